@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Runs one workload from the shell and reports its accesses and time. */
+#include <ctype.h>
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "workloads.h"
+
+#define EXIT_USAGE	2
+
+static const char usage[] =
+"Usage: apmu-load [OPTION]... KIND\n"
+"Make known memory traffic until a limit, SIGINT or SIGTERM.\n"
+"\n"
+"KIND      One access                      Events\n"
+"LLCr      loads a line from the LLC       llc_read\n"
+"LLCrw     stores to a line in the LLC     llc_read llc_write\n"
+"MMr       loads a line from DRAM          llc_read mem_read\n"
+"MMrw      stores to a line in DRAM        llc_read llc_write mem_read mem_write\n"
+"chase     follows a pointer in DRAM       llc_read mem_read\n"
+"compute   turns a loop without a load     none\n"
+"\n"
+"  -c, --cpu N           run on CPU N\n"
+"  -n, --accesses N      stop after N accesses\n"
+"  -t, --time MS         stop after MS milliseconds\n"
+"  -s, --size KIB        footprint (default: 128 for LLCr and LLCrw, else 2048)\n"
+"  -r, --ready FILE      write a line to FILE, such as a FIFO, once set up\n"
+"      --control CTL,ACK have 'perf stat -D -1 --control fifo:CTL,ACK' leave\n"
+"                        the set-up out of its counts\n"
+"  -j, --json            report as JSON\n"
+"  -q, --quiet           report nothing\n"
+"  -h, --help            show this help\n";
+
+static const struct option long_options[] = {
+	{ "cpu",      required_argument, NULL, 'c' },
+	{ "accesses", required_argument, NULL, 'n' },
+	{ "time",     required_argument, NULL, 't' },
+	{ "size",     required_argument, NULL, 's' },
+	{ "ready",    required_argument, NULL, 'r' },
+	{ "control",  required_argument, NULL, 'C' },
+	{ "json",     no_argument,       NULL, 'j' },
+	{ "quiet",    no_argument,       NULL, 'q' },
+	{ "help",     no_argument,       NULL, 'h' },
+	{}
+};
+
+static struct {
+	int kind, cpu;
+	struct workload_span limit;
+	size_t bytes;
+	const char *ready;
+	int control, ack;
+	bool json, quiet;
+} options = { .cpu = -1, .control = -1 };
+
+static sig_atomic_t stop;
+
+static void request_stop(int signal)
+{
+	stop = signal;
+}
+
+static uint64_t number(const char *option, uint64_t min, uint64_t max)
+{
+	char *end;
+	uint64_t value = strtoull(optarg, &end, 10);
+
+	if (!isdigit(*optarg) || *end || value < min || value > max)
+		errx(EXIT_USAGE, "--%s takes a whole number from %" PRIu64 " to %" PRIu64
+		     ", not '%s'", option, min, max, optarg);
+	return value;
+}
+
+static int open_or_exit(const char *path, int flags)
+{
+	int fd = open(path, flags, 0666);
+
+	if (fd < 0)
+		err(EXIT_FAILURE, "%s", path);
+	return fd;
+}
+
+static void open_perf_control(char *paths)
+{
+	const char *control = strsep(&paths, ",");
+
+	if (!paths)
+		errx(EXIT_USAGE, "--control takes two FIFOs: CTL,ACK");
+	options.control = open_or_exit(control, O_WRONLY);
+	options.ack = open_or_exit(paths, O_RDONLY);
+}
+
+static void tell_perf(const char *command)
+{
+	char ack[8];
+
+	if (options.control < 0)
+		return;
+	if (write(options.control, command, strlen(command)) < 0 ||
+	    read(options.ack, ack, sizeof(ack)) <= 0)
+		errx(EXIT_FAILURE, "perf does not answer on its control FIFO");
+}
+
+static void announce_ready(void)
+{
+	int fd = open_or_exit(options.ready, O_WRONLY | O_CREAT | O_APPEND);
+
+	if (dprintf(fd, "ready\n") < 0)
+		err(EXIT_FAILURE, "%s", options.ready);
+	close(fd);
+}
+
+static void parse_options(int argc, char **argv)
+{
+	int option;
+
+	while ((option = getopt_long(argc, argv, "c:n:t:s:r:jqh", long_options, NULL)) != -1) {
+		switch (option) {
+		case 'c':
+			options.cpu = number("cpu", 0, 1023);
+			break;
+		case 'n':
+			options.limit.accesses = number("accesses", 1, INT64_MAX);
+			break;
+		case 't':
+			options.limit.ns = number("time", 1, INT_MAX) * 1000000;
+			break;
+		case 's':
+			options.bytes = number("size", 1, 1 << 20) << 10;
+			break;
+		case 'r':
+			options.ready = optarg;
+			break;
+		case 'C':
+			open_perf_control(optarg);
+			break;
+		case 'j':
+			options.json = true;
+			break;
+		case 'q':
+			options.quiet = true;
+			break;
+		case 'h':
+			fputs(usage, stdout);
+			exit(EXIT_SUCCESS);
+		default:
+			errx(EXIT_USAGE, "see 'apmu-load --help'");
+		}
+	}
+	if (optind != argc - 1)
+		errx(EXIT_USAGE, "name one workload; see 'apmu-load --help'");
+	options.kind = workload_find(argv[optind]);
+	if (options.kind < 0)
+		errx(EXIT_USAGE, "no workload is called '%s'; see 'apmu-load --help'",
+		     argv[optind]);
+}
+
+static void report(struct workload_span done)
+{
+	const char *name = workload_name(options.kind);
+
+	if (options.json)
+		printf("{\"workload\":\"%s\",\"accesses\":%" PRIu64 ",\"ns\":%" PRIu64 "}\n",
+		       name, done.accesses, done.ns);
+	else
+		printf("%s: %" PRIu64 " accesses in %" PRIu64 " ns, %.1f ns each\n", name,
+		       done.accesses, done.ns, done.accesses ? (double)done.ns / done.accesses : 0);
+}
+
+int main(int argc, char **argv)
+{
+	struct workload_span done;
+	struct workload load;
+
+	parse_options(argc, argv);
+	signal(SIGINT, request_stop);
+	signal(SIGTERM, request_stop);
+	if (options.cpu >= 0 && workload_pin(options.cpu))
+		errx(EXIT_FAILURE, "CPU %d is absent, offline or not allowed", options.cpu);
+	errno = -workload_init(&load, options.kind, options.bytes);
+	if (errno)
+		err(EXIT_FAILURE, "cannot set the workload up");
+
+	if (options.ready)
+		announce_ready();
+	/* The first exchange brings its own code back into the LLC, uncounted. */
+	tell_perf("ping\n");
+	tell_perf("enable\n");
+	done = workload_run(&load, options.limit, &stop);
+	tell_perf("disable\n");
+
+	if (!options.quiet)
+		report(done);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <errno.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <strings.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "workloads.h"
+
+#define L1D_LINE_BYTES	16
+#define L1D_FLUSH_BYTES	(64 << 10)
+
+static const struct {
+	const char *name;
+	size_t bytes;
+	/* Accesses between looks at the clock, whose own misses stay under 0.5%. */
+	unsigned int batch;
+} kinds[WORKLOAD_NR_KINDS] = {
+	[WORKLOAD_LLCR]    = { "LLCr",    WORKLOAD_LLC_BYTES, 2048 },
+	[WORKLOAD_LLCRW]   = { "LLCrw",   WORKLOAD_LLC_BYTES, 2048 },
+	[WORKLOAD_MMR]     = { "MMr",     WORKLOAD_MEM_BYTES, 1024 },
+	[WORKLOAD_MMRW]    = { "MMrw",    WORKLOAD_MEM_BYTES, 1024 },
+	[WORKLOAD_CHASE]   = { "chase",   WORKLOAD_MEM_BYTES, 1024 },
+	[WORKLOAD_COMPUTE] = { "compute", 0,                  32768 },
+};
+
+const char *workload_name(enum workload_kind kind)
+{
+	return kinds[kind].name;
+}
+
+int workload_find(const char *name)
+{
+	for (int kind = 0; kind < WORKLOAD_NR_KINDS; kind++)
+		if (!strcasecmp(name, kinds[kind].name))
+			return kind;
+	return -EINVAL;
+}
+
+int workload_pin(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	return sched_setaffinity(0, sizeof(set), &set) ? -errno : 0;
+}
+
+uint64_t workload_now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static void read_lines(char *line, const char *end, size_t stride)
+{
+	for (; line < end; line += stride)
+		(void)*(volatile uint64_t *)line;
+}
+
+static void write_lines(char *line, const char *end)
+{
+	for (; line < end; line += WORKLOAD_LINE_BYTES)
+		*(volatile uint64_t *)line = 0;
+}
+
+static void walk(struct workload *load, uint64_t accesses, bool write)
+{
+	while (accesses) {
+		uint64_t lines = (load->end - load->next) / WORKLOAD_LINE_BYTES;
+		char *end;
+
+		if (lines > accesses)
+			lines = accesses;
+		end = load->next + lines * WORKLOAD_LINE_BYTES;
+		if (write)
+			write_lines(load->next, end);
+		else
+			read_lines(load->next, end, WORKLOAD_LINE_BYTES);
+		load->next = end == load->end ? load->start : end;
+		accesses -= lines;
+	}
+}
+
+static void chase(struct workload *load, uint64_t accesses)
+{
+	char *line = load->next;
+
+	while (accesses--)
+		line = *(char **)line;
+	load->next = line;
+}
+
+static void compute(uint64_t turns)
+{
+	for (; turns; turns--)
+		asm volatile("" : "+r" (turns));
+}
+
+void workload_step(struct workload *load, uint64_t accesses)
+{
+	if (load->kind == WORKLOAD_COMPUTE)
+		compute(accesses);
+	else if (load->kind == WORKLOAD_CHASE)
+		chase(load, accesses);
+	else
+		walk(load, accesses, load->kind == WORKLOAD_LLCRW || load->kind == WORKLOAD_MMRW);
+}
+
+static size_t gcd(size_t a, size_t b)
+{
+	return b ? gcd(b, a % b) : a;
+}
+
+/* A long hop that is coprime to the length visits every line once a lap. */
+static void link_lines(char *start, size_t lines)
+{
+	size_t hop = lines * 5 / 8 + 1;
+
+	while (gcd(lines, hop) != 1)
+		hop++;
+	for (size_t i = 0; i < lines; i++)
+		*(char **)(start + i * WORKLOAD_LINE_BYTES) =
+			start + (i + hop) % lines * WORKLOAD_LINE_BYTES;
+}
+
+int workload_init(struct workload *load, enum workload_kind kind, size_t bytes)
+{
+	size_t lines = (bytes ?: kinds[kind].bytes) / WORKLOAD_LINE_BYTES;
+	char *start;
+
+	*load = (struct workload){ .kind = kind };
+	if (kind == WORKLOAD_COMPUTE)
+		return 0;
+	if (!lines)
+		return -EINVAL;
+
+	bytes = lines * WORKLOAD_LINE_BYTES;
+	start = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	if (start == MAP_FAILED)
+		return -errno;
+	load->start = start;
+	load->next = start;
+	load->end = start + bytes;
+	if (kind == WORKLOAD_CHASE)
+		link_lines(start, lines);
+
+	/* Clearing the pages left dirty lines in L1D sets that the walk never uses. */
+	read_lines(start, start + (bytes < L1D_FLUSH_BYTES ? bytes : L1D_FLUSH_BYTES),
+		   L1D_LINE_BYTES);
+	workload_run(load, WORKLOAD_ACCESSES(lines), NULL);
+	return 0;
+}
+
+void workload_free(struct workload *load)
+{
+	if (load->start)
+		munmap(load->start, load->end - load->start);
+	load->start = NULL;
+}
+
+struct workload_span workload_run(struct workload *load, struct workload_span limit,
+				  const volatile sig_atomic_t *stop)
+{
+	uint64_t total = limit.accesses ?: UINT64_MAX;
+	uint64_t batch = limit.ns || stop ? kinds[load->kind].batch : total;
+	uint64_t began = workload_now_ns();
+	uint64_t done = 0;
+
+	while (done < total && !(stop && *stop)) {
+		if (batch > total - done)
+			batch = total - done;
+		workload_step(load, batch);
+		done += batch;
+		if (limit.ns && workload_now_ns() - began >= limit.ns)
+			break;
+	}
+	return (struct workload_span){ .accesses = done, .ns = workload_now_ns() - began };
+}
+
+static int send_message(int socket, const void *message, size_t size)
+{
+	return send(socket, message, size, MSG_NOSIGNAL) < 0 ? -errno : 0;
+}
+
+static int receive_message(int socket, void *message, size_t size)
+{
+	ssize_t got = TEMP_FAILURE_RETRY(recv(socket, message, size, 0));
+
+	if (got < 0)
+		return -errno;
+	return got ? 0 : -EPIPE;
+}
+
+static void worker_main(const struct worker *worker, enum workload_kind kind, int cpu)
+{
+	struct workload_span span;
+	struct workload load;
+	int err;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* Takes the page faults of the stop flag and the clock now. */
+	*worker->stop = 0;
+	workload_now_ns();
+	err = workload_pin(cpu) ?: workload_init(&load, kind, 0);
+	if (send_message(worker->socket, &err, sizeof(err)) || err)
+		return;
+
+	while (!receive_message(worker->socket, &span, sizeof(span))) {
+		span = workload_run(&load, span, worker->stop);
+		send_message(worker->socket, &span, sizeof(span));
+	}
+}
+
+int worker_spawn(struct worker *worker, enum workload_kind kind, int cpu)
+{
+	int sockets[2], err, child_err;
+	void *stop;
+
+	*worker = (struct worker){};
+	stop = mmap(NULL, sizeof(*worker->stop), PROT_READ | PROT_WRITE,
+		    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (stop == MAP_FAILED)
+		return -errno;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets)) {
+		err = -errno;
+		munmap(stop, sizeof(*worker->stop));
+		return err;
+	}
+
+	worker->stop = stop;
+	worker->pid = fork();
+	err = worker->pid < 0 ? -errno : 0;
+	worker->socket = sockets[!worker->pid];
+	close(sockets[!!worker->pid]);
+	if (!worker->pid) {
+		worker_main(worker, kind, cpu);
+		_exit(0);
+	}
+
+	err = err ?: receive_message(worker->socket, &child_err, sizeof(child_err)) ?: child_err;
+	if (err)
+		worker_kill(worker);
+	return err;
+}
+
+int worker_start(struct worker *worker, struct workload_span limit)
+{
+	*worker->stop = 0;
+	return send_message(worker->socket, &limit, sizeof(limit));
+}
+
+int worker_wait(struct worker *worker, struct workload_span *done)
+{
+	struct workload_span unused;
+
+	return receive_message(worker->socket, done ?: &unused, sizeof(*done));
+}
+
+int worker_stop(struct worker *worker, struct workload_span *done)
+{
+	*worker->stop = 1;
+	return worker_wait(worker, done);
+}
+
+void worker_kill(struct worker *worker)
+{
+	if (!worker->stop)
+		return;
+	if (worker->pid > 0) {
+		kill(worker->pid, SIGKILL);
+		waitpid(worker->pid, NULL, 0);
+	}
+	close(worker->socket);
+	munmap((void *)worker->stop, sizeof(*worker->stop));
+	*worker = (struct worker){};
+}
