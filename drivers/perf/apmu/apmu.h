@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The APMU device, as every layer of the driver sees it.
+ *
+ * Lifetime: the driver cannot be unbound by hand, and whatever user space holds
+ * open pins the module, so struct apmu outlives every perf event and file. A
+ * layer has one init function, which probe calls after those of the layers it
+ * uses, and undoes its work through devres, which runs in the reverse order.
+ */
+#ifndef APMU_H
+#define APMU_H
+
+#include <linux/io.h>
+#include <linux/ioport.h>
+#include <linux/types.h>
+
+#include "regs.h"
+
+struct apmu_counters;
+struct apmu_irqs;
+struct apmu_uncore;
+struct device;
+
+enum apmu_unit_kind {
+	APMU_UNIT_NONE,
+	APMU_UNIT_EVU,		/* inside a core */
+	APMU_UNIT_CORE_SPU,	/* between a core and the LLC */
+	APMU_UNIT_MEMORY_SPU,	/* between the LLC and DRAM */
+	APMU_UNIT_OTHER,	/* can be counted with raw events only */
+};
+
+/**
+ * struct apmu_unit - the event unit on one port
+ * @kind: what it is
+ * @port: its port, from 1
+ * @regs: an EVU's registers
+ * @codes: the event codes that an EVU can produce, as a bitmap
+ * @slots: the code in each of an EVU's slots, and how many counters watch it
+ * @milestones_taken: whether an EVU's milestones have an owner
+ */
+struct apmu_unit {
+	enum apmu_unit_kind kind;
+	u8 port;
+	void __iomem *regs;
+	u32 codes;
+	struct {
+		u8 code;
+		u8 users;
+	} slots[APMU_EVU_NR_SLOTS];
+	bool milestones_taken;
+};
+
+/**
+ * struct apmu_core - where one Linux CPU's events come from
+ * @evu: its event unit, or NULL if it has none
+ * @spu: its SPU, which every possible CPU has
+ * @source: its Source ID at the memory SPU, which also indexes the LLC's way masks
+ */
+struct apmu_core {
+	struct apmu_unit *evu;
+	struct apmu_unit *spu;
+	u8 source;
+};
+
+/**
+ * struct apmu - one APMU
+ * @dev: the platform device
+ * @regs: the registers, mapped
+ * @regs_res: their physical range, which is also where the PE sees them
+ * @ispm_res: likewise for the instruction scratchpad, which the PE layer maps
+ * @dspm_res: likewise for the data scratchpad
+ * @clock_hz: the rate of the timer and the PE
+ * @cpu: the housekeeping CPU, which runs the driver's timers and the uncore
+ *       PMU. It changes when that CPU goes offline: use READ_ONCE().
+ * @units: the event units, by port
+ * @memory_spu: the one of them that watches DRAM
+ * @cores: indexed by Linux CPU number, up to nr_cpu_ids
+ * @counters: private to the counter layer
+ * @irqs: private to the interrupt layer
+ * @uncore: private to the uncore PMU
+ */
+struct apmu {
+	struct device *dev;
+	void __iomem *regs;
+	struct resource *regs_res;
+	struct resource *ispm_res;
+	struct resource *dspm_res;
+	unsigned long clock_hz;
+	unsigned int cpu;
+
+	struct apmu_unit units[APMU_MAX_PORTS + 1];
+	struct apmu_unit *memory_spu;
+	struct apmu_core *cores;
+
+	struct apmu_counters *counters;
+	struct apmu_irqs *irqs;
+	struct apmu_uncore *uncore;
+};
+
+/**
+ * apmu_timer_read() - read the APMU's timer, which runs free from probe on
+ * @apmu: the device
+ *
+ * Return: cycles at &apmu.clock_hz since an arbitrary moment.
+ */
+static inline u64 apmu_timer_read(struct apmu *apmu)
+{
+	u32 high, low;
+
+	do {
+		high = readl(apmu->regs + APMU_TIMER_HI);
+		low = readl(apmu->regs + APMU_TIMER_LO);
+	} while (high != readl(apmu->regs + APMU_TIMER_HI));
+
+	return (u64)high << 32 | low;
+}
+
+#endif /* APMU_H */

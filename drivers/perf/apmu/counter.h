@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The 32 counters, shared by perf, policies and budgets.
+ *
+ * Counters go to whoever asks first, and stay theirs until put back: to reserve
+ * one, claim it. Nothing here sleeps or allocates, so all but the init function
+ * may be called from any context short of NMI.
+ */
+#ifndef APMU_COUNTER_H
+#define APMU_COUNTER_H
+
+#include <linux/list.h>
+
+#include "apmu.h"
+
+/**
+ * struct apmu_selector - what one counter counts
+ * @sel: its SEL register; 0 counts nothing
+ * @info: its INFO register, without the interrupt enable
+ * @evu_code: if not 0, the claim also holds a slot with this code in the EVU on
+ *            @sel's port, and that slot fills in @sel's event fields
+ */
+struct apmu_selector {
+	u32 sel;
+	u32 info;
+	u8 evu_code;
+};
+
+/* Not shared: starts at 0, and its owner (host or PE) may write it. */
+#define APMU_CLAIM_PRIVATE	BIT(0)
+/* Private, and able to interrupt: see apmu_irq_request(). */
+#define APMU_CLAIM_IRQ		BIT(1)
+/* Held only while perf has the event scheduled. */
+#define APMU_CLAIM_MULTIPLEXED	BIT(2)
+
+/**
+ * struct apmu_claim - one user's hold on one counter
+ * @apmu: the device, or NULL while nothing is held
+ * @regs: the counter's page
+ * @index: the counter's number, as the PE names it
+ * @flags: APMU_CLAIM_*
+ * @owner: who holds it, as shown to users
+ * @base: the counter's total when it was claimed
+ * @node: in the counter's list of claims
+ */
+struct apmu_claim {
+	struct apmu *apmu;
+	void __iomem *regs;
+	unsigned int index;
+	unsigned int flags;
+	const char *owner;
+	u64 base;
+	struct list_head node;
+};
+
+/**
+ * struct apmu_plan - a dry run of claims, to learn whether they fit together
+ * @nr: the counters that they take
+ * @counters: what each would count, and whether it is shared
+ */
+struct apmu_plan {
+	unsigned int nr;
+	struct {
+		struct apmu_selector selector;
+		bool shared;
+	} counters[APMU_NR_COUNTERS];
+};
+
+int apmu_counters_init(struct apmu *apmu);
+void apmu_counters_follow_housekeeping(struct apmu *apmu);
+
+/**
+ * apmu_counter_get() - claim a counter
+ * @apmu: the device
+ * @claim: filled in; it must not move until apmu_counter_put()
+ * @selector: what to count, or NULL for a private counter that counts nothing
+ *            (a doorbell or mailbox)
+ * @flags: APMU_CLAIM_*; a maximum is always private
+ * @owner: a short name such as "policy hist", which must outlive the claim
+ *
+ * A shared counter runs free from an arbitrary value and must never be written.
+ * The PE reads it as differences modulo 2^31.
+ *
+ * Return: 0, -ENOSPC if no counter is free, or -EBUSY if no EVU slot is.
+ */
+int apmu_counter_get(struct apmu *apmu, struct apmu_claim *claim,
+		     const struct apmu_selector *selector, unsigned int flags, const char *owner);
+
+/* Does nothing to a claim that is zeroed or already put. */
+void apmu_counter_put(struct apmu_claim *claim);
+
+/* What a shared counter has counted since the claim, or a private one's value. */
+u64 apmu_counter_total(struct apmu_claim *claim);
+
+/* Stop a private counter, load COUNT with @value, and count @selector (or nothing). */
+int apmu_counter_restart(struct apmu_claim *claim, const struct apmu_selector *selector, u32 value);
+
+/* The whole COUNT register, pending bit included. Takes no lock and touches only @claim. */
+static inline u32 apmu_counter_read(const struct apmu_claim *claim)
+{
+	return readl(claim->regs + APMU_COUNT);
+}
+
+/* Only for a private counter that counts nothing: a live one can hang the bus (E3). */
+static inline void apmu_doorbell_write(const struct apmu_claim *claim, u32 value)
+{
+	writel(value, claim->regs + APMU_COUNT);
+}
+
+unsigned int apmu_counters_free(struct apmu *apmu);
+
+/* Print "perf, policy hist", or "" for a free counter. Returns the length, as scnprintf(). */
+int apmu_counter_owners(struct apmu *apmu, unsigned int index, char *buf, size_t size);
+
+/* Print "budgets (20), perf (12)": the end of a sentence that refuses a claim. */
+int apmu_counters_owners(struct apmu *apmu, char *buf, size_t size);
+
+/* Begin with the counters that multiplexing will not free. */
+void apmu_plan_init(struct apmu *apmu, struct apmu_plan *plan);
+/* Returns what apmu_counter_get() would. */
+int apmu_plan_add(struct apmu_plan *plan, const struct apmu_selector *selector, unsigned int flags);
+
+#endif /* APMU_COUNTER_H */

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Events: from perf's encoding to the counters that measure them. Nothing sleeps. */
+#ifndef APMU_EVENT_H
+#define APMU_EVENT_H
+
+#include <linux/apmu_perf.h>
+
+#include "counter.h"
+
+/**
+ * struct apmu_event_config - an event as <linux/apmu_perf.h> encodes it
+ * @config: which packets to count, such as APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, 2)
+ * @config1: the info operation, if any
+ * @config2: reserved
+ */
+struct apmu_event_config {
+	u64 config;
+	u64 config1;
+	u64 config2;
+};
+
+/**
+ * struct apmu_event - a decoded event. It is too large for the stack.
+ * @nr: how many counters it takes; 1 for a named event of one CPU
+ * @is_max: it is the greatest of its counters, not their sum
+ * @selectors: what each of them counts
+ * @claims: the counters, between apmu_event_get() and apmu_event_put()
+ */
+struct apmu_event {
+	unsigned int nr;
+	bool is_max;
+	struct apmu_selector selectors[APMU_MAX_PORTS];
+	struct apmu_claim claims[APMU_MAX_PORTS];
+};
+
+/**
+ * apmu_event_decode() - check an event and work out its selectors
+ * @apmu: the device
+ * @config: the event
+ * @event: filled in, except for its claims
+ *
+ * Return: NULL, or why the event is refused, as a phrase such as "there is no
+ * such CPU".
+ */
+const char *apmu_event_decode(const struct apmu *apmu, const struct apmu_event_config *config,
+			      struct apmu_event *event);
+
+/* Claim all of an event's counters or none. Arguments and errors are apmu_counter_get()'s. */
+int apmu_event_get(struct apmu *apmu, struct apmu_event *event, unsigned int flags,
+		   const char *owner);
+void apmu_event_put(struct apmu_event *event);
+
+/* The event's 64-bit value since apmu_event_get(). */
+u64 apmu_event_total(struct apmu_event *event);
+
+#endif /* APMU_EVENT_H */
