@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Policies, for /dev/apmuN and for the driver's own use. Every function here
+ * sleeps. Those that take @why put a sentence there when they fail, so it must
+ * have room for APMU_TEXT_SIZE bytes.
+ */
+#ifndef APMU_POLICY_H
+#define APMU_POLICY_H
+
+#include <linux/apmu.h>
+
+struct apmu;
+struct apmu_policy;
+
+/**
+ * struct apmu_policy_request - what to load
+ * @image: a policy file's contents, not needed after the load
+ * @image_size: in bytes
+ * @events: @nr_events events, or none for the image's own
+ * @nr_events: see @events
+ * @params: @nr_params parameters
+ * @nr_params: see @params
+ * @period: in cycles; 0 for the image's
+ * @ring_records: 0 for the image's
+ * @throttle_cpus: bit n lets it throttle CPU n
+ * @flags: APMU_LOAD_*
+ * @pid: the loading process, or NULL for a policy of the driver's own, which
+ *       users can list but neither open nor unload
+ * @state: if set, replaces the first @state_size bytes of the initial state
+ * @state_size: see @state
+ * @evicted: if set, called once if the policy is evicted or the PE dies. It
+ *           runs in process context under the layer's lock, so it must not call
+ *           into this layer or take a lock that is held around such calls.
+ * @data: for @evicted
+ */
+struct apmu_policy_request {
+	const void *image;
+	size_t image_size;
+	const struct apmu_event_spec *events;
+	unsigned int nr_events;
+	const struct apmu_param *params;
+	unsigned int nr_params;
+	u32 period;
+	u32 ring_records;
+	u64 throttle_cpus;
+	u32 flags;
+	struct pid *pid;
+	const void *state;
+	size_t state_size;
+	void (*evicted)(void *data, const char *reason);
+	void *data;
+};
+
+int apmu_policies_init(struct apmu *apmu);
+
+/* Claim the runtime's counters ahead of need, so that no later load lacks them. Calls nest. */
+int apmu_policies_reserve(struct apmu *apmu, char *why);
+void apmu_policies_unreserve(struct apmu *apmu);
+
+/**
+ * apmu_policy_load() - check a policy, load it and run its start hook
+ * @apmu: the device
+ * @request: what to load
+ * @why: for a refusal
+ *
+ * Return: a reference to the policy, NULL after APMU_LOAD_CHECK_ONLY, or an ERR_PTR().
+ */
+struct apmu_policy *apmu_policy_load(struct apmu *apmu, const struct apmu_policy_request *request,
+				     char *why);
+
+/* The same, with the image from a firmware file such as "apmu/regulator.apmu". */
+struct apmu_policy *apmu_policy_load_firmware(struct apmu *apmu, const char *name,
+					      const struct apmu_policy_request *request, char *why);
+
+/* The last reference stops and frees the policy. @evicted is not called after that. */
+void apmu_policy_put(struct apmu_policy *policy);
+
+/* Run the stop hook and free the code and counters. The state and records remain. */
+void apmu_policy_stop(struct apmu_policy *policy);
+
+/* Set parameters and, unless it is 0, the period, all at once; then run the update hook. */
+int apmu_policy_update(struct apmu_policy *policy, const struct apmu_param *params,
+		       unsigned int nr_params, u32 period, char *why);
+
+/*
+ * Copy whole words from or to the state. A read is the state as it was between
+ * two hooks. A write is atomic only up to APMU_POLICY_ATOMIC_SIZE bytes; hooks
+ * run between the pieces of a longer one, and it gives -ESRCH once the policy
+ * has ended. A longer read suspends this policy, but no other, while it lasts.
+ */
+#define APMU_POLICY_ATOMIC_SIZE	192
+int apmu_policy_read(struct apmu_policy *policy, size_t offset, void *data, size_t size);
+int apmu_policy_write(struct apmu_policy *policy, size_t offset, const void *data, size_t size);
+
+void apmu_policy_get_status(struct apmu_policy *policy, struct apmu_policy_status *status);
+
+#endif /* APMU_POLICY_H */

@@ -1,0 +1,436 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The interface of /dev/apmuN, and the format of a compiled policy.
+ *
+ * Reserved fields and unknown flags must be zero. An ioctl's structure may
+ * grow at its end: the driver takes its size from the ioctl number, treats
+ * what is missing as zero, and accepts a longer one whose extra bytes are zero.
+ */
+#ifndef _UAPI_LINUX_APMU_H
+#define _UAPI_LINUX_APMU_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+/* Sizes of strings include the terminating NUL. */
+#define APMU_NAME_SIZE		32
+#define APMU_TEXT_SIZE		192
+
+#define APMU_MAX_EVENTS		16
+#define APMU_MAX_FIELDS		64
+#define APMU_MAX_RECORD_SIZE	1024
+#define APMU_MAX_IMAGE_SIZE	65536
+
+/**
+ * enum apmu_hook - when the runtime calls a policy
+ * @APMU_HOOK_START: once, before any other hook
+ * @APMU_HOOK_STOP: once, last, unless the policy was evicted
+ * @APMU_HOOK_PERIOD: every period
+ * @APMU_HOOK_ACTIVITY: when an event with %APMU_EVENT_WAKE has counted
+ * @APMU_HOOK_UPDATE: after every %APMU_POLICY_UPDATE
+ * @APMU_NR_HOOKS: the number of hooks defined so far
+ */
+enum apmu_hook {
+	APMU_HOOK_START,
+	APMU_HOOK_STOP,
+	APMU_HOOK_PERIOD,
+	APMU_HOOK_ACTIVITY,
+	APMU_HOOK_UPDATE,
+	APMU_NR_HOOKS
+};
+
+/* The event runs the activity hook. */
+#define APMU_EVENT_WAKE		(1U << 0)
+/* The policy may write the event's counters, so nobody shares them. */
+#define APMU_EVENT_PRIVATE	(1U << 1)
+
+/**
+ * struct apmu_event_spec - an event for a policy to read
+ * @config: as in &struct perf_event_attr, for the apmu PMU
+ * @config1: likewise
+ * @config2: likewise
+ * @flags: APMU_EVENT_*
+ * @reserved: zero
+ */
+struct apmu_event_spec {
+	__aligned_u64 config;
+	__aligned_u64 config1;
+	__aligned_u64 config2;
+	__u32 flags;
+	__u32 reserved;
+};
+
+/*
+ * The policy file: a header, then the parts that it locates. It is
+ * little-endian, and every offset counts from the start of the file.
+ */
+#define APMU_IMAGE_MAGIC	0x554d5041	/* "APMU" */
+#define APMU_IMAGE_ABI		1
+#define APMU_IMAGE_HOOKS	8
+
+/* The policy asks for CPUs to be throttled, so a load must allow some. */
+#define APMU_IMAGE_THROTTLES	(1U << 0)
+
+/**
+ * struct apmu_image_part - where a part of the file lies
+ * @offset: a multiple of 8
+ * @size: in bytes, a multiple of 4; 0 if the part is absent
+ */
+struct apmu_image_part {
+	__u32 offset;
+	__u32 size;
+};
+
+/**
+ * struct apmu_image_header - the start of a policy file
+ * @magic: %APMU_IMAGE_MAGIC
+ * @abi: the version of this format and of what the code expects of the runtime
+ * @size: of the whole file
+ * @flags: APMU_IMAGE_*
+ * @name: letters, digits, '_', '-' and '.', padded with NULs
+ * @code: position-independent RV32IMC
+ * @state: the initial contents of the state block
+ * @events: &struct apmu_event_spec entries, used when a load names no events
+ * @fields: &struct apmu_image_field entries
+ * @hooks: the offset of each &enum apmu_hook, within @code, or 0
+ * @period: cycles between period hooks, unless the load says otherwise
+ * @min_period: the shortest period that the policy can keep up with
+ * @record_size: the largest record that it emits, in bytes
+ * @ring_records: how many records are kept for a reader; 0 for a default
+ * @min_events: the fewest events that it works with
+ * @max_events: the most; if both are 0, exactly as many as @events holds
+ * @wake_events: bit n adds %APMU_EVENT_WAKE to event n
+ * @private_events: bit n adds %APMU_EVENT_PRIVATE to event n
+ * @reserved: zero
+ */
+struct apmu_image_header {
+	__u32 magic;
+	__u32 abi;
+	__u32 size;
+	__u32 flags;
+	char name[APMU_NAME_SIZE];
+	struct apmu_image_part code;
+	struct apmu_image_part state;
+	struct apmu_image_part events;
+	struct apmu_image_part fields;
+	__u32 hooks[APMU_IMAGE_HOOKS];
+	__u32 period;
+	__u32 min_period;
+	__u32 record_size;
+	__u32 ring_records;
+	__u32 min_events;
+	__u32 max_events;
+	__u32 wake_events;
+	__u32 private_events;
+	__u32 reserved[12];
+};
+
+/**
+ * enum apmu_field_kind - what a named field is
+ * @APMU_FIELD_PARAM: a member of the state that the host may set
+ * @APMU_FIELD_STATE: a member of the state for tools to show
+ * @APMU_FIELD_RECORD: a member of each record for tools to show
+ */
+enum apmu_field_kind {
+	APMU_FIELD_PARAM = 1,
+	APMU_FIELD_STATE,
+	APMU_FIELD_RECORD,
+};
+
+/**
+ * struct apmu_image_field - a named unsigned integer, or an array of them
+ * @name: as &apmu_image_header.name
+ * @kind: an &enum apmu_field_kind
+ * @offset: within the state or the record's data, a multiple of 4
+ * @size: of one element, 4 or 8
+ * @count: of elements; 1 for a parameter
+ * @min: a parameter's least value
+ * @max: a parameter's greatest value
+ * @reserved: zero
+ */
+struct apmu_image_field {
+	char name[APMU_NAME_SIZE];
+	__u32 kind;
+	__u32 offset;
+	__u32 size;
+	__u32 count;
+	__aligned_u64 min;
+	__aligned_u64 max;
+	__u32 reserved[4];
+};
+
+/**
+ * enum apmu_pe_state - what the processing element is doing
+ * @APMU_PE_PARKED: nothing, as no policy is running
+ * @APMU_PE_RUNNING: running policies
+ * @APMU_PE_DEAD: hung until the chip is reset
+ */
+enum apmu_pe_state {
+	APMU_PE_PARKED,
+	APMU_PE_RUNNING,
+	APMU_PE_DEAD,
+};
+
+#define APMU_FEATURE_POLICIES	(1ULL << 0)
+#define APMU_FEATURE_THROTTLE	(1ULL << 1)
+
+/**
+ * struct apmu_info - the result of %APMU_GET_INFO
+ * @features: APMU_FEATURE_*
+ * @clock_hz: the rate of the cycles in which periods and times are given
+ * @abi: the newest policy ABI; every older one loads too
+ * @pe_state: an &enum apmu_pe_state
+ * @nr_counters: hardware counters
+ * @free_counters: those that nobody holds
+ * @ispm_size: bytes of instruction scratchpad
+ * @ispm_free: those left for the code of further policies
+ * @dspm_size: bytes of data scratchpad
+ * @dspm_free: those left for further state and records
+ * @max_policies: how many policies can be loaded at once
+ * @nr_policies: how many are
+ * @min_period: the shortest period, in cycles
+ * @hook_limit: a hook that takes more cycles than this may be evicted
+ */
+struct apmu_info {
+	__aligned_u64 features;
+	__aligned_u64 clock_hz;
+	__u32 abi;
+	__u32 pe_state;
+	__u32 nr_counters;
+	__u32 free_counters;
+	__u32 ispm_size;
+	__u32 ispm_free;
+	__u32 dspm_size;
+	__u32 dspm_free;
+	__u32 max_policies;
+	__u32 nr_policies;
+	__u32 min_period;
+	__u32 hook_limit;
+};
+
+/**
+ * struct apmu_counter_info - the argument of %APMU_GET_COUNTER
+ * @index: in: the hardware counter
+ * @users: out: how many share it; 0 if it is free
+ * @select: out: its SEL register
+ * @operation: out: its INFO register
+ * @owners: out: who holds it, for people to read
+ */
+struct apmu_counter_info {
+	__u32 index;
+	__u32 users;
+	__u32 select;
+	__u32 operation;
+	char owners[APMU_TEXT_SIZE];
+};
+
+/**
+ * struct apmu_param - a value for a named parameter
+ * @name: of an %APMU_FIELD_PARAM field, in any letter case
+ * @value: within that field's range
+ */
+struct apmu_param {
+	char name[APMU_NAME_SIZE];
+	__aligned_u64 value;
+};
+
+/* Check the image, events and parameters, load nothing and return 0. */
+#define APMU_LOAD_CHECK_ONLY	(1U << 0)
+/* Keep the policy after its last descriptor is closed, until %APMU_UNLOAD. */
+#define APMU_LOAD_DETACH	(1U << 1)
+
+/**
+ * struct apmu_load - the argument of %APMU_LOAD
+ * @image: the address of a policy file's contents
+ * @events: the address of @nr_events &struct apmu_event_spec
+ * @params: the address of @nr_params &struct apmu_param
+ * @throttle_cpus: bit n lets the policy throttle Linux CPU n
+ * @task: zero
+ * @image_size: in bytes
+ * @nr_events: 0 for the image's own events
+ * @nr_params: parameters not named keep the image's values
+ * @flags: APMU_LOAD_*
+ * @period: in cycles; 0 for the image's
+ * @ring_records: keep at least this many records; 0 for the image's number
+ * @id: out: the policy's number
+ * @reserved: zero
+ * @error: out: a sentence that says why the load was refused
+ */
+struct apmu_load {
+	__aligned_u64 image;
+	__aligned_u64 events;
+	__aligned_u64 params;
+	__aligned_u64 throttle_cpus;
+	__aligned_u64 task;
+	__u32 image_size;
+	__u32 nr_events;
+	__u32 nr_params;
+	__u32 flags;
+	__u32 period;
+	__u32 ring_records;
+	__u32 id;
+	__u32 reserved;
+	char error[APMU_TEXT_SIZE];
+};
+
+/**
+ * struct apmu_policy_ref - the argument of %APMU_OPEN and %APMU_UNLOAD
+ * @id: the policy's number
+ * @flags: zero
+ */
+struct apmu_policy_ref {
+	__u32 id;
+	__u32 flags;
+};
+
+/**
+ * enum apmu_policy_state - whether a policy runs, and if not, why
+ * @APMU_POLICY_RUNNING: its hooks are being called
+ * @APMU_POLICY_STOPPED: by %APMU_POLICY_STOP or %APMU_UNLOAD
+ * @APMU_POLICY_TRAPPED: evicted for an exception
+ * @APMU_POLICY_RUNAWAY: evicted because a hook did not return
+ * @APMU_POLICY_PE_DEAD: the processing element hung
+ */
+enum apmu_policy_state {
+	APMU_POLICY_RUNNING = 1,
+	APMU_POLICY_STOPPED,
+	APMU_POLICY_TRAPPED,
+	APMU_POLICY_RUNAWAY,
+	APMU_POLICY_PE_DEAD,
+};
+
+/* The policy stays without a process. */
+#define APMU_POLICY_F_DETACHED	(1U << 0)
+/* The policy is the driver's own, and cannot be opened or unloaded. */
+#define APMU_POLICY_F_KERNEL	(1U << 1)
+
+/**
+ * struct apmu_policy_status - the result of %APMU_NEXT_POLICY and %APMU_POLICY_STATUS
+ * @id: the policy's number, from 1; %APMU_NEXT_POLICY finds the next above it
+ * @state: an &enum apmu_policy_state
+ * @flags: APMU_POLICY_F_*
+ * @pid: of the process that loaded it, or 0
+ * @name: from the image
+ * @runs: calls of its period and activity hooks
+ * @cycles: spent in those calls; the mean is @cycles / @runs
+ * @records: emitted so far
+ * @lost_records: those overwritten before they were read
+ * @throttle_cpus: the CPUs that it may throttle
+ * @time: now, on the records' timebase; 0 unless it is running
+ * @time_ns: CLOCK_MONOTONIC at @time
+ * @worst_cycles: the longest of the @runs
+ * @late_periods: how often it fell a whole period behind, and skipped
+ * @period: in cycles; 0 if it has no period hook
+ * @counters: bit n is set if it holds hardware counter n
+ * @code_size: in bytes
+ * @state_size: in bytes
+ * @record_size: the most data in one record
+ * @ring_records: how many records are kept
+ * @fault_hook: the &enum apmu_hook that trapped or ran away
+ * @fault_cause: a trap's mcause
+ * @fault_pc: a trap's PC, as an offset in the policy file; 0 if outside it
+ * @reserved: zero
+ * @reason: a sentence that says why it no longer runs
+ */
+struct apmu_policy_status {
+	__u32 id;
+	__u32 state;
+	__u32 flags;
+	__s32 pid;
+	char name[APMU_NAME_SIZE];
+	__aligned_u64 runs;
+	__aligned_u64 cycles;
+	__aligned_u64 records;
+	__aligned_u64 lost_records;
+	__aligned_u64 throttle_cpus;
+	__aligned_u64 time;
+	__aligned_u64 time_ns;
+	__u32 worst_cycles;
+	__u32 late_periods;
+	__u32 period;
+	__u32 counters;
+	__u32 code_size;
+	__u32 state_size;
+	__u32 record_size;
+	__u32 ring_records;
+	__u32 fault_hook;
+	__u32 fault_cause;
+	__u32 fault_pc;
+	__u32 reserved;
+	char reason[APMU_TEXT_SIZE];
+};
+
+/**
+ * struct apmu_update - the argument of %APMU_POLICY_UPDATE
+ * @params: the address of @nr_params &struct apmu_param
+ * @nr_params: may be 0, which only runs the update hook
+ * @period: in cycles; 0 to leave it
+ * @flags: zero
+ * @reserved: zero
+ * @error: out: a sentence that says why nothing was changed
+ *
+ * No hook sees half of an update. The update hook has returned when the ioctl does.
+ */
+struct apmu_update {
+	__aligned_u64 params;
+	__u32 nr_params;
+	__u32 period;
+	__u32 flags;
+	__u32 reserved;
+	char error[APMU_TEXT_SIZE];
+};
+
+/**
+ * struct apmu_snapshot - the argument of %APMU_POLICY_SNAPSHOT
+ * @data: the address of @size bytes, which get the state as it was between two hooks
+ * @offset: within the state, a multiple of 4
+ * @size: a multiple of 4
+ * @flags: zero
+ * @reserved: zero
+ */
+struct apmu_snapshot {
+	__aligned_u64 data;
+	__u32 offset;
+	__u32 size;
+	__u32 flags;
+	__u32 reserved;
+};
+
+/**
+ * struct apmu_record - what read() gives, whole records only
+ * @time: the cycle in which the emitting hook was called; all policies share this clock
+ * @sequence: counts from 0; a gap is the number of records lost
+ * @size: of @data; the next record starts APMU_RECORD_BYTES(@size) further on
+ * @reserved: zero
+ * @data: as the policy laid it out
+ */
+struct apmu_record {
+	__aligned_u64 time;
+	__aligned_u64 sequence;
+	__u32 size;
+	__u32 reserved;
+	__u8 data[];
+};
+
+#define APMU_RECORD_BYTES(size)	(sizeof(struct apmu_record) + (((size) + 7) & ~7U))
+
+#define APMU_IOCTL_TYPE		0xa7
+
+/* On /dev/apmuN. The last three need CAP_SYS_RAWIO; load and open return a descriptor. */
+#define APMU_GET_INFO		_IOR(APMU_IOCTL_TYPE, 0x00, struct apmu_info)
+#define APMU_GET_COUNTER	_IOWR(APMU_IOCTL_TYPE, 0x01, struct apmu_counter_info)
+#define APMU_NEXT_POLICY	_IOWR(APMU_IOCTL_TYPE, 0x02, struct apmu_policy_status)
+#define APMU_LOAD		_IOWR(APMU_IOCTL_TYPE, 0x03, struct apmu_load)
+#define APMU_OPEN		_IOW(APMU_IOCTL_TYPE, 0x04, struct apmu_policy_ref)
+#define APMU_UNLOAD		_IOW(APMU_IOCTL_TYPE, 0x05, struct apmu_policy_ref)
+
+/*
+ * On a policy's descriptor. Once the policy has ended, poll() gives POLLHUP and
+ * read() gives the remaining records, then 0; status and snapshot still work.
+ */
+#define APMU_POLICY_STATUS	_IOR(APMU_IOCTL_TYPE, 0x20, struct apmu_policy_status)
+#define APMU_POLICY_UPDATE	_IOWR(APMU_IOCTL_TYPE, 0x21, struct apmu_update)
+#define APMU_POLICY_SNAPSHOT	_IOW(APMU_IOCTL_TYPE, 0x22, struct apmu_snapshot)
+#define APMU_POLICY_STOP	_IO(APMU_IOCTL_TYPE, 0x23)
+
+#endif /* _UAPI_LINUX_APMU_H */
