@@ -26,7 +26,7 @@ mkdir -p "$build" "$cache/log"
 
 die() {
 	echo "${0##*/}: $*" >&2
-	exit 1
+	exit "${failure_status:-1}"
 }
 
 # Prints a short hash of standard input.
@@ -89,4 +89,46 @@ is_current() {
 # cached PATH KEY TITLE COMMAND...: makes PATH by COMMAND, unless it was last made from KEY.
 cached() {
 	is_current "$1" "$2" || locked "$1.lock" refresh "$@"
+}
+
+# product NAME KEY TITLE COMMAND...: points build/NAME at the directory that COMMAND, given
+# its path, makes from the inputs that KEY stands for. Checkouts share these directories.
+product() {
+	local dir=$cache/products/$1-$2
+
+	mkdir -p "$cache/products"
+	cached "$dir" "$2" "$3" locked "$build/$1.lock" make_product "$dir" "${@:4}"
+	touch "$dir" "$dir.key"
+	[[ $(readlink "$build/$1") == "$dir" ]] || ln -sfn "$dir" "$build/$1"
+}
+
+make_product() {
+	find "$cache/products" "$cache/log" -mindepth 1 -maxdepth 1 -mtime +14 -exec rm -rf {} +
+	rm -rf "$1"
+	mkdir "$1"
+	"${@:2}" "$1"
+}
+
+# make_image IMAGE DIR: packs a disk that depends on the files' contents alone.
+make_image() {
+	mkfs.erofs --quiet -T0 --all-root -x-1 -U 00000000-0000-0000-0000-000000000001 "$1" "$2"
+}
+
+# Kbuild writes beside the sources, so guest modules are built from a copy.
+copy_module_source() {
+	mkdir -p "$1"
+	rsync -rlc --delete --exclude-from="$top/.gitignore" --exclude='*.mod.*' \
+		"$top"/{Kbuild,drivers,include} "$1"
+}
+
+# module_make DIR ARGUMENT...
+module_make() {
+	make -C "$kernel_build" -j"$jobs" M="$1" ARCH=riscv CROSS_COMPILE="$cross" \
+		KCFLAGS="-ffile-prefix-map=$1/=" CONFIG_APMU_KUNIT_TEST=m "${@:2}"
+}
+
+# compile_dts SOURCE BLOB [DTC-OPTION]...
+compile_dts() {
+	cpp -nostdinc -undef -D__DTS__ -x assembler-with-cpp -I "$top/dts" \
+		-I "$kernel_source/include" "$1" | dtc -I dts -O dtb -o "$2" "${@:3}" -
 }

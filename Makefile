@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+.PHONY: help module demo test lint shell guest qemu docs clean
+
+ifdef KDIR
+.DEFAULT_GOAL := module
+endif
+
+help:
+	@echo 'make demo                 boot Linux on the model and show the APMU at work'
+	@echo 'make test [SUITES=...]    run the tests'
+	@echo 'make lint [FILES=...]     run the linters'
+	@echo 'make shell                open a shell in the guest'
+	@echo 'make docs                 build the manual in build/html'
+	@echo 'make KDIR=DIR             build only the module, against the kernel headers in DIR'
+	@echo 'make clean                remove what was built here; the cache stays'
+
+module:
+	$(MAKE) -C $(or $(KDIR),$(error name the kernel's headers: make KDIR=DIR)) M=$(CURDIR) modules
+
+demo:
+	@tools/vm/run --share tools/demo -- sh /mnt/share/demo.sh
+
+test:
+	@tools/vm/test $(SUITES)
+
+lint:
+	@tools/lint/run $(FILES)
+
+shell:
+	@tools/vm/run --shell
+
+guest:
+	@tools/vm/build-guest
+
+qemu:
+	@tools/vm/host-packages
+	@tools/vm/build-qemu
+
+docs:
+	@tools/vm/host-packages --lint
+	/usr/bin/sphinx-build -q -W --keep-going Documentation build/html
+
+clean:
+	$(RM) -r build
+	find . -path ./.git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
+		-o -name '*.mod.c' -o -name '.*.cmd' -o -name Module.symvers \
+		-o -name modules.order \) -exec $(RM) {} +
