@@ -3,7 +3,13 @@
 # Downloads from Debian 13 for riscv64. apt's state is private, so this needs no root and
 # leaves the host's sources alone.
 
-apt_state=$cache/apt
+# use_debian_suite SUITE ARCHITECTURE
+use_debian_suite() {
+	debian_suite=$1
+	debian_arch=$2
+	apt_state=$cache/apt-$1
+}
+use_debian_suite trixie riscv64
 
 debian_mirror() {
 	# shellcheck disable=SC2016 # apt expands it
@@ -13,15 +19,16 @@ debian_mirror() {
 		}'
 }
 
+# private_apt get|cache ARGUMENT...
 private_apt() {
-	locked "$apt_state.lock" apt-get -q -y \
+	locked "$apt_state.lock" "apt-$1" -q -o APT::Get::Assume-Yes=true \
 		-o Dir::State="$apt_state" -o Dir::State::status=/dev/null \
 		-o Dir::Cache="$apt_state" -o Dir::Etc::sourcelist="$apt_state/sources.list" \
 		-o Dir::Etc::sourceparts=- -o Dir::Etc::preferences=- \
 		-o Dir::Etc::preferencesparts="$apt_state/lists/partial" \
 		-o APT::Architecture=riscv64 -o APT::Architectures=riscv64 \
 		-o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none \
-		-o Acquire::Retries=3 "$@"
+		-o Acquire::Retries=3 "${@:2}"
 }
 
 debian_update() {
@@ -31,9 +38,9 @@ debian_update() {
 	[[ $mirror ]] || die "apt knows no Debian mirror; set DEBIAN_MIRROR to the URL of one"
 	mkdir -p "$apt_state/lists/partial"
 	for kind in deb deb-src; do
-		echo "$kind [signed-by=$keyring] $mirror trixie main"
+		echo "$kind [arch=$debian_arch signed-by=$keyring] $mirror $debian_suite main"
 	done >"$apt_state/sources.list"
-	private_apt update --error-on=any
+	private_apt get update --error-on=any
 }
 
 # debian_unpack DIR PACKAGE...: unpacks the packages alone.
@@ -53,7 +60,7 @@ unpack_downloads() {
 	debian_update
 	rm -rf "$dir" "$dir.debs"
 	mkdir -p "$dir" "$dir.debs/partial"
-	(cd "$dir.debs" && private_apt "${@:2}")
+	(cd "$dir.debs" && private_apt get "${@:2}")
 	for deb in "$dir.debs"/*.deb; do
 		dpkg-deb -x "$deb" "$dir"
 	done

@@ -12,9 +12,16 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/apmu
 cross=riscv64-linux-gnu-
 jobs=$(nproc)
 
-kernel_series=6.12
+# The guest's kernel: a series, or a flavour of 6.12.
+kernel=${KERNEL:-6.12}
+kernel=${kernel,,}
+kernel=${kernel%.x}
+kernel_series=$kernel
+[[ $kernel != rt && $kernel != debug ]] || kernel_series=6.12
 kernel_source=$cache/linux-$kernel_series
-kernel_build=$cache/kernel-$kernel_series
+kernel_build=$cache/kernel-$kernel
+# libperf, the selftest harness and checkpatch come from one series, whatever the guest runs.
+kernel_tools=$cache/linux-6.12
 qemu_source=$cache/qemu-source
 sysroot=$cache/sysroot
 
@@ -130,5 +137,5 @@ module_make() {
 # compile_dts SOURCE BLOB [DTC-OPTION]...
 compile_dts() {
 	cpp -nostdinc -undef -D__DTS__ -x assembler-with-cpp -I "$top/dts" \
-		-I "$kernel_source/include" "$1" | dtc -I dts -O dtb -o "$2" "${@:3}" -
+		-I "$kernel_tools/include" "$1" | dtc -I dts -O dtb -o "$2" "${@:3}" -
 }
