@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-.PHONY: help module demo test lint shell guest qemu docs clean
+.PHONY: help module demo test lint shell guest qemu docs install deb clean
 
 ifdef KDIR
 .DEFAULT_GOAL := module
@@ -13,6 +13,8 @@ help:
 	@echo 'make shell                open a shell in the guest'
 	@echo 'make docs                 build the manual in build/html'
 	@echo 'make KDIR=DIR             build only the module, against the kernel headers in DIR'
+	@echo 'make install              install the riscv64 tools under DESTDIR and PREFIX'
+	@echo 'make deb                  build Debian packages in build/deb'
 	@echo 'make clean                remove what was built here; the cache stays'
 
 module:
@@ -40,6 +42,15 @@ qemu:
 docs:
 	@tools/vm/host-packages --lint
 	/usr/bin/sphinx-build -q -W --keep-going Documentation build/html
+
+install: $(if $(KDIR),module)
+	@tools/package/install
+ifdef KDIR
+	$(MAKE) -C $(KDIR) M=$(CURDIR) INSTALL_MOD_PATH="$$DESTDIR" modules_install
+endif
+
+deb:
+	@tools/package/deb
 
 clean:
 	$(RM) -r build

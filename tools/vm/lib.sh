@@ -139,3 +139,11 @@ compile_dts() {
 	cpp -nostdinc -undef -D__DTS__ -x assembler-with-cpp -I "$top/dts" \
 		-I "$kernel_tools/include" "$1" | dtc -I dts -O dtb -o "$2" "${@:3}" -
 }
+
+# cross_install SOURCE OBJECTS [VARIABLE=VALUE]...: builds a directory for riscv64 Debian 13.
+cross_install() {
+	PKG_CONFIG_SYSROOT_DIR=$sysroot \
+		PKG_CONFIG_LIBDIR=$sysroot/usr/lib/riscv64-linux-gnu/pkgconfig \
+		make -C "$1" -j"$jobs" O="$2/${1##*/}" CC="$sysroot/cc" AR="${cross}ar" \
+		"${@:3}" all install
+}
