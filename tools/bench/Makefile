@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+include ../common.mk
+
+all: $(O)/apmu-load
+
+$(O)/apmu-load: $(O)/apmu-load.o $(O)/workloads.o
+	$(CC) $(LDFLAGS) -o $@ $^
+
+install: all
+	$(INSTALL) -D -t $(DESTDIR)$(BINDIR) $(O)/apmu-load
