@@ -42,8 +42,8 @@ struct apmu_rt_record {
 };
 
 /**
- * struct apmu_rt_ring - a policy's records; a power of two of entries follows
- * @head: how many were emitted; the entry that this selects is being built
+ * struct apmu_rt_ring - a policy's records; the entries follow
+ * @head: how many were emitted; entry @head modulo their number is being built
  */
 struct apmu_rt_ring {
 	__u64 head;
