@@ -18,6 +18,7 @@
 
 struct apmu_counters;
 struct apmu_irqs;
+struct apmu_throttle;
 struct apmu_uncore;
 struct device;
 
@@ -77,6 +78,7 @@ struct apmu_core {
  * @cores: indexed by Linux CPU number, up to nr_cpu_ids
  * @counters: private to the counter layer
  * @irqs: private to the interrupt layer
+ * @throttle: private to the throttle handler
  * @uncore: private to the uncore PMU
  */
 struct apmu {
@@ -94,6 +96,7 @@ struct apmu {
 
 	struct apmu_counters *counters;
 	struct apmu_irqs *irqs;
+	struct apmu_throttle *throttle;
 	struct apmu_uncore *uncore;
 };
 

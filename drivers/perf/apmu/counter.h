@@ -107,6 +107,12 @@ static inline void apmu_doorbell_write(const struct apmu_claim *claim, u32 value
 	writel(value, claim->regs + APMU_COUNT);
 }
 
+/* The same for bits 31:24 alone, which leaves the others to the PE. */
+static inline void apmu_doorbell_write_top(const struct apmu_claim *claim, u8 value)
+{
+	writeb(value, claim->regs + APMU_COUNT + 3);
+}
+
 unsigned int apmu_counters_free(struct apmu *apmu);
 
 /* Print "perf, policy hist", or "" for a free counter. Returns the length, as scnprintf(). */

@@ -7,6 +7,13 @@
 
 struct apmu;
 
+enum apmu_stall_end {
+	APMU_STALL_RELEASED,	/* no policy holds the CPU any more */
+	APMU_STALL_INTERRUPTED,	/* another interrupt is pending */
+	APMU_STALL_RESPITE,	/* the CPU has been held for so long that it must run */
+	APMU_STALL_ABANDONED,	/* the PE has gone silent */
+};
+
 /**
  * struct apmu_throttle_stats - the finished stalls of one CPU since probe
  * @count: how many there were
@@ -18,9 +25,13 @@ struct apmu_throttle_stats {
 };
 
 int apmu_throttle_init(struct apmu *apmu);
+
+/* Give every possible CPU a doorbell, or fail with -ENOSPC. Calls nest, and sleep. */
 int apmu_throttle_get(struct apmu *apmu);
 void apmu_throttle_put(struct apmu *apmu);
+
+/* The counter that is @cpu's doorbell, between get and put. */
 unsigned int apmu_throttle_doorbell(struct apmu *apmu, unsigned int cpu);
 struct apmu_throttle_stats apmu_throttle_stats(struct apmu *apmu, unsigned int cpu);
 
-#endif
+#endif /* APMU_THROTTLE_H */
