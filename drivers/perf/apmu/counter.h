@@ -9,6 +9,7 @@
 #ifndef APMU_COUNTER_H
 #define APMU_COUNTER_H
 
+#include <linux/bitfield.h>
 #include <linux/list.h>
 
 #include "apmu.h"
@@ -26,6 +27,22 @@ struct apmu_selector {
 	u8 evu_code;
 };
 
+/* SEL fields that match one value exactly. A field left out matches anything. */
+#define APMU_SEL_EXACT(field, value) \
+	(FIELD_PREP(APMU_SEL_##field, value) | APMU_SEL_##field##_MASK)
+
+/* An INFO value that applies @op to info bits @end:@start. */
+static inline u32 apmu_info_op(enum apmu_op op, unsigned int end, unsigned int start)
+{
+	return APMU_INFO_MODE | FIELD_PREP(APMU_INFO_OP, op) |
+	       FIELD_PREP(APMU_INFO_END, end) | FIELD_PREP(APMU_INFO_START, start);
+}
+
+static inline bool apmu_info_is_max(u32 info)
+{
+	return (info & APMU_INFO_MODE) && FIELD_GET(APMU_INFO_OP, info) == APMU_OP_KEEP_MAX;
+}
+
 /* Not shared: starts at 0, and its owner (host or PE) may write it. */
 #define APMU_CLAIM_PRIVATE	BIT(0)
 /* Private, and able to interrupt: see apmu_irq_request(). */
@@ -38,6 +55,7 @@ struct apmu_selector {
  * @apmu: the device, or NULL while nothing is held
  * @regs: the counter's page
  * @index: the counter's number, as the PE names it
+ * @sel: the SEL register of a private counter that is not paused
  * @flags: APMU_CLAIM_*
  * @owner: who holds it, as shown to users
  * @base: the counter's total when it was claimed
@@ -47,6 +65,7 @@ struct apmu_claim {
 	struct apmu *apmu;
 	void __iomem *regs;
 	unsigned int index;
+	u32 sel;
 	unsigned int flags;
 	const char *owner;
 	u64 base;
@@ -92,8 +111,22 @@ void apmu_counter_put(struct apmu_claim *claim);
 /* What a shared counter has counted since the claim, or a private one's value. */
 u64 apmu_counter_total(struct apmu_claim *claim);
 
-/* Stop a private counter, load COUNT with @value, and count @selector (or nothing). */
-int apmu_counter_restart(struct apmu_claim *claim, const struct apmu_selector *selector, u32 value);
+/*
+ * Make a private counter count @selector, or nothing if that is NULL, on from its
+ * present value. Returns 0, or -EBUSY and changes nothing if no EVU slot is free.
+ */
+int apmu_counter_select(struct apmu_claim *claim, const struct apmu_selector *selector);
+
+/* Stop a private counter, so that it may be written. It keeps its EVU slot. */
+static inline void apmu_counter_pause(const struct apmu_claim *claim)
+{
+	writel(0, claim->regs + APMU_SEL);
+}
+
+static inline void apmu_counter_resume(const struct apmu_claim *claim)
+{
+	writel(claim->sel, claim->regs + APMU_SEL);
+}
 
 /* The whole COUNT register, pending bit included. Takes no lock and touches only @claim. */
 static inline u32 apmu_counter_read(const struct apmu_claim *claim)
@@ -101,7 +134,7 @@ static inline u32 apmu_counter_read(const struct apmu_claim *claim)
 	return readl(claim->regs + APMU_COUNT);
 }
 
-/* Only for a private counter that counts nothing: a live one can hang the bus (E3). */
+/* Only for a private counter that is paused or counts nothing: a live one can hang (E3). */
 static inline void apmu_doorbell_write(const struct apmu_claim *claim, u32 value)
 {
 	writel(value, claim->regs + APMU_COUNT);

@@ -45,6 +45,27 @@ struct apmu_event {
 const char *apmu_event_decode(const struct apmu *apmu, const struct apmu_event_config *config,
 			      struct apmu_event *event);
 
+/* The same for an event of apmu_cpu, which has no source of its own, as it counts on @cpu. */
+const char *apmu_event_decode_on(const struct apmu *apmu, const struct apmu_event_config *config,
+				 unsigned int cpu, struct apmu_event *event);
+
+/**
+ * struct apmu_event_name - how a named event is published
+ * @stem: the start of its name
+ * @suffix: the rest
+ * @unit: what it is measured in, or NULL for a plain count
+ * @is_max: it is a maximum
+ */
+struct apmu_event_name {
+	const char *stem;
+	const char *suffix;
+	const char *unit;
+	bool is_max;
+};
+
+/* Returns false if no CPU of @apmu has an event @id. */
+bool apmu_event_name(const struct apmu *apmu, u8 id, struct apmu_event_name *name);
+
 /* Claim all of an event's counters or none. Arguments and errors are apmu_counter_get()'s. */
 int apmu_event_get(struct apmu *apmu, struct apmu_event *event, unsigned int flags,
 		   const char *owner);

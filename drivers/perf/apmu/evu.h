@@ -12,7 +12,7 @@ void apmu_evu_reset(struct apmu_unit *evu);
 
 /* For the counter layer: others take a slot through &apmu_selector.evu_code. */
 int apmu_evu_slot_get(struct apmu_unit *evu, u8 code);
-void apmu_evu_slot_put(struct apmu_unit *evu, u8 code);
+void apmu_evu_slot_put(struct apmu_unit *evu, unsigned int slot);
 
 /* Become the one owner of @evu's milestones, which start off. Returns 0 or -EBUSY. */
 int apmu_milestones_get(struct apmu_unit *evu);

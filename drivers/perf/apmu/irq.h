@@ -13,8 +13,7 @@
 #define APMU_IRQ_HOUSEKEEPING	(-1)
 
 int apmu_irqs_init(struct apmu *apmu);
-void apmu_irqs_cpu_online(struct apmu *apmu, unsigned int cpu);
-void apmu_irqs_cpu_offline(struct apmu *apmu, unsigned int cpu);
+void apmu_irqs_set_online(struct apmu *apmu, unsigned int cpu, bool online);
 
 /**
  * apmu_irq_request() - take the interrupt of a counter
