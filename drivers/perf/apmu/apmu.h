@@ -37,7 +37,7 @@ enum apmu_unit_kind {
  * @regs: an EVU's registers
  * @codes: the event codes that an EVU can produce, as a bitmap
  * @slots: the code in each of an EVU's slots, and how many counters watch it
- * @milestones_taken: whether an EVU's milestones have an owner
+ * @milestones_taken: bit 0 says whether an EVU's milestones have an owner
  */
 struct apmu_unit {
 	enum apmu_unit_kind kind;
@@ -48,7 +48,7 @@ struct apmu_unit {
 		u8 code;
 		u8 users;
 	} slots[APMU_EVU_NR_SLOTS];
-	bool milestones_taken;
+	unsigned long milestones_taken;
 };
 
 /**
@@ -73,6 +73,7 @@ struct apmu_core {
  * @clock_hz: the rate of the timer and the PE
  * @cpu: the housekeeping CPU, which runs the driver's timers and the uncore
  *       PMU. It changes when that CPU goes offline: use READ_ONCE().
+ * @hotplug: in the CPU hotplug state's list
  * @units: the event units, by port
  * @memory_spu: the one of them that watches DRAM
  * @cores: indexed by Linux CPU number, up to nr_cpu_ids
@@ -89,6 +90,7 @@ struct apmu {
 	struct resource *dspm_res;
 	unsigned long clock_hz;
 	unsigned int cpu;
+	struct hlist_node hotplug;
 
 	struct apmu_unit units[APMU_MAX_PORTS + 1];
 	struct apmu_unit *memory_spu;

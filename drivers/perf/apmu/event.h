@@ -47,7 +47,7 @@ const char *apmu_event_decode(const struct apmu *apmu, const struct apmu_event_c
 
 /* The same for an event of apmu_cpu, which has no source of its own, as it counts on @cpu. */
 const char *apmu_event_decode_on(const struct apmu *apmu, const struct apmu_event_config *config,
-				 unsigned int cpu, struct apmu_event *event);
+				 unsigned int cpu, struct apmu_selector *selector);
 
 /**
  * struct apmu_event_name - how a named event is published

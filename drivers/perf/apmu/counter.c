@@ -1,0 +1,468 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The 32 counters.
+ *
+ * Writing a live counter loses events and can hang the bus (E3), so a shared
+ * one is programmed once and from then on only read. Its 31 bits are widened to
+ * 64 by adding up differences, at least every POLL_INTERVAL_MS.
+ */
+#include <linux/delay.h>
+#include <linux/device.h>
+#include <linux/smp.h>
+#include <linux/spinlock.h>
+
+#include "compat.h"
+#include "counter.h"
+#include "evu.h"
+#include "irq.h"
+
+#define POLL_INTERVAL_MS	100
+/* Long enough for the PE to finish any instruction, a divide included. */
+#define PE_PARK_CYCLES		1000
+
+/**
+ * struct apmu_counter - one counter
+ * @claims: its users; empty while it is free
+ * @selector: what they asked it to count
+ * @shared: others may join them
+ * @slot: the EVU slot that it holds, if @selector has an evu_code
+ * @last: a shared counter's COUNT when it was last read
+ * @total: the sum of the differences between those readings
+ */
+struct apmu_counter {
+	struct list_head claims;
+	struct apmu_selector selector;
+	bool shared;
+	u8 slot;
+	u32 last;
+	u64 total;
+};
+
+/**
+ * struct apmu_counters - all counters
+ * @apmu: the device
+ * @lock: protects all of this, the counters' SEL and INFO, and the EVUs' slots
+ * @shared: a bit for each counter that is in use and shared
+ * @polling: @poll is running, or @kick is about to start it
+ * @poll: reads the shared counters, on the housekeeping CPU
+ * @kick: starts @poll there
+ * @counter: by number
+ */
+struct apmu_counters {
+	struct apmu *apmu;
+	raw_spinlock_t lock;
+	unsigned long shared;
+	bool polling;
+	struct hrtimer poll;
+	call_single_data_t kick;
+	struct apmu_counter counter[APMU_NR_COUNTERS];
+};
+
+static const struct apmu_selector select_nothing;
+
+static void __iomem *counter_regs(struct apmu *apmu, unsigned int index)
+{
+	return apmu->regs + APMU_COUNTER(index);
+}
+
+static bool same_selector(const struct apmu_selector *a, const struct apmu_selector *b)
+{
+	return a->sel == b->sel && a->info == b->info && a->evu_code == b->evu_code;
+}
+
+static bool may_share(const struct apmu_selector *selector, unsigned int flags)
+{
+	return selector->sel && !apmu_info_is_max(selector->info) &&
+	       !(flags & (APMU_CLAIM_PRIVATE | APMU_CLAIM_IRQ));
+}
+
+static unsigned int selector_port(const struct apmu_selector *selector)
+{
+	return FIELD_GET(APMU_SEL_PORT, selector->sel);
+}
+
+static u64 update_total(struct apmu_counters *counters, unsigned int index)
+{
+	struct apmu_counter *counter = &counters->counter[index];
+	u32 now = readl_relaxed(counter_regs(counters->apmu, index) + APMU_COUNT);
+
+	counter->total += (now - counter->last) & APMU_COUNT_VALUE;
+	counter->last = now;
+
+	return counter->total;
+}
+
+static void start_polling(void *data)
+{
+	struct apmu_counters *counters = data;
+
+	hrtimer_start(&counters->poll, ms_to_ktime(POLL_INTERVAL_MS), HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+static void poll_counters(void *data)
+{
+	struct apmu_counters *counters = data;
+	unsigned int index;
+
+	guard(raw_spinlock_irqsave)(&counters->lock);
+	for_each_set_bit(index, &counters->shared, APMU_NR_COUNTERS)
+		update_total(counters, index);
+
+	counters->polling = counters->shared;
+	if (counters->polling)
+		start_polling(counters);
+}
+
+static enum hrtimer_restart poll_expired(struct hrtimer *timer)
+{
+	poll_counters(container_of(timer, struct apmu_counters, poll));
+	return HRTIMER_NORESTART;
+}
+
+void apmu_counters_follow_housekeeping(struct apmu *apmu)
+{
+	smp_call_function_single(apmu->cpu, poll_counters, apmu->counters, true);
+}
+
+static void put_slot(struct apmu *apmu, struct apmu_counter *counter)
+{
+	if (counter->selector.evu_code)
+		apmu_evu_slot_put(&apmu->units[selector_port(&counter->selector)], counter->slot);
+}
+
+/* Makes @claim's counter count @selector instead of what it counts now. */
+static int program(struct apmu *apmu, struct apmu_claim *claim,
+		   const struct apmu_selector *selector)
+{
+	struct apmu_counter *counter = &apmu->counters->counter[claim->index];
+	u32 irq_enable = claim->flags & APMU_CLAIM_IRQ ? APMU_INFO_IRQ_ENABLE : 0;
+	u32 sel = selector->sel;
+	int slot = 0;
+
+	if (selector->evu_code) {
+		slot = apmu_evu_slot_get(&apmu->units[selector_port(selector)], selector->evu_code);
+		if (slot < 0)
+			return slot;
+		sel |= FIELD_PREP(APMU_SEL_EVENT, BIT(slot)) |
+		       FIELD_PREP(APMU_SEL_EVENT_MASK, BIT(slot));
+	}
+
+	if (counter->selector.sel)
+		apmu_counter_pause(claim);
+	put_slot(apmu, counter);
+	counter->selector = *selector;
+	counter->slot = slot;
+
+	claim->sel = sel;
+	writel_relaxed(selector->info | irq_enable, claim->regs + APMU_INFO);
+	apmu_counter_resume(claim);
+
+	return 0;
+}
+
+static int find_shared(struct apmu_counters *counters, const struct apmu_selector *selector)
+{
+	unsigned int index;
+
+	for_each_set_bit(index, &counters->shared, APMU_NR_COUNTERS)
+		if (same_selector(&counters->counter[index].selector, selector))
+			return index;
+
+	return -ENOENT;
+}
+
+/* From the bottom, so that the counters that cannot interrupt go first. */
+static int find_free(struct apmu_counters *counters, unsigned int flags)
+{
+	int index = flags & APMU_CLAIM_IRQ ? APMU_FIRST_IRQ_COUNTER : 0;
+
+	for (; index < APMU_NR_COUNTERS; index++)
+		if (list_empty(&counters->counter[index].claims))
+			return index;
+
+	return -ENOSPC;
+}
+
+static int claim_counter(struct apmu *apmu, struct apmu_claim *claim,
+			 const struct apmu_selector *selector)
+{
+	struct apmu_counters *counters = apmu->counters;
+	bool shared = may_share(selector, claim->flags);
+	int index = shared ? find_shared(counters, selector) : -ENOENT;
+	struct apmu_counter *counter;
+
+	if (index < 0)
+		index = find_free(counters, claim->flags);
+	if (index < 0)
+		return index;
+
+	counter = &counters->counter[index];
+	claim->index = index;
+	claim->regs = counter_regs(apmu, index);
+	if (shared)
+		claim->base = update_total(counters, index);
+	else
+		apmu_doorbell_write(claim, 0);
+
+	if (list_empty(&counter->claims)) {
+		int err = program(apmu, claim, selector);
+
+		if (err)
+			return err;
+		counter->shared = shared;
+		__assign_bit(index, &counters->shared, shared);
+	}
+
+	list_add_tail(&claim->node, &counter->claims);
+	claim->apmu = apmu;
+
+	return 0;
+}
+
+int apmu_counter_get(struct apmu *apmu, struct apmu_claim *claim,
+		     const struct apmu_selector *selector, unsigned int flags, const char *owner)
+{
+	struct apmu_counters *counters = apmu->counters;
+	int err;
+
+	*claim = (struct apmu_claim){ .flags = flags, .owner = owner };
+
+	/* With interrupts off, the housekeeping CPU cannot finish going offline. */
+	guard(raw_spinlock_irqsave)(&counters->lock);
+	err = claim_counter(apmu, claim, selector ?: &select_nothing);
+	if (counters->shared && !counters->polling) {
+		counters->polling = true;
+		smp_call_function_single_async(READ_ONCE(apmu->cpu), &counters->kick);
+	}
+
+	return err;
+}
+
+/* Clearing the interrupt enable freezes the line (E4), so lower it first. */
+static void silence(void __iomem *regs)
+{
+	writel(0, regs + APMU_COUNT);
+	writel(APMU_INFO_IRQ_ENABLE, regs + APMU_INFO);
+	readl(regs + APMU_INFO);
+	writel(0, regs + APMU_INFO);
+}
+
+void apmu_counter_put(struct apmu_claim *claim)
+{
+	struct apmu *apmu = claim->apmu;
+	struct apmu_counter *counter;
+
+	if (!apmu)
+		return;
+
+	counter = &apmu->counters->counter[claim->index];
+	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	claim->apmu = NULL;
+	list_del(&claim->node);
+	if (!list_empty(&counter->claims))
+		return;
+
+	apmu_counter_pause(claim);
+	if (claim->flags & APMU_CLAIM_IRQ)
+		silence(claim->regs);
+	put_slot(apmu, counter);
+	counter->selector = select_nothing;
+	__clear_bit(claim->index, &apmu->counters->shared);
+}
+
+u64 apmu_counter_total(struct apmu_claim *claim)
+{
+	struct apmu_counters *counters = claim->apmu->counters;
+
+	if (!counters->counter[claim->index].shared)
+		return apmu_counter_read(claim) & APMU_COUNT_VALUE;
+
+	guard(raw_spinlock_irqsave)(&counters->lock);
+	return update_total(counters, claim->index) - claim->base;
+}
+
+int apmu_counter_select(struct apmu_claim *claim, const struct apmu_selector *selector)
+{
+	guard(raw_spinlock_irqsave)(&claim->apmu->counters->lock);
+	return program(claim->apmu, claim, selector ?: &select_nothing);
+}
+
+unsigned int apmu_counters_free(struct apmu *apmu)
+{
+	unsigned int free = 0;
+
+	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	for (int i = 0; i < APMU_NR_COUNTERS; i++)
+		free += list_empty(&apmu->counters->counter[i].claims);
+
+	return free;
+}
+
+static struct apmu_claim *first_claim_of(struct apmu_counter *counter, const char *owner)
+{
+	struct apmu_claim *claim;
+
+	list_for_each_entry(claim, &counter->claims, node)
+		if (!strcmp(claim->owner, owner))
+			return claim;
+
+	return NULL;
+}
+
+int apmu_counter_owners(struct apmu *apmu, unsigned int index, char *buf, size_t size)
+{
+	struct apmu_counter *counter = &apmu->counters->counter[index];
+	int length = scnprintf(buf, size, "%s", "");
+	struct apmu_claim *claim;
+
+	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	list_for_each_entry(claim, &counter->claims, node)
+		if (claim == first_claim_of(counter, claim->owner))
+			length += scnprintf(buf + length, size - length, "%s%s",
+					    length ? ", " : "", claim->owner);
+
+	return length;
+}
+
+/* How many counters @claim's owner holds, or 0 if @claim is not the first of its claims. */
+static unsigned int tally_owner(struct apmu_counters *counters, struct apmu_claim *claim)
+{
+	unsigned int held = 0;
+
+	for (int i = 0; i < APMU_NR_COUNTERS; i++) {
+		struct apmu_claim *found = first_claim_of(&counters->counter[i], claim->owner);
+
+		if (found && !held++ && found != claim)
+			return 0;
+	}
+
+	return held;
+}
+
+int apmu_counters_owners(struct apmu *apmu, char *buf, size_t size)
+{
+	struct apmu_counters *counters = apmu->counters;
+	struct apmu_claim *claim;
+	int length = 0;
+
+	guard(raw_spinlock_irqsave)(&counters->lock);
+	for (int i = 0; i < APMU_NR_COUNTERS; i++) {
+		list_for_each_entry(claim, &counters->counter[i].claims, node) {
+			unsigned int held = tally_owner(counters, claim);
+
+			if (held)
+				length += scnprintf(buf + length, size - length, "%s%s (%u)",
+						    length ? ", " : "", claim->owner, held);
+		}
+	}
+
+	return length ?: scnprintf(buf, size, "nobody");
+}
+
+static bool outlasts_multiplexing(struct apmu_counter *counter)
+{
+	struct apmu_claim *claim;
+
+	list_for_each_entry(claim, &counter->claims, node)
+		if (!(claim->flags & APMU_CLAIM_MULTIPLEXED))
+			return true;
+
+	return false;
+}
+
+void apmu_plan_init(struct apmu *apmu, struct apmu_plan *plan)
+{
+	plan->nr = 0;
+
+	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	for (int i = 0; i < APMU_NR_COUNTERS; i++) {
+		struct apmu_counter *counter = &apmu->counters->counter[i];
+
+		if (!outlasts_multiplexing(counter))
+			continue;
+		plan->counters[plan->nr].selector = counter->selector;
+		plan->counters[plan->nr++].shared = counter->shared;
+	}
+}
+
+int apmu_plan_add(struct apmu_plan *plan, const struct apmu_selector *selector, unsigned int flags)
+{
+	bool shared = may_share(selector, flags);
+	u32 evu_codes = BIT(selector->evu_code);
+
+	for (int i = 0; i < plan->nr; i++) {
+		const struct apmu_selector *other = &plan->counters[i].selector;
+
+		if (shared && plan->counters[i].shared && same_selector(other, selector))
+			return 0;
+		if (selector_port(other) == selector_port(selector))
+			evu_codes |= BIT(other->evu_code);
+	}
+
+	if (plan->nr == APMU_NR_COUNTERS)
+		return -ENOSPC;
+	if (hweight32(evu_codes & APMU_EVU_CODES) > APMU_EVU_NR_SLOTS)
+		return -EBUSY;
+
+	plan->counters[plan->nr].selector = *selector;
+	plan->counters[plan->nr++].shared = shared;
+
+	return 0;
+}
+
+/* The boot ROM (S5), a debugger or an earlier kernel may have left anything running. */
+static void reset_hardware(struct apmu *apmu)
+{
+	writel(APMU_STATUS_STALL, apmu->regs + APMU_STATUS);
+
+	/* The timer needs a period, and its end reloads every counter (E6). */
+	writel(U32_MAX, apmu->regs + APMU_PERIOD_HI);
+	writel(U32_MAX, apmu->regs + APMU_PERIOD_LO);
+
+	/* A waiting PE does not see the stall (E9): end whichever wait it is in. */
+	for (int i = 0; i < APMU_NR_COUNTERS; i++) {
+		void __iomem *regs = counter_regs(apmu, i);
+
+		writel(0, regs + APMU_SEL);
+		writel(0, regs + APMU_INFO);
+		writel(APMU_COUNT_PENDING | APMU_COUNT_OVERFLOW, regs + APMU_COUNT);
+	}
+	readl(apmu->regs + APMU_STATUS);
+	udelay(DIV_ROUND_UP(PE_PARK_CYCLES * USEC_PER_SEC, apmu->clock_hz));
+
+	for (int i = 0; i < APMU_NR_COUNTERS; i++)
+		silence(counter_regs(apmu, i));
+
+	for (int port = 1; port <= APMU_MAX_PORTS; port++)
+		if (apmu->units[port].kind == APMU_UNIT_EVU)
+			apmu_evu_reset(&apmu->units[port]);
+}
+
+static void counters_exit(void *data)
+{
+	struct apmu_counters *counters = data;
+
+	/* Once every CPU has answered, no kick is still on its way. */
+	kick_all_cpus_sync();
+	hrtimer_cancel(&counters->poll);
+}
+
+int apmu_counters_init(struct apmu *apmu)
+{
+	struct apmu_counters *counters = devm_kzalloc(apmu->dev, sizeof(*counters), GFP_KERNEL);
+
+	if (!counters)
+		return -ENOMEM;
+
+	counters->apmu = apmu;
+	raw_spin_lock_init(&counters->lock);
+	hrtimer_setup(&counters->poll, poll_expired, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	INIT_CSD(&counters->kick, start_polling, counters);
+	for (int i = 0; i < APMU_NR_COUNTERS; i++)
+		INIT_LIST_HEAD(&counters->counter[i].claims);
+	apmu->counters = counters;
+
+	reset_hardware(apmu);
+
+	return devm_add_action_or_reset(apmu->dev, counters_exit, counters);
+}

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The APMU's platform driver: resources, CPU hotplug, and the order of the layers. */
+#include <linux/clk.h>
+#include <linux/cpuhotplug.h>
+#include <linux/mod_devicetable.h>
+#include <linux/module.h>
+#include <linux/platform_device.h>
+#include <linux/sched/isolation.h>
+#include <linux/sizes.h>
+
+#include "counter.h"
+#include "irq.h"
+#include "topology.h"
+
+/* The address decoder works only at this offset into a megabyte, and spans 2 MiB. */
+#define APMU_BASE_OFFSET	0x5000
+#define APMU_WINDOW_SIZE	SZ_2M
+#define APMU_MIN_SCRATCHPAD	SZ_4K
+
+#define APMU_MIN_CLOCK_HZ	1000000UL
+/* Any faster, and a latency sum could wrap between two polls of the counters. */
+#define APMU_MAX_CLOCK_HZ	1000000000UL
+
+static enum cpuhp_state apmu_hotplug_state;
+
+static int apmu_map_registers(struct apmu *apmu)
+{
+	struct resource *res;
+
+	res = platform_get_resource_byname(to_platform_device(apmu->dev), IORESOURCE_MEM, "regs");
+	if (!res)
+		return dev_err_probe(apmu->dev, -EINVAL, "reg and reg-names give no \"regs\"\n");
+	if (resource_size(res) != APMU_REGS_SIZE || (res->start & (SZ_1M - 1)) != APMU_BASE_OFFSET)
+		return dev_err_probe(apmu->dev, -EINVAL,
+				     "reg \"regs\" must be %#x bytes at %#x into a megabyte, not %pR\n",
+				     APMU_REGS_SIZE, APMU_BASE_OFFSET, res);
+
+	apmu->regs_res = res;
+	apmu->regs = devm_ioremap_resource(apmu->dev, res);
+
+	return PTR_ERR_OR_ZERO((__force void *)apmu->regs);
+}
+
+/* The scratchpads follow the registers, and each other, without a gap. */
+static struct resource *apmu_find_scratchpad(struct apmu *apmu, const char *name,
+					     const struct resource *previous)
+{
+	struct resource *res;
+
+	res = platform_get_resource_byname(to_platform_device(apmu->dev), IORESOURCE_MEM, name);
+	if (!res) {
+		dev_err(apmu->dev, "reg and reg-names give no \"%s\"\n", name);
+		return NULL;
+	}
+	if (res->start != previous->end + 1 || res->end < res->start ||
+	    !IS_ALIGNED(resource_size(res), APMU_MIN_SCRATCHPAD) ||
+	    res->end - apmu->regs_res->start >= APMU_WINDOW_SIZE) {
+		dev_err(apmu->dev,
+			"reg \"%s\" must follow \"%s\" and be a multiple of 4 KiB within the APMU's 2 MiB, not %pR\n",
+			name, previous->name, res);
+		return NULL;
+	}
+
+	return res;
+}
+
+static int apmu_find_scratchpads(struct apmu *apmu)
+{
+	apmu->ispm_res = apmu_find_scratchpad(apmu, "ispm", apmu->regs_res);
+	if (!apmu->ispm_res)
+		return -EINVAL;
+
+	apmu->dspm_res = apmu_find_scratchpad(apmu, "dspm", apmu->ispm_res);
+	return apmu->dspm_res ? 0 : -EINVAL;
+}
+
+static int apmu_enable_clock(struct apmu *apmu)
+{
+	struct clk *clk = devm_clk_get_enabled(apmu->dev, NULL);
+
+	if (IS_ERR(clk))
+		return dev_err_probe(apmu->dev, PTR_ERR(clk), "clocks gives no usable clock\n");
+
+	apmu->clock_hz = clk_get_rate(clk);
+	if (apmu->clock_hz < APMU_MIN_CLOCK_HZ || apmu->clock_hz > APMU_MAX_CLOCK_HZ)
+		return dev_err_probe(apmu->dev, -EINVAL,
+				     "clocks must run at 1 MHz to 1 GHz, not %lu Hz\n",
+				     apmu->clock_hz);
+
+	return 0;
+}
+
+/* The first online CPU but @leaving, and if there is a choice, one that is not isolated. */
+static unsigned int apmu_pick_cpu(unsigned int leaving)
+{
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu)
+		if (cpu != leaving && housekeeping_cpu(cpu, HK_TYPE_TIMER) &&
+		    housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
+			return cpu;
+
+	return cpumask_any_but(cpu_online_mask, leaving);
+}
+
+static int apmu_cpu_online(unsigned int cpu, struct hlist_node *node)
+{
+	struct apmu *apmu = hlist_entry(node, struct apmu, hotplug);
+
+	if (apmu->cpu >= nr_cpu_ids)
+		WRITE_ONCE(apmu->cpu, apmu_pick_cpu(nr_cpu_ids));
+	apmu_irqs_set_online(apmu, cpu, true);
+
+	return 0;
+}
+
+static int apmu_cpu_offline(unsigned int cpu, struct hlist_node *node)
+{
+	struct apmu *apmu = hlist_entry(node, struct apmu, hotplug);
+
+	if (cpu == apmu->cpu) {
+		WRITE_ONCE(apmu->cpu, apmu_pick_cpu(cpu));
+		apmu_counters_follow_housekeeping(apmu);
+	}
+	apmu_irqs_set_online(apmu, cpu, false);
+
+	return 0;
+}
+
+static void apmu_hotplug_exit(void *node)
+{
+	cpuhp_state_remove_instance_nocalls(apmu_hotplug_state, node);
+}
+
+static int apmu_hotplug_init(struct apmu *apmu)
+{
+	int err;
+
+	apmu->cpu = nr_cpu_ids;
+	err = cpuhp_state_add_instance(apmu_hotplug_state, &apmu->hotplug);
+	if (err)
+		return err;
+
+	return devm_add_action_or_reset(apmu->dev, apmu_hotplug_exit, &apmu->hotplug);
+}
+
+/* Each step may use those before it. */
+static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
+	apmu_map_registers,
+	apmu_find_scratchpads,
+	apmu_enable_clock,
+	apmu_topology_init,
+	apmu_irqs_init,
+	apmu_counters_init,
+	apmu_hotplug_init,
+};
+
+static int apmu_probe(struct platform_device *pdev)
+{
+	struct apmu *apmu = devm_kzalloc(&pdev->dev, sizeof(*apmu), GFP_KERNEL);
+
+	if (!apmu)
+		return -ENOMEM;
+
+	apmu->dev = &pdev->dev;
+	platform_set_drvdata(pdev, apmu);
+
+	for (int i = 0; i < ARRAY_SIZE(apmu_probe_steps); i++) {
+		int err = apmu_probe_steps[i](apmu);
+
+		if (err)
+			return err;
+	}
+
+	return 0;
+}
+
+static const struct of_device_id apmu_of_match[] = {
+	{ .compatible = "pulp,he-soc-apmu" },
+	{}
+};
+MODULE_DEVICE_TABLE(of, apmu_of_match);
+
+static struct platform_driver apmu_driver = {
+	.probe = apmu_probe,
+	.driver = {
+		.name = "apmu",
+		.of_match_table = apmu_of_match,
+		/* perf cannot take a PMU away from an open event. */
+		.suppress_bind_attrs = true,
+	},
+};
+
+static int __init apmu_init(void)
+{
+	int ret;
+
+	ret = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "perf/apmu:online", apmu_cpu_online,
+				      apmu_cpu_offline);
+	if (ret < 0)
+		return ret;
+	apmu_hotplug_state = ret;
+
+	ret = platform_driver_register(&apmu_driver);
+	if (ret)
+		cpuhp_remove_multi_state(apmu_hotplug_state);
+
+	return ret;
+}
+module_init(apmu_init);
+
+static void __exit apmu_exit(void)
+{
+	platform_driver_unregister(&apmu_driver);
+	cpuhp_remove_multi_state(apmu_hotplug_state);
+}
+module_exit(apmu_exit);
+
+MODULE_DESCRIPTION("Advanced Performance Monitoring Unit of he-soc");
+MODULE_LICENSE("GPL");
