@@ -3,8 +3,11 @@
  * What a compiled policy expects of the runtime. Released policy files depend
  * on this layout, so it can only grow into its reserved words.
  *
- * A hook is called as in the ilp32 convention, with its state in a0. The
- * policy leaves two registers alone: tp holds its context, and gp the address
+ * A hook is called as in the ilp32 convention, with its state in a0. In a1 the
+ * activity hook gets the counters that ended the runtime's wait, other
+ * policies' included: bit n for hardware counter n. Other hooks get 0.
+ *
+ * The policy leaves two registers alone: tp holds its context, and gp the address
  * of the runtime's services, which it calls with "jalr ra, SERVICE(gp)".
  */
 #ifndef _APMU_CONTEXT_H

@@ -18,6 +18,7 @@
 
 struct apmu_counters;
 struct apmu_irqs;
+struct apmu_policies;
 struct apmu_throttle;
 struct apmu_uncore;
 struct device;
@@ -66,6 +67,7 @@ struct apmu_core {
 /**
  * struct apmu - one APMU
  * @dev: the platform device
+ * @class_dev: its device in /sys/class/apmu
  * @regs: the registers, mapped
  * @regs_res: their physical range, which is also where the PE sees them
  * @ispm_res: likewise for the instruction scratchpad, which the PE layer maps
@@ -79,11 +81,13 @@ struct apmu_core {
  * @cores: indexed by Linux CPU number, up to nr_cpu_ids
  * @counters: private to the counter layer
  * @irqs: private to the interrupt layer
+ * @policies: private to the policy layer
  * @throttle: private to the throttle handler
  * @uncore: private to the uncore PMU
  */
 struct apmu {
 	struct device *dev;
+	struct device *class_dev;
 	void __iomem *regs;
 	struct resource *regs_res;
 	struct resource *ispm_res;
@@ -98,6 +102,7 @@ struct apmu {
 
 	struct apmu_counters *counters;
 	struct apmu_irqs *irqs;
+	struct apmu_policies *policies;
 	struct apmu_throttle *throttle;
 	struct apmu_uncore *uncore;
 };

@@ -309,6 +309,18 @@ static struct apmu_claim *first_claim_of(struct apmu_counter *counter, const cha
 	return NULL;
 }
 
+unsigned int apmu_counter_users(struct apmu *apmu, unsigned int index)
+{
+	struct apmu_claim *claim;
+	unsigned int users = 0;
+
+	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	list_for_each_entry(claim, &apmu->counters->counter[index].claims, node)
+		users++;
+
+	return users;
+}
+
 int apmu_counter_owners(struct apmu *apmu, unsigned int index, char *buf, size_t size)
 {
 	struct apmu_counter *counter = &apmu->counters->counter[index];

@@ -147,6 +147,7 @@ static inline void apmu_doorbell_write_top(const struct apmu_claim *claim, u8 va
 }
 
 unsigned int apmu_counters_free(struct apmu *apmu);
+unsigned int apmu_counter_users(struct apmu *apmu, unsigned int index);
 
 /* Print "perf, policy hist", or "" for a free counter. Returns the length, as scnprintf(). */
 int apmu_counter_owners(struct apmu *apmu, unsigned int index, char *buf, size_t size);

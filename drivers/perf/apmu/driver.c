@@ -8,8 +8,11 @@
 #include <linux/sched/isolation.h>
 #include <linux/sizes.h>
 
+#include "cdev.h"
 #include "counter.h"
 #include "irq.h"
+#include "policy.h"
+#include "throttle.h"
 #include "topology.h"
 
 /* The address decoder works only at this offset into a megabyte, and spans 2 MiB. */
@@ -121,6 +124,7 @@ static int apmu_cpu_offline(unsigned int cpu, struct hlist_node *node)
 	if (cpu == apmu->cpu) {
 		WRITE_ONCE(apmu->cpu, apmu_pick_cpu(cpu));
 		apmu_counters_follow_housekeeping(apmu);
+		apmu_policies_follow_housekeeping(apmu);
 	}
 	apmu_irqs_set_online(apmu, cpu, false);
 
@@ -152,7 +156,10 @@ static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
 	apmu_topology_init,
 	apmu_irqs_init,
 	apmu_counters_init,
+	apmu_throttle_init,
+	apmu_policies_init,
 	apmu_hotplug_init,
+	apmu_cdev_init,
 };
 
 static int apmu_probe(struct platform_device *pdev)

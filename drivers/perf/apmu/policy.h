@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Policies, for /dev/apmuN and for the driver's own use. Every function here
- * sleeps. Those that take @why put a sentence there when they fail, so it must
+ * Policies, for /dev/apmuN and for the driver's own use. The functions here
+ * sleep. Those that take @why put a sentence there when they fail, so it must
  * have room for APMU_TEXT_SIZE bytes.
  */
 #ifndef APMU_POLICY_H
@@ -23,7 +23,7 @@ struct apmu_policy;
  * @period: in cycles; 0 for the image's
  * @ring_records: 0 for the image's
  * @throttle_cpus: bit n lets it throttle CPU n
- * @flags: APMU_LOAD_*
+ * @flags: %APMU_LOAD_CHECK_ONLY or 0; others are ignored
  * @pid: the loading process, or NULL for a policy of the driver's own, which
  *       users can list but neither open nor unload
  * @state: if set, replaces the first @state_size bytes of the initial state
@@ -52,6 +52,12 @@ struct apmu_policy_request {
 };
 
 int apmu_policies_init(struct apmu *apmu);
+void apmu_policies_follow_housekeeping(struct apmu *apmu);
+enum apmu_pe_state apmu_policies_pe_state(struct apmu *apmu);
+void apmu_policies_get_info(struct apmu *apmu, struct apmu_info *info);
+
+/* The status of the policy with the next id above @status's, or -ENOENT. */
+int apmu_policies_next(struct apmu *apmu, struct apmu_policy_status *status);
 
 /* Claim the runtime's counters ahead of need, so that no later load lacks them. Calls nest. */
 int apmu_policies_reserve(struct apmu *apmu, char *why);
@@ -71,6 +77,13 @@ struct apmu_policy *apmu_policy_load(struct apmu *apmu, const struct apmu_policy
 /* The same, with the image from a firmware file such as "apmu/regulator.apmu". */
 struct apmu_policy *apmu_policy_load_firmware(struct apmu *apmu, const char *name,
 					      const struct apmu_policy_request *request, char *why);
+
+/* These two take a user's policy by its id, and give -ENOENT, or -EBUSY for the driver's own. */
+struct apmu_policy *apmu_policy_get(struct apmu *apmu, u32 id);
+int apmu_policy_unload(struct apmu *apmu, u32 id);
+
+/* Keep the policy, with no other reference, until apmu_policy_unload(). */
+void apmu_policy_detach(struct apmu_policy *policy);
 
 /* The last reference stops and frees the policy. @evicted is not called after that. */
 void apmu_policy_put(struct apmu_policy *policy);
@@ -93,5 +106,10 @@ int apmu_policy_read(struct apmu_policy *policy, size_t offset, void *data, size
 int apmu_policy_write(struct apmu_policy *policy, size_t offset, const void *data, size_t size);
 
 void apmu_policy_get_status(struct apmu_policy *policy, struct apmu_policy_status *status);
+
+/* These do not sleep. */
+u32 apmu_policy_id(const struct apmu_policy *policy);
+bool apmu_policy_has_ended(struct apmu_policy *policy);
+bool apmu_policy_state_has(const struct apmu_policy *policy, size_t offset, size_t size);
 
 #endif /* APMU_POLICY_H */

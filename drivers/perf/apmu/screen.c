@@ -7,6 +7,7 @@
  */
 #include <linux/bitmap.h>
 #include <linux/errno.h>
+#include <linux/gfp.h>
 
 #include <apmu/context.h>
 

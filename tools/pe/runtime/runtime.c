@@ -89,9 +89,9 @@ void service_emit(uint32_t size)
 
 /* Returns the cycles that the hook took. */
 INLINE uint32_t call_hook(struct apmu_rt_control *control, struct apmu_rt_slot *slot,
-			  enum apmu_hook hook)
+			  enum apmu_hook hook, uint32_t pending)
 {
-	void (*function)(uint32_t state) = (void *)slot->hooks[hook];
+	void (*function)(uint32_t state, uint32_t pending) = (void *)slot->hooks[hook];
 	uint32_t state = slot->state;
 	uint32_t start, cycles;
 
@@ -102,16 +102,16 @@ INLINE uint32_t call_hook(struct apmu_rt_control *control, struct apmu_rt_slot *
 	start = apmu_cycles();
 	control->heartbeat = start;
 	slot->context.time = start;
-	function(state);
+	function(state, pending);
 	cycles = apmu_cycles() - start;
 	control->running = 0;
 	return cycles;
 }
 
 INLINE void run_hook(struct apmu_rt_control *control, struct apmu_rt_slot *slot,
-		     enum apmu_hook hook)
+		     enum apmu_hook hook, uint32_t pending)
 {
-	uint32_t cycles = call_hook(control, slot, hook);
+	uint32_t cycles = call_hook(control, slot, hook, pending);
 
 	slot->result.runs++;
 	slot->result.cycles += cycles;
@@ -132,7 +132,7 @@ INLINE void run_if_due(struct apmu_rt_control *control, struct apmu_rt_slot *slo
 		slot->due += late;
 	}
 	slot->due += period;
-	run_hook(control, slot, APMU_HOOK_PERIOD);
+	run_hook(control, slot, APMU_HOOK_PERIOD, 0);
 }
 
 INLINE void throttle(struct apmu_rt_control *control, uint32_t held)
@@ -199,7 +199,7 @@ INLINE void answer_host(struct apmu_rt_control *control, uint32_t doorbell_mask)
 	hook = control->call & APMU_RT_HOOK_MASK;
 	control->call = 0;
 	if (slot)
-		call_hook(control, slot, hook);
+		call_hook(control, slot, hook, 0);
 }
 
 /* A start in the middle of a hook means that it trapped, or that the host gave up on it. */
@@ -245,7 +245,7 @@ void runtime_main(struct apmu_rt_control *control, uint32_t origin)
 			pending = wait_for_pending(control->wake);
 			for_each_slot(slot, control)
 				if (slot->wake & pending)
-					run_hook(control, slot, APMU_HOOK_ACTIVITY);
+					run_hook(control, slot, APMU_HOOK_ACTIVITY, pending);
 		} while (!((pending & doorbell_mask) | control->polling));
 
 		if (pending & doorbell_mask)
