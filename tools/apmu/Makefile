@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The apmu command. Build ../lib first.
+
+include ../common.mk
+
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)) workloads.c)
+
+vpath workloads.c ../bench
+override CPPFLAGS += -I$(TOP)/tools/bench
+LDLIBS += -lperf -ljson-c -lm
+
+all: $(O)/apmu
+
+$(O)/apmu: $(OBJECTS) $(O)/../lib/libapmu.a
+	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+install: all
+	$(INSTALL) -D -t $(DESTDIR)$(BINDIR) $(O)/apmu
+	$(INSTALL) -D -m 644 -t $(DESTDIR)$(MANDIR)/man8 $(wildcard *.8)

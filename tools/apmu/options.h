@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What users type. @what names the option in the message that refuses a value. */
+#ifndef APMU_OPTIONS_H
+#define APMU_OPTIONS_H
+
+#include <getopt.h>
+
+#include "verb.h"
+
+#define OPTION_HELP	{ "help", no_argument, NULL, 'h' }
+#define OPTION_JSON	{ "json", no_argument, NULL, 'j' }
+
+struct event_list {
+	unsigned int nr;
+	struct apmu_event_spec specs[APMU_MAX_EVENTS];
+	struct apmu_event_name names[APMU_MAX_EVENTS];
+};
+
+/* getopt_long() that deals with 'h' and with mistakes. */
+int next_option(int argc, char **argv, const char *letters, const struct option *options);
+/* For a verb whose only option is --json. */
+bool parse_json_option(int argc, char **argv);
+/* Refuses what is left after the options. */
+void expect_no_arguments(int argc, char **argv);
+
+/* Cuts the white space off both ends, in place. */
+char *trim(char *text);
+/* Decimal, or hexadecimal after "0x". */
+uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t max);
+/* Nanoseconds, from such as "1.5ms". A bare number is in units of @bare_ns. */
+uint64_t parse_time(const char *what, const char *text, uint64_t bare_ns);
+/* Cycles, from a bare number, "2500 cycles" or a time. */
+uint64_t parse_cycles(const char *what, const char *text, uint64_t clock_hz, uint64_t max);
+/* A mask, from such as "0,2-3". */
+uint64_t parse_cpus(const char *what, const char *text);
+/* Appends to @list. @pmu is as for apmu_events_parse(). */
+void parse_events(struct event_list *list, const char *pmu, const char *text);
+
+#endif

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Results are built as JSON, then printed as that or as a table. */
+#ifndef APMU_OUTPUT_H
+#define APMU_OUTPUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include <json-c/json.h>
+
+/**
+ * struct column - one column of a table
+ * @key: the member of each row to show; "-" stands for one that is null or absent
+ * @heading: with the unit
+ * @left: it is text, and aligned to the left
+ */
+struct column {
+	const char *key;
+	const char *heading;
+	bool left;
+};
+
+/* Where results go: standard output, unless redirect_output() was called. */
+extern FILE *out;
+
+void redirect_output(const char *path);
+/* Exits if anything could not be written. */
+void flush_output(void);
+
+/* Both return @value, which its parent now owns. */
+json_object *put(json_object *object, const char *key, json_object *value);
+json_object *append(json_object *array, json_object *value);
+void put_text(json_object *object, const char *key, const char *text);
+void put_number(json_object *object, const char *key, uint64_t number);
+/* What is not finite, such as the mean of nothing, becomes null. */
+void put_decimal(json_object *object, const char *key, double number, int decimals);
+/* A mask as a list such as "0,2-3". */
+void put_list(json_object *object, const char *key, uint64_t mask);
+/* A member as text, or "-". */
+const char *text_of(json_object *object, const char *key);
+
+/* One line, so that a stream of them is JSON Lines. */
+void print_json(json_object *value);
+/* @columns ends with an empty entry. */
+void print_table(json_object *rows, const struct column *columns);
+/* Quoted, if CSV needs it to be. */
+void print_csv_field(const char *text);
+
+#endif
