@@ -14,6 +14,8 @@ static const struct verb * const verbs[] = {
 	&list_verb,
 	&load_verb,
 	&unload_verb,
+	&hist_verb,
+	&capture_verb,
 };
 
 static const struct verb *verb;

@@ -32,6 +32,8 @@ struct verb {
 	int (*main)(int argc, char **argv);
 };
 
+extern const struct verb capture_verb;
+extern const struct verb hist_verb;
 extern const struct verb info_verb;
 extern const struct verb list_verb;
 extern const struct verb load_verb;

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Counters widened to 64 bits and sampled together. <apmu/capture.h> has the interface. */
+#include <apmu/capture.h>
+#include <apmu/policy.h>
+
+/* As many counters as there are registers to read them into without a pause. */
+#define BATCH	8
+
+struct state {
+	uint32_t every, trigger, reset, freeze, limit, request, rearm, frozen;
+	uint32_t periods, captures, skew;
+	uint64_t threshold;
+	/* The last multiple of the threshold that the trigger event reached. */
+	uint64_t level;
+	uint64_t values[APMU_MAX_EVENTS];
+	uint32_t last[APMU_MAX_EVENTS];
+	uint32_t raw[APMU_CONTEXT_COUNTERS];
+};
+
+/* Nothing but the reads lies between the first and the last of a batch. */
+static void latch(struct state *state)
+{
+	const struct apmu_context *context = apmu_context();
+	uint32_t first = 0, before, after, i = 0;
+
+	do {
+		uint32_t n[BATCH];
+
+#pragma GCC unroll 8
+		for (int j = 0; j < BATCH; j++)
+			n[j] = context->counter[i + j];
+		__asm__ __volatile__("" : : : "memory");
+		before = apmu_cycles();
+#pragma GCC unroll 8
+		for (int j = 0; j < BATCH; j++)
+			n[j] = apmu_counter_read(n[j]);
+		after = apmu_cycles();
+		__asm__ __volatile__("" : : : "memory");
+#pragma GCC unroll 8
+		for (int j = 0; j < BATCH; j++)
+			state->raw[i + j] = n[j];
+
+		if (!i)
+			first = before;
+		i += BATCH;
+	} while (i < context->nr_counters);
+	state->skew = after - first;
+}
+
+static void sample(struct state *state)
+{
+	const struct apmu_context *context = apmu_context();
+
+	latch(state);
+	for (uint32_t event = 0; event < context->nr_events; event++) {
+		uint32_t sum = 0;
+
+		if (context->maxima >> event & 1) {
+			uint32_t max = apmu_take_max(event);
+
+			if (max > (uint32_t)state->values[event])
+				state->values[event] = max;
+			continue;
+		}
+		for (uint32_t i = context->first[event]; i < context->first[event + 1]; i++)
+			sum += state->raw[i];
+		state->values[event] += (sum - state->last[event]) & APMU_COUNT_MASK;
+		state->last[event] = sum;
+	}
+}
+
+static void reset(struct state *state)
+{
+	for (uint32_t event = 0; event < apmu_nr_events(); event++)
+		state->values[event] = 0;
+	state->level = 0;
+}
+
+static bool crossed(struct state *state)
+{
+	uint64_t beyond = state->values[state->trigger] - state->level;
+
+	if (!state->threshold || beyond < state->threshold)
+		return false;
+	beyond -= state->threshold;
+	/* One sample adds under 2^31, so a remainder is only needed of small numbers. */
+	if (beyond >= state->threshold)
+		beyond = (uint32_t)beyond % (uint32_t)state->threshold;
+	state->level = state->values[state->trigger] - beyond;
+	return true;
+}
+
+/* Brings the values up to date, and captures them if there is a cause. */
+static void look(struct state *state, uint32_t cause)
+{
+	struct apmu_capture *capture = apmu_record();
+	uint32_t nr = apmu_nr_events();
+
+	if (state->frozen)
+		return;
+	sample(state);
+	if (crossed(state)) {
+		cause |= APMU_CAPTURE_TRIGGER;
+		state->frozen = state->freeze;
+	}
+	if (!cause)
+		return;
+
+	capture->cause = cause;
+	capture->skew = state->skew;
+	for (uint32_t event = 0; event < nr; event++)
+		capture->values[event] = state->values[event];
+	apmu_emit(offsetof(struct apmu_capture, values) + nr * sizeof(uint64_t));
+
+	if (state->limit && ++state->captures >= state->limit)
+		state->frozen = 1;
+	if (state->reset && !state->frozen)
+		reset(state);
+}
+
+static void start(struct state *state)
+{
+	sample(state);
+	reset(state);
+	state->periods = 0;
+	state->captures = 0;
+	state->frozen = 0;
+}
+
+static void period(struct state *state)
+{
+	bool due = state->every && ++state->periods >= state->every;
+
+	if (due)
+		state->periods = 0;
+	look(state, due ? APMU_CAPTURE_PERIOD : 0);
+}
+
+static void activity(struct state *state)
+{
+	look(state, 0);
+}
+
+static void update(struct state *state)
+{
+	if (state->rearm)
+		start(state);
+	if (state->request)
+		look(state, APMU_CAPTURE_REQUEST);
+	state->rearm = 0;
+	state->request = 0;
+}
+
+static void stop(struct state *state)
+{
+	look(state, APMU_CAPTURE_STOP);
+}
+
+APMU_STATE(struct state);
+APMU_PARAM(struct state, every, 0, UINT32_MAX);
+APMU_PARAM(struct state, threshold, 0, UINT64_MAX);
+APMU_PARAM(struct state, trigger, 0, APMU_MAX_EVENTS - 1);
+APMU_PARAM(struct state, reset, 0, 1);
+APMU_PARAM(struct state, freeze, 0, 1);
+APMU_PARAM(struct state, limit, 0, UINT32_MAX);
+APMU_PARAM(struct state, request, 0, 1);
+APMU_PARAM(struct state, rearm, 0, 1);
+APMU_SHOW(struct state, frozen);
+APMU_SHOW_ARRAY(struct state, values);
+APMU_RECORD_FIELD(struct apmu_capture, cause);
+APMU_RECORD_FIELD(struct apmu_capture, skew);
+APMU_RECORD_ARRAY(struct apmu_capture, values);
+
+APMU_POLICY(.name = "capture",
+	    .period = APMU_CAPTURE_MAX_PERIOD,
+	    .min_period = APMU_CAPTURE_MIN_PERIOD,
+	    .record_size = sizeof(struct apmu_capture),
+	    .ring_records = 255,
+	    .min_events = 1,
+	    .max_events = APMU_MAX_EVENTS,
+	    APMU_ON(START, start),
+	    APMU_ON(PERIOD, period),
+	    APMU_ON(ACTIVITY, activity),
+	    APMU_ON(UPDATE, update),
+	    APMU_ON(STOP, stop));
