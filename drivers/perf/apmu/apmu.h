@@ -37,7 +37,8 @@ enum apmu_unit_kind {
  * @port: its port, from 1
  * @regs: an EVU's registers
  * @codes: the event codes that an EVU can produce, as a bitmap
- * @slots: the code in each of an EVU's slots, and how many counters watch it
+ * @slots: the code in each of an EVU's slots, its users, and how many of those
+ *         are reservations, not counters
  * @milestones_taken: bit 0 says whether an EVU's milestones have an owner
  */
 struct apmu_unit {
@@ -47,7 +48,8 @@ struct apmu_unit {
 	u32 codes;
 	struct {
 		u8 code;
-		u8 users;
+		unsigned int users;
+		unsigned int reserved;
 	} slots[APMU_EVU_NR_SLOTS];
 	unsigned long milestones_taken;
 };

@@ -65,11 +65,6 @@ static void __iomem *counter_regs(struct apmu *apmu, unsigned int index)
 	return apmu->regs + APMU_COUNTER(index);
 }
 
-static bool same_selector(const struct apmu_selector *a, const struct apmu_selector *b)
-{
-	return a->sel == b->sel && a->info == b->info && a->evu_code == b->evu_code;
-}
-
 static bool may_share(const struct apmu_selector *selector, unsigned int flags)
 {
 	return selector->sel && !apmu_info_is_max(selector->info) &&
@@ -165,7 +160,7 @@ static int find_shared(struct apmu_counters *counters, const struct apmu_selecto
 	unsigned int index;
 
 	for_each_set_bit(index, &counters->shared, APMU_NR_COUNTERS)
-		if (same_selector(&counters->counter[index].selector, selector))
+		if (apmu_same_selector(&counters->counter[index].selector, selector))
 			return index;
 
 	return -ENOENT;
@@ -287,6 +282,25 @@ int apmu_counter_select(struct apmu_claim *claim, const struct apmu_selector *se
 	return program(claim->apmu, claim, selector ?: &select_nothing);
 }
 
+int apmu_slot_reserve(struct apmu *apmu, struct apmu_unit *evu, u8 code)
+{
+	int slot;
+
+	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	slot = apmu_evu_slot_get(evu, code);
+	if (slot >= 0)
+		evu->slots[slot].reserved++;
+
+	return slot;
+}
+
+void apmu_slot_unreserve(struct apmu *apmu, struct apmu_unit *evu, unsigned int slot)
+{
+	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	evu->slots[slot].reserved--;
+	apmu_evu_slot_put(evu, slot);
+}
+
 unsigned int apmu_counters_free(struct apmu *apmu)
 {
 	unsigned int free = 0;
@@ -382,43 +396,47 @@ static bool outlasts_multiplexing(struct apmu_counter *counter)
 	return false;
 }
 
+static void plan_counter(struct apmu_plan *plan, const struct apmu_selector *selector, bool shared)
+{
+	plan->counters[plan->nr].selector = *selector;
+	plan->counters[plan->nr++].shared = shared;
+	plan->evu_codes[selector_port(selector)] |= BIT(selector->evu_code);
+}
+
 void apmu_plan_init(struct apmu *apmu, struct apmu_plan *plan)
 {
-	plan->nr = 0;
+	memset(plan, 0, sizeof(*plan));
 
 	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
 	for (int i = 0; i < APMU_NR_COUNTERS; i++) {
 		struct apmu_counter *counter = &apmu->counters->counter[i];
 
-		if (!outlasts_multiplexing(counter))
-			continue;
-		plan->counters[plan->nr].selector = counter->selector;
-		plan->counters[plan->nr++].shared = counter->shared;
+		if (outlasts_multiplexing(counter))
+			plan_counter(plan, &counter->selector, counter->shared);
 	}
+
+	for (int port = 1; port <= APMU_MAX_PORTS; port++)
+		for (int slot = 0; slot < APMU_EVU_NR_SLOTS; slot++)
+			if (apmu->units[port].slots[slot].reserved)
+				plan->evu_codes[port] |= BIT(apmu->units[port].slots[slot].code);
 }
 
 int apmu_plan_add(struct apmu_plan *plan, const struct apmu_selector *selector, unsigned int flags)
 {
+	u32 evu_codes = plan->evu_codes[selector_port(selector)] | BIT(selector->evu_code);
 	bool shared = may_share(selector, flags);
-	u32 evu_codes = BIT(selector->evu_code);
 
-	for (int i = 0; i < plan->nr; i++) {
-		const struct apmu_selector *other = &plan->counters[i].selector;
-
-		if (shared && plan->counters[i].shared && same_selector(other, selector))
+	for (int i = 0; shared && i < plan->nr; i++)
+		if (plan->counters[i].shared &&
+		    apmu_same_selector(&plan->counters[i].selector, selector))
 			return 0;
-		if (selector_port(other) == selector_port(selector))
-			evu_codes |= BIT(other->evu_code);
-	}
 
 	if (plan->nr == APMU_NR_COUNTERS)
 		return -ENOSPC;
 	if (hweight32(evu_codes & APMU_EVU_CODES) > APMU_EVU_NR_SLOTS)
 		return -EBUSY;
 
-	plan->counters[plan->nr].selector = *selector;
-	plan->counters[plan->nr++].shared = shared;
-
+	plan_counter(plan, selector, shared);
 	return 0;
 }
 

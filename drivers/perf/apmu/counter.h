@@ -27,6 +27,11 @@ struct apmu_selector {
 	u8 evu_code;
 };
 
+static inline bool apmu_same_selector(const struct apmu_selector *a, const struct apmu_selector *b)
+{
+	return a->sel == b->sel && a->info == b->info && a->evu_code == b->evu_code;
+}
+
 /* SEL fields that match one value exactly. A field left out matches anything. */
 #define APMU_SEL_EXACT(field, value) \
 	(FIELD_PREP(APMU_SEL_##field, value) | APMU_SEL_##field##_MASK)
@@ -76,6 +81,7 @@ struct apmu_claim {
  * struct apmu_plan - a dry run of claims, to learn whether they fit together
  * @nr: the counters that they take
  * @counters: what each would count, and whether it is shared
+ * @evu_codes: by port, the codes that would need a slot
  */
 struct apmu_plan {
 	unsigned int nr;
@@ -83,6 +89,7 @@ struct apmu_plan {
 		struct apmu_selector selector;
 		bool shared;
 	} counters[APMU_NR_COUNTERS];
+	u32 evu_codes[APMU_MAX_PORTS + 1];
 };
 
 int apmu_counters_init(struct apmu *apmu);
@@ -145,6 +152,10 @@ static inline void apmu_doorbell_write_top(const struct apmu_claim *claim, u8 va
 {
 	writeb(value, claim->regs + APMU_COUNT + 3);
 }
+
+/* Hold a slot of @evu on @code, so that selecting that cannot fail. Returns the slot or -EBUSY. */
+int apmu_slot_reserve(struct apmu *apmu, struct apmu_unit *evu, u8 code);
+void apmu_slot_unreserve(struct apmu *apmu, struct apmu_unit *evu, unsigned int slot);
 
 unsigned int apmu_counters_free(struct apmu *apmu);
 unsigned int apmu_counter_users(struct apmu *apmu, unsigned int index);

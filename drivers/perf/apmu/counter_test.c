@@ -208,6 +208,23 @@ static void a_plan_counts_only_what_multiplexing_cannot_free(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, plan_add(&plan, nth_selector(27)), -ENOSPC);
 }
 
+static void a_reserved_slot_is_kept_and_planned_for(struct kunit *test)
+{
+	struct apmu *apmu = test->priv;
+	struct apmu_unit *evu = &apmu->units[1];
+	struct apmu_plan plan;
+
+	for (int slot = 0; slot < 4; slot++)
+		KUNIT_EXPECT_EQ(test, apmu_slot_reserve(apmu, evu, 1 + slot), slot);
+	apmu_counter_put(take(test, core_selector(1, 2), 0));
+	try_claim(test, core_selector(1, 5), 0, "test", -EBUSY);
+	apmu_plan_init(apmu, &plan);
+	KUNIT_EXPECT_EQ(test, plan_add(&plan, core_selector(1, 5)), -EBUSY);
+
+	apmu_slot_unreserve(apmu, evu, 1);
+	take(test, core_selector(1, 5), 0);
+}
+
 static struct kunit_case counter_cases[] = {
 	KUNIT_CASE(total_is_exact_over_several_wraps),
 	KUNIT_CASE(timer_polls_only_while_a_counter_is_shared),
@@ -218,6 +235,7 @@ static struct kunit_case counter_cases[] = {
 	KUNIT_CASE(a_core_has_four_slots_in_reverse_order),
 	KUNIT_CASE(milestones_have_one_owner_and_end_odd),
 	KUNIT_CASE(a_plan_counts_only_what_multiplexing_cannot_free),
+	KUNIT_CASE(a_reserved_slot_is_kept_and_planned_for),
 	{}
 };
 

@@ -70,7 +70,7 @@ struct apmu_selector apmu_milestone_selector(const struct apmu_unit *evu, unsign
 {
 	return (struct apmu_selector){
 		.sel = APMU_SEL_EXACT(PORT, evu->port),
-		.info = apmu_info_op(APMU_OP_ADD, last, first),
+		.info = apmu_info_op(APMU_OP_INCR_NEQ, last, first),
 		.evu_code = APMU_EVU_CODE_MILESTONE,
 	};
 }

@@ -10,7 +10,7 @@
 
 void apmu_evu_reset(struct apmu_unit *evu);
 
-/* For the counter layer: others take a slot through &apmu_selector.evu_code. */
+/* For the counter layer: others use &apmu_selector.evu_code or apmu_slot_reserve(). */
 int apmu_evu_slot_get(struct apmu_unit *evu, u8 code);
 void apmu_evu_slot_put(struct apmu_unit *evu, unsigned int slot);
 
@@ -22,10 +22,10 @@ void apmu_milestones_put(struct apmu_unit *evu);
 void apmu_milestones_set(struct apmu_unit *evu, const u64 pc[APMU_EVU_NR_MILESTONES]);
 
 /**
- * apmu_milestone_selector() - a selector that adds up milestone hits
+ * apmu_milestone_selector() - a selector that counts milestone hits
  * @evu: the core's unit
  * @first: the lowest milestone to watch
- * @last: the highest; a hit of milestone m adds 1 << (m - @first)
+ * @last: the highest; hits of the others do not even set the pending bit
  *
  * Return: the selector. All such counters of one core share one slot.
  */
