@@ -4,6 +4,7 @@
 #define APMU_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <linux/perf_event.h>
 #include <linux/version.h>
 
 #define APMU_KERNEL_BEFORE(major, minor) \
@@ -21,5 +22,46 @@ static inline void apmu_hrtimer_setup(struct hrtimer *timer,
 
 #define hrtimer_setup apmu_hrtimer_setup
 #endif
+
+#if APMU_KERNEL_BEFORE(6, 2)
+/*
+ * Only one PMU may use perf_hw_context, and the SBI PMU has it. In the other
+ * context perf does not rotate events, nor lock a group for event_init().
+ */
+#define APMU_PERF_TASK_CONTEXT	perf_sw_context
+
+static inline void apmu_perf_lock_siblings(struct perf_event *event)
+{
+	if (event->pmu->task_ctx_nr == perf_sw_context)
+		mutex_lock(&event->group_leader->ctx->mutex);
+}
+
+static inline void apmu_perf_unlock_siblings(struct perf_event *event)
+{
+	if (event->pmu->task_ctx_nr == perf_sw_context)
+		mutex_unlock(&event->group_leader->ctx->mutex);
+}
+#else
+#define APMU_PERF_TASK_CONTEXT	perf_hw_context
+
+static inline void apmu_perf_lock_siblings(struct perf_event *event) {}
+static inline void apmu_perf_unlock_siblings(struct perf_event *event) {}
+#endif
+
+static inline u64 apmu_perf_config3(const struct perf_event_attr *attr)
+{
+#if APMU_KERNEL_BEFORE(6, 3)
+	return 0;
+#else
+	return attr->config3;
+#endif
+}
+
+static inline void apmu_perf_set_parent(struct pmu *pmu, struct device *parent)
+{
+#if !APMU_KERNEL_BEFORE(6, 6)
+	pmu->parent = parent;
+#endif
+}
 
 #endif /* APMU_COMPAT_H */

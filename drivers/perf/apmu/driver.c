@@ -13,6 +13,7 @@
 #include "irq.h"
 #include "policy.h"
 #include "throttle.h"
+#include "pmu.h"
 #include "topology.h"
 
 /* The address decoder works only at this offset into a megabyte, and spans 2 MiB. */
@@ -124,6 +125,7 @@ static int apmu_cpu_offline(unsigned int cpu, struct hlist_node *node)
 	if (cpu == apmu->cpu) {
 		WRITE_ONCE(apmu->cpu, apmu_pick_cpu(cpu));
 		apmu_counters_follow_housekeeping(apmu);
+		apmu_uncore_follow_housekeeping(apmu, cpu);
 		apmu_policies_follow_housekeeping(apmu);
 	}
 	apmu_irqs_set_online(apmu, cpu, false);
@@ -159,6 +161,8 @@ static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
 	apmu_throttle_init,
 	apmu_policies_init,
 	apmu_hotplug_init,
+	apmu_uncore_init,
+	apmu_cpu_pmu_init,
 	apmu_cdev_init,
 };
 
