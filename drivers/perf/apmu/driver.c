@@ -12,6 +12,7 @@
 #include "counter.h"
 #include "irq.h"
 #include "policy.h"
+#include "resctrl.h"
 #include "throttle.h"
 #include "pmu.h"
 #include "topology.h"
@@ -164,6 +165,7 @@ static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
 	apmu_uncore_init,
 	apmu_cpu_pmu_init,
 	apmu_cdev_init,
+	apmu_resctrl_init,
 };
 
 static int apmu_probe(struct platform_device *pdev)
