@@ -1,5 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 specific_ss.add(when: 'CONFIG_HE_SOC', if_true: files(
+  'boot.c',
+  'clint.c',
+  'crossing.c',
+  'evu.c',
+  'hart.c',
+  'hart-decode.c',
+  'hart-helpers.c',
+  'hart-translate.c',
+  'he-soc.c',
+  'interconnect.c',
+  'l1.c',
+  'llc.c',
+  'lockstep.c',
+  'plic.c',
+  'ports.c',
 ))
 
 system_ss.add(when: 'CONFIG_HE_SOC', if_true: files(

@@ -1,0 +1,84 @@
+/*
+ * he-soc: the event unit inside each core
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_HE_SOC_EVU_H
+#define HW_HE_SOC_EVU_H
+
+#include "exec/memory.h"
+#include "ports.h"
+
+#define EVU_SLOTS 4
+#define EVU_MILESTONES 4
+#define EVU_TLB_ENTRIES 16
+
+/* The event codes that the model produces */
+enum {
+    EVU_L1I_MISS = 1,
+    EVU_L1D_MISS = 2,
+    EVU_ITLB_MISS = 3,
+    EVU_DTLB_MISS = 4,
+    EVU_LOAD = 5,
+    EVU_STORE = 6,
+    EVU_EXCEPTION = 7,
+    EVU_EXCEPTION_RETURN = 8,
+    EVU_BRANCH = 9,
+    EVU_CALL = 12,
+    EVU_RETURN = 13,
+    EVU_TLB_FLUSH = 19,
+    EVU_INTEGER = 20,
+    EVU_FLOAT = 21,
+    EVU_MILESTONE = 23,
+    EVU_NUM_CODES
+};
+
+/* Page numbers and address spaces, most recently used first */
+typedef struct EvuTlb {
+    uint64_t keys[EVU_TLB_ENTRIES];
+} EvuTlb;
+
+/**
+ * Evu:
+ * @codes: bit c is set while a slot holds code c
+ * @changed: called after each write, with the BQL held
+ */
+typedef struct Evu {
+    uint32_t codes;
+    uint8_t slots[EVU_SLOTS];
+    uint64_t milestones[EVU_MILESTONES];
+    EvuTlb itlb;
+    EvuTlb dtlb;
+    unsigned port;
+    Ports *ports;
+    void (*changed)(struct Evu *evu);
+} Evu;
+
+typedef struct EvuPage {
+    MemoryRegion region;
+    Evu *units[HE_SOC_HARTS];
+} EvuPage;
+
+void evu_page_init(EvuPage *page, Object *owner);
+void evu_reset(Evu *s);
+
+void evu_send(Evu *s, uint32_t codes, uint64_t cycle);
+
+/* The events whose bits are set in @codes happened in @cycle. */
+static inline void evu_signal(Evu *s, uint32_t codes, uint64_t cycle)
+{
+    if (s->codes & codes) {
+        evu_send(s, codes, cycle);
+    }
+}
+
+void evu_commit_pc(Evu *s, uint64_t pc, uint64_t cycle);
+
+/* @code is the event for a miss, and names the TLB. */
+void evu_translate(Evu *s, unsigned code, uint64_t address, uint16_t asid,
+                   uint64_t cycle);
+void evu_flush_tlbs(Evu *s);
+void evu_flush_page(Evu *s, uint64_t address);
+
+#endif

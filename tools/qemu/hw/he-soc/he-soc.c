@@ -1,0 +1,290 @@
+/*
+ * he-soc: four CVA6 harts, a shared cache and the APMU
+ *
+ * Documentation/hardware/model.rst describes the machine.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "qapi/error.h"
+#include "hart.h"
+#include "exec/address-spaces.h"
+#include "hw/char/serial-mm.h"
+#include "hw/misc/sifive_test.h"
+#include "system/cpu-timers.h"
+#include "system/reset.h"
+#include "system/system.h"
+#include "boot.h"
+#include "clint.h"
+#include "map.h"
+#include "plic.h"
+
+#define UART_CLOCK_HZ 50000000
+#define UART_REG_SHIFT 2
+#define MIN_APMU_CLOCK_HZ 1000000
+
+#define TYPE_HE_SOC_MACHINE MACHINE_TYPE_NAME("he-soc")
+OBJECT_DECLARE_SIMPLE_TYPE(HeSocState, HE_SOC_MACHINE)
+
+struct HeSocState {
+    MachineState parent;
+
+    ApmuRevision revision;
+    uint32_t boot_hart;
+    uint32_t apmu_clock;
+    bool paced;
+    char *disks[NUM_DISKS];
+
+    HeSocHart *harts[HE_SOC_HARTS];
+    L1Directory directory;
+    Interconnect interconnect;
+    EvuPage evus;
+    Ports ports;
+    Plic plic;
+    Clint clint;
+    Notifier exit;
+};
+
+static void map(hwaddr base, MemoryRegion *region)
+{
+    memory_region_add_subregion(get_system_memory(), base, region);
+}
+
+static MemoryRegion *new_ram(const char *name, uint64_t size)
+{
+    MemoryRegion *region = g_new(MemoryRegion, 1);
+
+    memory_region_init_ram(region, NULL, name, size, &error_fatal);
+    return region;
+}
+
+/* A disk is a window of RAM that starts with a private mapping of its file. */
+static void map_disk(unsigned index, const char *path)
+{
+    g_autofree char *window_name = g_strdup_printf("he-soc.window%u", index);
+    g_autofree char *file_name = g_strdup_printf("he-soc.disk%u", index);
+    MemoryRegion *window = new_ram(window_name, MAP_DISK_SIZE), *file;
+    struct stat status;
+
+    map(MAP_DISK(index), window);
+    if (!path) {
+        return;
+    }
+    if (stat(path, &status) || status.st_size > MAP_DISK_SIZE) {
+        error_report("disk%u: '%s' is not a file of at most 1 GiB", index,
+                     path);
+        exit(EXIT_FAILURE);
+    }
+    file = g_new(MemoryRegion, 1);
+    memory_region_init_ram_from_file(file, NULL, file_name, status.st_size, 0,
+                                     RAM_READONLY_FD, path, 0, &error_fatal);
+    memory_region_add_subregion(window, 0, file);
+}
+
+static void create_memories(HeSocState *s)
+{
+    MemoryRegion *rom = new_ram("he-soc.rom", MAP_ROM_SIZE);
+
+    memory_region_set_readonly(rom, true);
+    map(MAP_ROM, rom);
+    map(MAP_SRAM, new_ram("he-soc.sram", MAP_SRAM_SIZE));
+    map(HE_SOC_DRAM_BASE, MACHINE(s)->ram);
+    for (unsigned i = 0; i < NUM_DISKS; i++) {
+        map_disk(i, s->disks[i]);
+    }
+
+    llc_init(&s->interconnect.llc, OBJECT(s));
+    map(MAP_LLC, &s->interconnect.llc.config);
+    map(MAP_SOC_CONTROL, &s->interconnect.llc.soc_control);
+}
+
+static void create_harts(HeSocState *s)
+{
+    l1_directory_init(&s->directory);
+    s->interconnect.ports = &s->ports;
+
+    for (unsigned i = 0; i < HE_SOC_HARTS; i++) {
+        HeSocHart *hart = hart_create(MACHINE(s), i, &s->directory,
+                                      &s->interconnect);
+        DeviceState *dev = DEVICE(hart);
+
+        s->harts[i] = hart;
+        s->evus.units[i] = &hart->evu;
+        s->clint.harts[i].software_line = qdev_get_gpio_in(dev, IRQ_M_SOFT);
+        s->clint.harts[i].timer_line = qdev_get_gpio_in(dev, IRQ_M_TIMER);
+        s->plic.contexts[2 * i].line = qdev_get_gpio_in(dev, IRQ_M_EXT);
+        s->plic.contexts[2 * i + 1].line = qdev_get_gpio_in(dev, IRQ_S_EXT);
+    }
+
+    evu_page_init(&s->evus, OBJECT(s));
+    map(MAP_EVUS, &s->evus.region);
+    clint_init(&s->clint, OBJECT(s));
+    map(MAP_CLINT, &s->clint.region);
+    plic_init(&s->plic, OBJECT(s));
+    map(MAP_PLIC, &s->plic.region);
+}
+
+static void report_drops(Notifier *notifier, void *data)
+{
+    ports_report_drops(&container_of(notifier, HeSocState, exit)->ports);
+}
+
+static void create_apmu(HeSocState *s)
+{
+    ApmuWiring wiring = {
+        .revision = s->revision,
+        .base = MAP_APMU,
+        .window = &s->evus.region,
+        .window_base = MAP_EVUS,
+    };
+
+    ports_init(&s->ports, OBJECT(s), &wiring, s->apmu_clock);
+    for (unsigned i = 0; i < APMU_NUM_COUNTERS; i++) {
+        sysbus_connect_irq(SYS_BUS_DEVICE(s->ports.apmu), i,
+                           s->plic.inputs[IRQ_APMU + i]);
+    }
+    s->exit.notify = report_drops;
+    qemu_add_exit_notifier(&s->exit);
+}
+
+static void create_peripherals(HeSocState *s)
+{
+    serial_mm_init(get_system_memory(), MAP_UART, UART_REG_SHIFT,
+                   s->plic.inputs[IRQ_UART], UART_CLOCK_HZ / 16, serial_hd(0),
+                   DEVICE_LITTLE_ENDIAN);
+    for (unsigned i = 0; i < NUM_VIRTIO; i++) {
+        sysbus_create_simple("virtio-mmio", MAP_VIRTIO(i),
+                             s->plic.inputs[IRQ_VIRTIO(i)]);
+    }
+    sifive_test_create(MAP_POWER);
+}
+
+static bool check_options(HeSocState *s, Error **errp)
+{
+    if (s->boot_hart >= HE_SOC_HARTS) {
+        error_setg(errp, "boot-hart must be 0 to %d", HE_SOC_HARTS - 1);
+    } else if (s->apmu_clock < MIN_APMU_CLOCK_HZ ||
+               s->apmu_clock > HE_SOC_CLOCK_HZ) {
+        error_setg(errp, "apmu-clock must be %d to %d Hz", MIN_APMU_CLOCK_HZ,
+                   HE_SOC_CLOCK_HZ);
+    } else if (MACHINE(s)->ram_size != HE_SOC_DRAM_SIZE) {
+        error_setg(errp, "he-soc has 512 MiB of DRAM");
+    } else if (icount_enabled()) {
+        error_setg(errp, "he-soc counts cycles itself: leave out -icount");
+    } else {
+        return true;
+    }
+    return false;
+}
+
+static void he_soc_init(MachineState *machine)
+{
+    HeSocState *s = HE_SOC_MACHINE(machine);
+
+    check_options(s, &error_fatal);
+    lockstep_init(s->paced);
+    create_memories(s);
+    create_harts(s);
+    create_apmu(s);
+    create_peripherals(s);
+    he_soc_load_images(machine, s->boot_hart);
+}
+
+static void he_soc_reset(MachineState *machine, ResetType type)
+{
+    HeSocState *s = HE_SOC_MACHINE(machine);
+
+    for (unsigned i = 0; i < HE_SOC_HARTS; i++) {
+        he_soc_start_hart(s->harts[i], i == s->boot_hart);
+        evu_reset(&s->harts[i]->evu);
+    }
+    qemu_devices_reset(type);
+    llc_reset(&s->interconnect.llc);
+    clint_reset(&s->clint);
+    plic_reset(&s->plic);
+    if (machine->kernel_filename) {
+        he_soc_leave_boot_state();
+    }
+}
+
+static char *get_revision(Object *obj, Error **errp)
+{
+    return g_strdup(HE_SOC_MACHINE(obj)->revision == APMU_REVISION_A ? "a" :
+                                                                       "b");
+}
+
+static void set_revision(Object *obj, const char *value, Error **errp)
+{
+    HeSocState *s = HE_SOC_MACHINE(obj);
+
+    if (!g_ascii_strcasecmp(value, "a")) {
+        s->revision = APMU_REVISION_A;
+    } else if (!g_ascii_strcasecmp(value, "b")) {
+        s->revision = APMU_REVISION_B;
+    } else {
+        error_setg(errp, "no revision '%s'; choose a or b", value);
+    }
+}
+
+static void set_paced(Object *obj, bool value, Error **errp)
+{
+    HE_SOC_MACHINE(obj)->paced = value;
+}
+
+static void set_disk0(Object *obj, const char *value, Error **errp)
+{
+    HE_SOC_MACHINE(obj)->disks[0] = g_strdup(value);
+}
+
+static void set_disk1(Object *obj, const char *value, Error **errp)
+{
+    HE_SOC_MACHINE(obj)->disks[1] = g_strdup(value);
+}
+
+static void he_soc_instance_init(Object *obj)
+{
+    HeSocState *s = HE_SOC_MACHINE(obj);
+
+    s->apmu_clock = HE_SOC_CLOCK_HZ;
+    object_property_add_uint32_ptr(obj, "boot-hart", &s->boot_hart,
+                                   OBJ_PROP_FLAG_READWRITE);
+    object_property_add_uint32_ptr(obj, "apmu-clock", &s->apmu_clock,
+                                   OBJ_PROP_FLAG_READWRITE);
+}
+
+static void he_soc_class_init(ObjectClass *oc, void *data)
+{
+    MachineClass *mc = MACHINE_CLASS(oc);
+
+    mc->desc = "he-soc: four CVA6 harts and the APMU";
+    mc->init = he_soc_init;
+    mc->reset = he_soc_reset;
+    mc->min_cpus = HE_SOC_HARTS;
+    mc->max_cpus = HE_SOC_HARTS;
+    mc->default_cpus = HE_SOC_HARTS;
+    mc->default_cpu_type = TYPE_HE_SOC_HART;
+    mc->default_ram_size = HE_SOC_DRAM_SIZE;
+    mc->default_ram_id = "he-soc.dram";
+
+    object_class_property_add_str(oc, "revision", get_revision, set_revision);
+    object_class_property_set_description(oc, "revision", "The APMU's: a or b");
+    object_class_property_add_bool(oc, "paced", NULL, set_paced);
+    object_class_property_set_description(oc, "paced",
+                                          "Let idle time pass as on the host");
+    object_class_property_add_str(oc, "disk0", NULL, set_disk0);
+    object_class_property_add_str(oc, "disk1", NULL, set_disk1);
+}
+
+static const TypeInfo he_soc_types[] = {
+    {
+        .name = TYPE_HE_SOC_MACHINE,
+        .parent = TYPE_MACHINE,
+        .instance_size = sizeof(HeSocState),
+        .instance_init = he_soc_instance_init,
+        .class_init = he_soc_class_init,
+    },
+};
+
+DEFINE_TYPES(he_soc_types)

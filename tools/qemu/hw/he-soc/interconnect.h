@@ -1,0 +1,46 @@
+/*
+ * he-soc: the path from the L1 caches to DRAM, its timing and its SPUs
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_HE_SOC_INTERCONNECT_H
+#define HW_HE_SOC_INTERCONNECT_H
+
+#include "llc.h"
+#include "ports.h"
+
+typedef enum TransferKind {
+    /* A fill that goes to the LLC */
+    TRANSFER_FILL,
+    /* A fill that another L1D answers, or a change of owner */
+    TRANSFER_SNOOP,
+    TRANSFER_WRITE_BACK,
+    TRANSFER_ATOMIC,
+} TransferKind;
+
+typedef struct Transfer {
+    TransferKind kind;
+    uint8_t hart;
+    uint8_t size;
+    /* Bit 0 of the AXI ID */
+    uint8_t id;
+    /* From the start of DRAM */
+    uint32_t offset;
+} Transfer;
+
+typedef struct Interconnect {
+    Ports *ports;
+    uint64_t coherence_unit_free_at;
+    uint64_t write_back_path_free_at;
+    Llc llc;
+} Interconnect;
+
+/*
+ * Returns the cycles from @cycle until the response. Transfers must be asked
+ * for in time order.
+ */
+unsigned interconnect_transfer(Interconnect *s, const Transfer *transfer,
+                               uint64_t cycle);
+
+#endif

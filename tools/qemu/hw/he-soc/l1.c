@@ -1,0 +1,208 @@
+/*
+ * he-soc: the tags of the harts' L1 caches, and their coherence
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/host-utils.h"
+#include "l1.h"
+
+#define NO_LINE UINT32_MAX
+#define ANY_HOLDS 0x0f
+#define ANY_DIRTY 0xf0
+
+/* Only the ID of an L1D fill is known. A driver must work with either. */
+#define ID_DATA_FILL 0
+#define ID_OTHER 1
+
+static uint32_t *choose_victim(L1 *s, uint32_t *set, unsigned ways)
+{
+    for (unsigned way = 0; way < ways; way++) {
+        if (set[way] == NO_LINE) {
+            return &set[way];
+        }
+    }
+    s->random ^= s->random << 13;
+    s->random ^= s->random >> 17;
+    s->random ^= s->random << 5;
+    return &set[s->random % ways];
+}
+
+static unsigned start_transfer(L1 *s, TransferKind kind, unsigned id,
+                               uint32_t line, uint64_t cycle)
+{
+    Transfer transfer = {
+        .kind = kind,
+        .hart = s->hart,
+        .size = L1_LINE_SIZE,
+        .id = id,
+        .offset = line * L1_LINE_SIZE,
+    };
+
+    return interconnect_transfer(s->interconnect, &transfer, cycle);
+}
+
+static uint64_t stall(L1 *s, uint64_t cycle, unsigned latency)
+{
+    lockstep_stall(s->time, latency);
+    return cycle + latency;
+}
+
+static void invalidate(L1Directory *directory, uint32_t line, unsigned harts)
+{
+    for (unsigned left = harts; left; left &= left - 1) {
+        L1 *s = directory->caches[ctz32(left)];
+        uint32_t *set = s->data_lines[line % L1D_SETS];
+
+        for (unsigned way = 0; way < L1D_WAYS; way++) {
+            if (set[way] == line) {
+                set[way] = NO_LINE;
+            }
+        }
+        directory->data[line] &= ~s->holds_dirty;
+    }
+}
+
+/* Frees a way for @line. Returns the cycle at which its fill can start. */
+static uint64_t make_room(L1 *s, uint32_t line, uint64_t cycle, uint32_t **way)
+{
+    uint32_t victim;
+    bool dirty;
+
+    evu_signal(s->evu, BIT(EVU_L1D_MISS), cycle);
+    lockstep_wait(s->time, cycle);
+    *way = choose_victim(s, s->data_lines[line % L1D_SETS], L1D_WAYS);
+    victim = **way;
+    if (victim == NO_LINE) {
+        return cycle;
+    }
+
+    **way = NO_LINE;
+    dirty = s->directory->data[victim] & L1_DIRTY(s->hart);
+    s->directory->data[victim] &= ~s->holds_dirty;
+    if (dirty) {
+        cycle = stall(s, cycle, start_transfer(s, TRANSFER_WRITE_BACK, ID_OTHER,
+                                               victim, cycle));
+        lockstep_wait(s->time, cycle);
+    }
+    return cycle;
+}
+
+static void read_line(L1 *s, uint32_t line, uint64_t cycle)
+{
+    TransferKind kind = s->directory->data[line] ? TRANSFER_SNOOP :
+                                                   TRANSFER_FILL;
+
+    stall(s, cycle, start_transfer(s, kind, ID_DATA_FILL, line, cycle));
+}
+
+void l1_load_miss(L1 *s, uint32_t offset, uint64_t cycle)
+{
+    uint32_t line = offset / L1_LINE_SIZE, *way;
+
+    read_line(s, line, make_room(s, line, cycle, &way));
+    *way = line;
+    s->directory->data[line] |= s->holds;
+}
+
+void l1_store_miss(L1 *s, uint32_t offset, uint64_t cycle)
+{
+    uint32_t line = offset / L1_LINE_SIZE, *way;
+    uint8_t *state = &s->directory->data[line];
+
+    if (*state == s->holds) {
+        *state = s->holds_dirty;
+        return;
+    }
+
+    /* While we wait, another hart may take our copy away. */
+    lockstep_wait(s->time, cycle);
+    if (!(*state & s->holds)) {
+        cycle = make_room(s, line, cycle, &way);
+        *way = line;
+    }
+    read_line(s, line, cycle);
+    invalidate(s->directory, line, *state & ANY_HOLDS & ~s->holds);
+    *state = s->holds_dirty;
+}
+
+/* Atomics are done beyond the L1 caches, which must first give up the line. */
+void l1_atomic(L1 *s, uint32_t offset, unsigned size, uint64_t cycle)
+{
+    uint32_t line = offset / L1_LINE_SIZE;
+    Transfer transfer = {
+        .kind = TRANSFER_ATOMIC,
+        .hart = s->hart,
+        .size = size,
+        .id = ID_OTHER,
+        .offset = offset,
+    };
+    uint8_t state;
+
+    lockstep_wait(s->time, cycle);
+    state = s->directory->data[line];
+    invalidate(s->directory, line, state & ANY_HOLDS);
+    if (state & ANY_DIRTY) {
+        L1 *owner = s->directory->caches[ctz32(state >> HE_SOC_HARTS)];
+
+        cycle = stall(s, cycle, start_transfer(owner, TRANSFER_WRITE_BACK,
+                                               ID_OTHER, line, cycle));
+        lockstep_wait(s->time, cycle);
+    }
+    stall(s, cycle, interconnect_transfer(s->interconnect, &transfer, cycle));
+}
+
+static void drop_code(L1 *s, uint32_t *way)
+{
+    if (*way != NO_LINE) {
+        s->directory->code[*way] &= ~s->holds;
+        *way = NO_LINE;
+    }
+}
+
+void l1_fetch(L1 *s, uint32_t line, unsigned count, uint64_t cycle)
+{
+    for (; count--; line++) {
+        uint32_t *way;
+
+        if (s->directory->code[line] & s->holds) {
+            continue;
+        }
+        evu_signal(s->evu, BIT(EVU_L1I_MISS), cycle);
+        lockstep_wait(s->time, cycle);
+        way = choose_victim(s, s->code_lines[line % L1I_SETS], L1I_WAYS);
+        drop_code(s, way);
+        *way = line;
+        s->directory->code[line] |= s->holds;
+        cycle = stall(s, cycle, start_transfer(s, TRANSFER_FILL, ID_OTHER, line,
+                                               cycle));
+    }
+}
+
+void l1_flush_code(L1 *s)
+{
+    for (unsigned set = 0; set < L1I_SETS; set++) {
+        for (unsigned way = 0; way < L1I_WAYS; way++) {
+            drop_code(s, &s->code_lines[set][way]);
+        }
+    }
+}
+
+void l1_directory_init(L1Directory *directory)
+{
+    directory->code = g_new0(uint8_t, HE_SOC_DRAM_SIZE / L1_LINE_SIZE);
+    directory->data = g_new0(uint8_t, HE_SOC_DRAM_SIZE / L1_LINE_SIZE);
+}
+
+void l1_init(L1 *s, unsigned hart, L1Directory *directory)
+{
+    s->hart = hart;
+    s->holds = L1_HOLDS(hart);
+    s->holds_dirty = L1_HOLDS(hart) | L1_DIRTY(hart);
+    s->random = 1 + hart;
+    s->directory = directory;
+    memset(s->code_lines, 0xff, sizeof(s->code_lines));
+    memset(s->data_lines, 0xff, sizeof(s->data_lines));
+    directory->caches[hart] = s;
+}
