@@ -23,7 +23,7 @@
 #define SV39_PAGE_BITS 27
 #define NO_KEY UINT64_MAX
 
-static void send(Evu *s, uint32_t codes, uint32_t info, uint64_t cycle)
+static void send_packet(Evu *s, uint32_t codes, uint32_t info, uint64_t cycle)
 {
     ApmuPacket packet = { .cycle = cycle, .info = info, .port = s->port };
 
@@ -37,7 +37,7 @@ static void send(Evu *s, uint32_t codes, uint32_t info, uint64_t cycle)
 
 void evu_send(Evu *s, uint32_t codes, uint64_t cycle)
 {
-    send(s, codes, 0, cycle + EVENT_DELAY);
+    send_packet(s, codes, 0, cycle + EVENT_DELAY);
 }
 
 void evu_commit_pc(Evu *s, uint64_t pc, uint64_t cycle)
@@ -48,7 +48,7 @@ void evu_commit_pc(Evu *s, uint64_t pc, uint64_t cycle)
         hits |= (s->milestones[m] == pc) << m;
     }
     if (hits) {
-        send(s, BIT(EVU_MILESTONE), hits, cycle + MILESTONE_DELAY);
+        send_packet(s, BIT(EVU_MILESTONE), hits, cycle + MILESTONE_DELAY);
     }
 }
 

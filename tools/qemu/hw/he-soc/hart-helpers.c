@@ -9,7 +9,6 @@
 #include "qemu/osdep.h"
 #include "hart.h"
 #include "exec/exec-all.h"
-#include "exec/helper-proto-common.h"
 
 #define HELPER_H "hw/he-soc/hart-helpers.h.inc"
 #include "exec/helper-proto.h.inc"

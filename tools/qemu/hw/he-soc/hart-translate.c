@@ -12,8 +12,6 @@
 #include "qemu/main-loop.h"
 #include "hart.h"
 #include "accel/tcg/cpu-ops.h"
-#include "exec/helper-gen-common.h"
-#include "exec/helper-proto-common.h"
 #include "exec/translation-block.h"
 #include "exec/translator.h"
 #include "tcg/tcg-op.h"
