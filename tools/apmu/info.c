@@ -91,7 +91,7 @@ static void print_as_text(const struct apmu_info *info, json_object *counters)
 	printf("ISPM:      %u of %u bytes free\n", info->ispm_free, info->ispm_size);
 	printf("DSPM:      %u of %u bytes free\n", info->dspm_free, info->dspm_size);
 	printf("Counters:  %u of %u free\n", info->free_counters, info->nr_counters);
-	if (json_object_array_length(counters)) {
+	if (length_of(counters)) {
 		putchar('\n');
 		print_table(counters, counter_columns);
 	}

@@ -22,7 +22,7 @@ static const struct column columns[] = {
 static void print_as_text(json_object *rows)
 {
 	print_table(rows, columns);
-	for (size_t i = 0; i < json_object_array_length(rows); i++) {
+	for (size_t i = 0; i < length_of(rows); i++) {
 		json_object *row = json_object_array_get_idx(rows, i);
 
 		if (json_object_get_string_len(json_object_object_get(row, "reason")))
@@ -42,7 +42,7 @@ static int list_main(int argc, char **argv)
 
 	if (json)
 		print_json(rows);
-	else if (json_object_array_length(rows))
+	else if (length_of(rows))
 		print_as_text(rows);
 	else
 		puts("No policy is loaded.");

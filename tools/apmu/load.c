@@ -100,7 +100,7 @@ static void parse_options(struct load *load, int argc, char **argv)
 			break;
 		case 'P':
 			options->period = parse_cycles("--period", optarg, device_info()->clock_hz,
-						       INT32_MAX);
+						       UINT32_MAX);
 			break;
 		case 'T':
 			options->throttle_cpus |= parse_cpus("--throttle", optarg);

@@ -14,8 +14,11 @@ static const struct verb * const verbs[] = {
 	&list_verb,
 	&load_verb,
 	&unload_verb,
+	&top_verb,
 	&hist_verb,
 	&capture_verb,
+	&budget_verb,
+	&calibrate_verb,
 };
 
 static const struct verb *verb;

@@ -7,7 +7,6 @@
 #include "options.h"
 
 #define SPACES		" \t\r\n"
-#define MAX_CPUS	64
 #define MAX_SECONDS	1e9
 
 int next_option(int argc, char **argv, const char *letters, const struct option *options)
@@ -111,10 +110,10 @@ uint64_t parse_cycles(const char *what, const char *text, uint64_t clock_hz, uin
 	return cycles;
 }
 
-uint64_t parse_cpus(const char *what, const char *text)
+bool scan_cpus(const char *text, uint64_t *mask)
 {
 	const char *rest = text;
-	uint64_t mask = 0, first, last;
+	uint64_t cpus = 0, first, last;
 
 	do {
 		rest = scan_number(rest, &first);
@@ -122,9 +121,19 @@ uint64_t parse_cpus(const char *what, const char *text)
 		if (rest && *rest == '-')
 			rest = scan_number(rest + 1, &last);
 		if (!rest || (*rest && *rest != ',') || first > last || last >= MAX_CPUS)
-			usage_error("%s takes a list of CPUs such as 0,2-3, not '%s'", what, text);
-		mask |= (2ULL << last) - (1ULL << first);
+			return false;
+		cpus |= (2ULL << last) - (1ULL << first);
 	} while (*rest++);
+	*mask = cpus;
+	return true;
+}
+
+uint64_t parse_cpus(const char *what, const char *text)
+{
+	uint64_t mask;
+
+	if (!scan_cpus(text, &mask))
+		usage_error("%s takes a list of CPUs such as 0,2-3, not '%s'", what, text);
 	return mask;
 }
 

@@ -7,6 +7,9 @@
 
 #include "verb.h"
 
+/* CPUs are kept as the bits of a uint64_t. */
+#define MAX_CPUS	64
+
 #define OPTION_HELP	{ "help", no_argument, NULL, 'h' }
 #define OPTION_JSON	{ "json", no_argument, NULL, 'j' }
 
@@ -33,6 +36,8 @@ uint64_t parse_time(const char *what, const char *text, uint64_t bare_ns);
 uint64_t parse_cycles(const char *what, const char *text, uint64_t clock_hz, uint64_t max);
 /* A mask, from such as "0,2-3". */
 uint64_t parse_cpus(const char *what, const char *text);
+/* The same, but returns false and leaves @mask alone if @text is no such list. */
+bool scan_cpus(const char *text, uint64_t *mask);
 /* Appends to @list. @pmu is as for apmu_events_parse(). */
 void parse_events(struct event_list *list, const char *pmu, const char *text);
 

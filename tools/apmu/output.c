@@ -71,10 +71,19 @@ void put_list(json_object *object, const char *key, uint64_t mask)
 	put_text(object, key, text);
 }
 
+size_t length_of(json_object *array)
+{
+	return array ? json_object_array_length(array) : 0;
+}
+
 const char *text_of(json_object *object, const char *key)
 {
-	const char *text = json_object_get_string(json_object_object_get(object, key));
+	json_object *member = json_object_object_get(object, key);
+	const char *text;
 
+	if (*key == '/')
+		json_pointer_get(object, key, &member);
+	text = json_object_get_string(member);
 	return text && *text ? text : "-";
 }
 

@@ -37,7 +37,9 @@ void put_number(json_object *object, const char *key, uint64_t number);
 void put_decimal(json_object *object, const char *key, double number, int decimals);
 /* A mask as a list such as "0,2-3". */
 void put_list(json_object *object, const char *key, uint64_t mask);
-/* A member as text, or "-". */
+/* An absent array is empty. */
+size_t length_of(json_object *array);
+/* A member as text, or "-". @key may be a JSON pointer, such as "/limits/MB". */
 const char *text_of(json_object *object, const char *key);
 
 /* One line, so that a stream of them is JSON Lines. */

@@ -32,11 +32,14 @@ struct verb {
 	int (*main)(int argc, char **argv);
 };
 
+extern const struct verb budget_verb;
+extern const struct verb calibrate_verb;
 extern const struct verb capture_verb;
 extern const struct verb hist_verb;
 extern const struct verb info_verb;
 extern const struct verb list_verb;
 extern const struct verb load_verb;
+extern const struct verb top_verb;
 extern const struct verb unload_verb;
 
 /* Print the running verb's help and succeed. */

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include <linux/perf_event.h>
+#include <perf/evlist.h>
+#include <perf/threadmap.h>
+
+#include "options.h"
+#include "rates.h"
+
+#define PMU	"/sys/bus/event_source/devices/apmu/"
+
+static const char *read_attribute(const char *path)
+{
+	static char text[64];
+	FILE *file = fopen(path, "re");
+
+	if (!file || !fgets(text, sizeof(text), file))
+		errx(EXIT_FAILURE, "cannot read %s: %m (is the apmu module loaded?)", path);
+	fclose(file);
+	return trim(text);
+}
+
+void rates_open(struct rates *rates, const uint64_t *configs, unsigned int nr)
+{
+	struct perf_event_attr attr = {
+		.type = strtoul(read_attribute(PMU "type"), NULL, 10),
+		.size = sizeof(attr),
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+	};
+	struct perf_evlist *group = perf_evlist__new();
+
+	*rates = (struct rates){ .nr = nr };
+	for (unsigned int i = 0; i < nr; i++) {
+		attr.config = configs[i];
+		attr.disabled = !i;
+		rates->events[i] = perf_evsel__new(&attr);
+		if (!group || !rates->events[i])
+			errx(EXIT_FAILURE, "%s", strerror(ENOMEM));
+		perf_evlist__add(group, rates->events[i]);
+	}
+	perf_evlist__set_leader(group);
+	perf_evlist__set_maps(group, perf_cpu_map__new(read_attribute(PMU "cpumask")),
+			      perf_thread_map__new_dummy());
+
+	errno = -perf_evlist__open(group);
+	if (errno)
+		errx(EXIT_FAILURE, "cannot count events: %m (%s)", errno == EACCES ?
+		     "it takes CAP_PERFMON" : "'apmu info' shows who holds the counters");
+	perf_evsel__enable(rates->events[0]);
+}
+
+void rates_update(struct rates *rates)
+{
+	for (unsigned int i = 0; i < rates->nr; i++) {
+		struct perf_counts_values now, *last = &rates->last[i];
+
+		if (perf_evsel__read(rates->events[i], 0, 0, &now))
+			err(EXIT_FAILURE, "cannot read an event");
+		rates->per_second[i] = now.run == last->run ? NAN :
+			(double)(now.val - last->val) * NS_PER_SECOND / (now.run - last->run);
+		*last = now;
+	}
+}

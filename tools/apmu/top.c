@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* apmu top: each CPU's bandwidth and latency, and each group's budgets and throttling. */
+#include <string.h>
+#include <unistd.h>
+
+#include <linux/apmu_perf.h>
+
+#include "device.h"
+#include "options.h"
+#include "rates.h"
+#include "run.h"
+#include "setup.h"
+
+#define MIB			(1 << 20)
+#define MIN_INTERVAL_NS		NS_PER_MS
+#define CLEAR_SCREEN		"\033[H\033[J"
+
+static const char usage[] =
+"Usage: apmu top [OPTION]...\n"
+"Show each CPU's bandwidth and mean read latency at the LLC and at DRAM, and each\n"
+"group's budgets, use and throttling.\n"
+"\n"
+"  -i, --interval TIME  refresh this often: seconds, or such as 100ms (default: 1)\n"
+"  -n, --count N        end after N refreshes\n"
+"  -j, --json           print a JSON object a line\n";
+
+static const struct option long_options[] = {
+	{ "interval", required_argument, NULL, 'i' },
+	{ "count",    required_argument, NULL, 'n' },
+	OPTION_JSON, OPTION_HELP, {}
+};
+
+enum { LLC, DRAM, NR_LEVELS };
+enum { READS, WRITES, LATENCY, NR_MEASURES };
+
+/*
+ * Bandwidth is requests times the line size. Budgets count the same requests,
+ * so they share those counters, and can still be set while this runs.
+ */
+static const struct {
+	unsigned int reads, writes, line_bytes;
+	const char *keys[NR_MEASURES];
+} levels[NR_LEVELS] = {
+	[LLC] = { APMU_EVENT_LLC_READ, APMU_EVENT_LLC_WRITE, 16,
+		  { "llc_read_mib_s", "llc_write_mib_s", "llc_read_latency_cycles" } },
+	[DRAM] = { APMU_EVENT_MEM_READ, APMU_EVENT_MEM_WRITE, 64,
+		   { "mem_read_mib_s", "mem_write_mib_s", "mem_read_latency_cycles" } },
+};
+
+static const struct column cpu_columns[] = {
+	{ "cpu", "CPU", false },
+	{ "llc_read_mib_s", "LLC READ", false },
+	{ "llc_write_mib_s", "LLC WRITE", false },
+	{ "llc_read_latency_cycles", "LATENCY", false },
+	{ "mem_read_mib_s", "DRAM READ", false },
+	{ "mem_write_mib_s", "DRAM WRITE", false },
+	{ "mem_read_latency_cycles", "LATENCY", false },
+	{}
+};
+
+static const struct column group_columns[] = {
+	{ "name", "GROUP", true },
+	{ "cpus", "CPUS", true },
+	{ "act_percent", "ACT %", false },
+	{ "mem_mib_s", "DRAM", false },
+	{ "stalls_per_s", "STALLS/s", false },
+	{ "throttled_percent", "THROTTLED %", false },
+	{ "mode", "MODE", true },
+	{ "budgets", "BUDGETS", true },
+	{}
+};
+
+/**
+ * struct top - what lasts from one refresh to the next
+ * @cpus: a mask of those that were online at the start
+ * @rates: their events
+ * @groups: as last read
+ * @time: when that was
+ */
+struct top {
+	uint64_t cpus;
+	struct rates rates[MAX_CPUS][NR_LEVELS];
+	json_object *groups;
+	uint64_t time;
+};
+
+static void open_events(struct top *top)
+{
+	struct perf_cpu_map *online = perf_cpu_map__new_online_cpus();
+	struct perf_cpu cpu;
+	int i;
+
+	perf_cpu_map__for_each_cpu(cpu, i, online) {
+		if (cpu.cpu >= MAX_CPUS)
+			break;
+		top->cpus |= 1ULL << cpu.cpu;
+		for (int level = 0; level < NR_LEVELS; level++) {
+			unsigned int reads = levels[level].reads;
+			const uint64_t configs[NR_MEASURES] = {
+				[READS] = APMU_PERF_CONFIG_CPU(reads, cpu.cpu),
+				[WRITES] = APMU_PERF_CONFIG_CPU(levels[level].writes, cpu.cpu),
+				[LATENCY] = APMU_PERF_CONFIG_CPU(reads + APMU_EVENT_LATENCY, cpu.cpu),
+			};
+
+			rates_open(&top->rates[cpu.cpu][level], configs, NR_MEASURES);
+		}
+	}
+	perf_cpu_map__put(online);
+}
+
+/* Events a second, on @cpus together. */
+static double rate(const struct top *top, uint64_t cpus, int level, int measure)
+{
+	double sum = 0;
+
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if ((cpus & top->cpus) >> cpu & 1)
+			sum += top->rates[cpu][level].per_second[measure];
+	return sum;
+}
+
+static double mib_per_second(const struct top *top, uint64_t cpus, int level, int measure)
+{
+	return rate(top, cpus, level, measure) * levels[level].line_bytes / MIB;
+}
+
+static json_object *put_traffic(json_object *row, const struct top *top, uint64_t cpus)
+{
+	for (int level = 0; level < NR_LEVELS; level++) {
+		const char * const *keys = levels[level].keys;
+
+		put_decimal(row, keys[READS], mib_per_second(top, cpus, level, READS), 2);
+		put_decimal(row, keys[WRITES], mib_per_second(top, cpus, level, WRITES), 2);
+		put_decimal(row, keys[LATENCY],
+			    rate(top, cpus, level, LATENCY) / rate(top, cpus, level, READS), 1);
+	}
+	return row;
+}
+
+static double number_of(json_object *object, const char *key)
+{
+	return json_object_get_double(json_object_object_get(object, key));
+}
+
+/* What an ACT budget would have to be to allow this much. */
+static double activity_percent(const struct top *top, uint64_t cpus, json_object *calibration)
+{
+	double tokens = 0, sustainable = number_of(calibration, calibration_keys[SUSTAINABLE_RATE]);
+
+	for (int i = 0; i < NR_WEIGHTS; i++)
+		tokens += number_of(calibration, calibration_keys[i]) *
+			  rate(top, cpus, i < MEM_READ ? LLC : DRAM,
+			       i == LLC_READ || i == MEM_READ ? READS : WRITES);
+	return 100 * tokens / (sustainable * device_info()->clock_hz / 1000);
+}
+
+/* A group that is new since @before, even under an old name, counts from 0. */
+static double growth(json_object *group, json_object *before, const char *key)
+{
+	double now = number_of(group, key), then = number_of(before, key);
+
+	return now >= then ? now - then : now;
+}
+
+static void add_group_rates(const struct top *top, json_object *group, json_object *calibration,
+			    double seconds)
+{
+	json_object *before = find_group(top->groups, text_of(group, "name"));
+	uint64_t cpus = 0;
+
+	scan_cpus(text_of(group, "cpus"), &cpus);
+	put_decimal(group, "act_percent", activity_percent(top, cpus, calibration), 1);
+	put_decimal(group, "mem_mib_s", mib_per_second(top, cpus, DRAM, READS) +
+					mib_per_second(top, cpus, DRAM, WRITES), 2);
+	put_decimal(group, "stalls_per_s", growth(group, before, "throttle_count") / seconds, 0);
+	put_decimal(group, "throttled_percent", growth(group, before, "throttle_time_us") / 1e4 /
+						seconds / __builtin_popcountll(cpus & top->cpus), 1);
+}
+
+/* Returns what happened since the last call. */
+static json_object *refresh(struct top *top)
+{
+	json_object *report = json_object_new_object(), *rows, *groups, *calibration;
+	uint64_t now;
+	double seconds;
+
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		for (int level = 0; level < NR_LEVELS; level++)
+			rates_update(&top->rates[cpu][level]);
+	now = now_ns();
+	seconds = (double)(now - top->time) / NS_PER_SECOND;
+	groups = read_groups_with_usage();
+
+	put_number(report, "time_ns", now);
+	put_number(report, "interval_ns", now - top->time);
+	rows = put(report, "cpus", json_object_new_array());
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (top->cpus >> cpu & 1) {
+			json_object *row = append(rows, json_object_new_object());
+
+			put_number(row, "cpu", cpu);
+			put_traffic(row, top, 1ULL << cpu);
+		}
+	}
+	put(report, "total", put_traffic(json_object_new_object(), top, top->cpus));
+
+	calibration = read_calibration();
+	for (size_t i = 0; i < length_of(groups); i++)
+		add_group_rates(top, json_object_array_get_idx(groups, i), calibration, seconds);
+	json_object_put(calibration);
+	put(report, "groups", json_object_get(groups));
+	put_text(report, "enforcement", resctrl_read("info", "enforcement"));
+
+	json_object_put(top->groups);
+	top->groups = groups;
+	top->time = now;
+	return report;
+}
+
+/* Such as "ACT=25 L3=f", without the limits that are lifted. */
+static void describe_budgets(json_object *group)
+{
+	const char *all_ways = resctrl_read("info/L3", "cbm_mask");
+	json_object *limits = json_object_object_get(group, "limits");
+	char text[APMU_TEXT_SIZE] = "";
+	json_object_iter limit;
+
+	json_object_object_foreachC(limits, limit) {
+		const char *value = json_object_get_string(limit.val);
+		size_t used = strlen(text);
+
+		if (strcmp(value, strcmp(limit.key, "L3") ? "max" : all_ways))
+			snprintf(text + used, sizeof(text) - used, "%s%s=%s", used ? " " : "",
+				 limit.key, value);
+	}
+	put_text(group, "budgets", text);
+}
+
+static void print_as_text(json_object *report)
+{
+	json_object *groups = json_object_object_get(report, "groups");
+	json_object *rows = json_object_object_get(report, "cpus");
+	bool on_screen = isatty(STDOUT_FILENO);
+
+	put_text(append(rows, json_object_get(json_object_object_get(report, "total"))),
+		 "cpu", "all");
+	for (size_t i = 0; i < length_of(groups); i++)
+		describe_budgets(json_object_array_get_idx(groups, i));
+
+	printf("%sBandwidth in MiB/s and mean read latency in cycles, over %.0f ms\n",
+	       on_screen ? CLEAR_SCREEN : "", number_of(report, "interval_ns") / NS_PER_MS);
+	print_table(rows, cpu_columns);
+	printf("\nRegulator: %s\n", text_of(report, "enforcement"));
+	print_table(groups, group_columns);
+	if (!on_screen)
+		putchar('\n');
+}
+
+static int top_main(int argc, char **argv)
+{
+	uint64_t interval = NS_PER_SECOND, count = UINT64_MAX;
+	static struct top top;
+	struct run run = {};
+	bool json = false;
+	int option;
+
+	while ((option = next_option(argc, argv, "i:n:jh", long_options)) != -1) {
+		if (option == 'i')
+			interval = parse_time("--interval", optarg, NS_PER_SECOND);
+		else if (option == 'n')
+			count = parse_number("--count", optarg, 1, UINT32_MAX);
+		else
+			json = true;
+	}
+	expect_no_arguments(argc, argv);
+	if (interval < MIN_INTERVAL_NS)
+		usage_error("--interval is at least 1ms; 'apmu capture' can sample faster");
+
+	open_events(&top);
+	run_start(&run);
+	json_object_put(refresh(&top));
+	while (count-- && run_wait(&run, -1, top.time + interval) != RUN_OVER) {
+		json_object *report = refresh(&top);
+
+		(json ? print_json : print_as_text)(report);
+		json_object_put(report);
+		flush_output();
+	}
+	return EXIT_SUCCESS;
+}
+
+const struct verb top_verb = {
+	.name = "top",
+	.summary = "show live bandwidth, latency, budgets and throttling",
+	.usage = usage,
+	.main = top_main,
+};
