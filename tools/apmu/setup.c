@@ -182,11 +182,14 @@ static void write_limits(struct pass *pass, const char *what, const char *group,
 static void write_calibration(struct pass *pass, json_object *calibration)
 {
 	/* The zeroes go last, as the weights may at no moment all be 0. */
-	for (int zeroes = 0; zeroes < 2; zeroes++)
-		for (const char * const *key = calibration_keys; *key; key++)
-			if (!json_object_get_double(json_object_object_get(calibration, *key)) ==
-			    zeroes)
-				write_text(pass, *key, CALIBRATION, *key, member(calibration, *key));
+	for (int zeroes = 0; zeroes < 2; zeroes++) {
+		for (const char * const *key = calibration_keys; *key; key++) {
+			const char *text = member(calibration, *key);
+
+			if (text && (strtod(text, NULL) == 0) == zeroes)
+				write_text(pass, *key, CALIBRATION, *key, text);
+		}
+	}
 }
 
 /* The CPUs come last, so that they never run under half of the settings. */
