@@ -137,7 +137,7 @@ module_make() {
 # compile_dts SOURCE BLOB [DTC-OPTION]...
 compile_dts() {
 	cpp -nostdinc -undef -D__DTS__ -x assembler-with-cpp -I "$top/dts" \
-		-I "$kernel_tools/include" "$1" | dtc -I dts -O dtb -o "$2" "${@:3}" -
+		-I "$kernel_tools/include" "$1" | dtc -i "$top/dts" -I dts -O dtb -o "$2" "${@:3}" -
 }
 
 # cross_install SOURCE OBJECTS [VARIABLE=VALUE]...: builds a directory for riscv64 Debian 13.
