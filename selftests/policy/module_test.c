@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Policies while the driver, its firmware and its CPU come and go. */
+#include "policy_test.h"
+
+#define RUNTIME		"/lib/firmware/apmu/runtime.bin"
+
+FIXTURE(module) {
+	struct apmu_image_header *witness;
+};
+
+FIXTURE_SETUP(module)
+{
+	self->witness = image_read("witness.apmu");
+}
+
+FIXTURE_TEARDOWN(module)
+{
+	rename(RUNTIME ".saved", RUNTIME);
+	cpu_set_online(0, true);
+}
+
+static int reload_driver(void)
+{
+	apmu_device_close();
+	return system("rmmod apmu && modprobe apmu");
+}
+
+TEST_F(module, is_pinned_by_a_descriptor_and_takes_detached_policies_with_it)
+{
+	int fd = MUST_LOAD(self->witness, .flags = APMU_LOAD_DETACH);
+	uint64_t start, ns;
+
+	apmu_device_close();
+	EXPECT_NE(system("rmmod apmu 2>/dev/null"), 0);
+	close(fd);
+	ASSERT_EQ(reload_driver(), 0);
+
+	apmu_device();
+	start = workload_now_ns();
+	fd = MUST_LOAD(self->witness);
+	ns = workload_now_ns() - start;
+	TH_LOG("the first load, which reads the firmware, takes %.2f ms", 1.0 * ns / NS_PER_MS);
+	if (timing_is_checked())
+		EXPECT_LT(ns, 5 * NS_PER_MS);
+
+	close(fd);
+	EXPECT_TRUE(everything_is_free());
+}
+
+TEST_F(module, says_when_its_firmware_is_missing_or_damaged)
+{
+	FILE *file;
+
+	ASSERT_EQ(rename(RUNTIME, RUNTIME ".saved"), 0);
+	ASSERT_EQ(reload_driver(), 0);
+	EXPECT_REFUSAL(LOAD(self->witness), ENOENT, "apmu/runtime.bin cannot be read");
+
+	file = fopen(RUNTIME, "w");
+	ASSERT_NE(file, NULL);
+	fputs("not the runtime.", file);
+	fclose(file);
+	EXPECT_REFUSAL(LOAD(self->witness), ELIBBAD, "apmu/runtime.bin is damaged");
+
+	ASSERT_EQ(rename(RUNTIME ".saved", RUNTIME), 0);
+	MUST_LOAD(self->witness);
+}
+
+TEST_F(module, supervises_from_another_cpu_when_its_own_goes_offline)
+{
+	int fd = MUST_LOAD(self->witness, .period = 4 * CYCLES_PER_MS);
+	int faulty = MUST_LOAD(image_read("faulty.apmu"));
+
+	ASSERT_EQ(uncore_cpu(), 0);
+	ASSERT_EQ(cpu_set_online(0, false), 0);
+
+	ASSERT_EQ(UPDATE(fd, PARAMS({ "burst", 1 })), 0);
+	EXPECT_EQ(policy_poll(fd, POLLIN, PATIENCE), POLLIN);
+	ASSERT_EQ(UPDATE(faulty, PARAMS({ "fault", FAULT_RUNAWAY }), .period = NEVER / 256), 0);
+	EXPECT_EQ(policy_poll(faulty, POLLIN, PATIENCE), POLLHUP);
+
+	/* Later tests expect CPU 0 to keep house. */
+	close(fd);
+	close(faulty);
+	ASSERT_EQ(cpu_set_online(0, true), 0);
+	ASSERT_EQ(reload_driver(), 0);
+}
+
+TEST_HARNESS_MAIN
