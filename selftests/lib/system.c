@@ -18,6 +18,13 @@ bool is_near(const char *what, double actual, double expected, double percent)
 	return fabs(actual - expected) <= fabs(expected) * percent / 100;
 }
 
+bool is_below(const char *what, double actual, double limit)
+{
+	printf("# %s: %.10g, %.10g\n", what, actual, limit);
+	fflush(stdout);
+	return actual < limit;
+}
+
 bool timing_is_checked(void)
 {
 	return !getenv("APMU_TEST_UNTIMED");

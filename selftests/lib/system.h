@@ -10,9 +10,12 @@
 
 /* Expects @actual within @percent of @expected, and logs both whatever the outcome. */
 #define EXPECT_NEAR(actual, expected, percent) \
-	EXPECT_TRUE(is_near(#actual, actual, expected, percent))
+	do { EXPECT_TRUE(is_near(#actual, actual, expected, percent)); } while (0)
+#define EXPECT_BELOW(actual, limit) \
+	do { EXPECT_TRUE(is_below(#actual " < " #limit, actual, limit)); } while (0)
 
 bool is_near(const char *what, double actual, double expected, double percent);
+bool is_below(const char *what, double actual, double limit);
 
 /* Kernels built for debugging are too slow for assertions about time or background traffic. */
 bool timing_is_checked(void);
