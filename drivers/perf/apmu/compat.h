@@ -57,11 +57,4 @@ static inline u64 apmu_perf_config3(const struct perf_event_attr *attr)
 #endif
 }
 
-static inline void apmu_perf_set_parent(struct pmu *pmu, struct device *parent)
-{
-#if !APMU_KERNEL_BEFORE(6, 6)
-	pmu->parent = parent;
-#endif
-}
-
 #endif /* APMU_COMPAT_H */

@@ -124,7 +124,7 @@ int apmu_pmu_register(struct apmu_pmu *pmu, const char *name, const struct attri
 
 	mutex_init(&pmu->lock);
 	pmu->pmu.module = THIS_MODULE;
-	apmu_perf_set_parent(&pmu->pmu, dev);
+	/* No parent: under the device, the class directory has taken the name. */
 
 	err = apmu_pmu_init_sysfs(pmu, extra) ?: perf_pmu_register(&pmu->pmu, name, -1);
 	if (err)
