@@ -33,6 +33,8 @@
 
 #define min(a, b)	({ __auto_type a_ = (a); __auto_type b_ = (b); a_ < b_ ? a_ : b_; })
 #define max(a, b)	({ __auto_type c_ = (a); __auto_type d_ = (b); c_ > d_ ? c_ : d_; })
+#define min_t(type, a, b)	min((type)(a), (type)(b))
+#define div_u64(a, b)		((u64)(a) / (u32)(b))
 
 /* What each harness defines. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -55,6 +57,30 @@ static inline const void *memchr_inv(const void *start, int byte, size_t size)
 		if (*at != byte)
 			return at;
 	return NULL;
+}
+
+static inline char *strim(char *text)
+{
+	for (size_t length = strlen(text); length && isspace(text[length - 1]);)
+		text[--length] = '\0';
+	while (isspace(*text))
+		text++;
+	return text;
+}
+
+static inline int kstrtou32(const char *text, unsigned int base, u32 *result)
+{
+	unsigned long long value;
+	char *end;
+
+	text += *text == '+';
+	value = strtoull(text, &end, base);
+	if (!isxdigit(*text) || end == text || *end)
+		return -EINVAL;
+	if (value > U32_MAX)
+		return -ERANGE;
+	*result = value;
+	return 0;
 }
 
 static inline s32 sign_extend32(u32 value, int sign_bit)

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Feeds the driver's schemata parser, and checks what it promises of any text. */
+#include "schemata.c"
+
+static const struct apmu_schemata_limits limits = {
+	.budgets = {
+		[APMU_RESOURCE_ACT] = { APMU_BUDGET_ONE, 500, 10000 },
+		[APMU_RESOURCE_MB] = { APMU_BUDGET_ONE, 1, U32_MAX },
+		[APMU_RESOURCE_MBR] = { APMU_BUDGET_ONE, 153, 1525878 },
+		[APMU_RESOURCE_MBW] = { APMU_BUDGET_ONE, 153, 1525878 },
+	},
+	.all_ways = 0xffff,
+};
+
+static const struct apmu_schemata before = { { 2500, APMU_NO_BUDGET, 700, APMU_NO_BUDGET, 0xff } };
+
+static bool same(const struct apmu_schemata *a, const struct apmu_schemata *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
+/* From a copy that is just long enough, so that a step past its end is seen. */
+static int parse(const char *text, size_t size, struct apmu_schemata *schemata)
+{
+	char *copy = strndup(text, size), why[APMU_TEXT_SIZE] = "";
+	int result;
+
+	*schemata = before;
+	result = apmu_schemata_parse(copy, &limits, schemata, why);
+	free(copy);
+
+	/* A refusal is one whole sentence, and changes nothing. */
+	if (result < 0)
+		assert(result == -EINVAL && *why && why[strlen(why) - 1] == '.' &&
+		       same(schemata, &before));
+	return result;
+}
+
+static void check_ranges(const struct apmu_schemata *schemata)
+{
+	u32 ways = schemata->values[APMU_RESOURCE_L3];
+
+	for (int i = 0; i < APMU_NR_BANDWIDTHS; i++)
+		assert(schemata->values[i] == APMU_NO_BUDGET ||
+		       (schemata->values[i] >= limits.budgets[i].min &&
+			schemata->values[i] <= limits.budgets[i].max));
+	assert(ways && !(ways & ~limits.all_ways));
+}
+
+static void check_reads_back(const struct apmu_schemata *schemata)
+{
+	struct apmu_schemata again;
+	char text[128];
+	int length = apmu_schemata_print(schemata, &limits, text, sizeof(text));
+
+	assert(parse(text, length, &again) >= 0 && same(&again, schemata));
+}
+
+/* The other letter case, CRLF, and spaces around every separator. */
+static void check_retyped(const uint8_t *data, size_t size, int result,
+			  const struct apmu_schemata *schemata)
+{
+	char *text = malloc(3 * size + 1), *end = text;
+	struct apmu_schemata again;
+
+	for (size_t i = 0; i < size && data[i]; i++) {
+		if (data[i] == '\n')
+			end = stpcpy(end, "\r\n");
+		else if (strchr(":=;", data[i]))
+			end = stpcpy(end, (char[]){ ' ', data[i], '\t', '\0' });
+		else
+			*end++ = isalpha(data[i]) && isascii(data[i]) ? data[i] ^ 0x20 : data[i];
+	}
+	assert(parse(text, end - text, &again) == result && same(&again, schemata));
+	free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct apmu_schemata schemata;
+	int result = parse((const char *)data, size, &schemata);
+
+	check_ranges(&schemata);
+	check_reads_back(&schemata);
+	check_retyped(data, size, result, &schemata);
+	return 0;
+}
