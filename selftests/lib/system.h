@@ -10,9 +10,9 @@
 
 /* Expects @actual within @percent of @expected, and logs both whatever the outcome. */
 #define EXPECT_NEAR(actual, expected, percent) \
-	do { EXPECT_TRUE(is_near(#actual, actual, expected, percent)); } while (0)
+	({ EXPECT_TRUE(is_near(#actual, actual, expected, percent)); })
 #define EXPECT_BELOW(actual, limit) \
-	do { EXPECT_TRUE(is_below(#actual " < " #limit, actual, limit)); } while (0)
+	({ EXPECT_TRUE(is_below(#actual " < " #limit, actual, limit)); })
 
 bool is_near(const char *what, double actual, double expected, double percent);
 bool is_below(const char *what, double actual, double limit);

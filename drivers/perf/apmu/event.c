@@ -21,23 +21,21 @@
 #define ID_TRAFFIC	GENMASK(7, 4)
 #define ID_MEASURE	GENMASK(3, 0)
 
-#define TRAFFIC(id)	[(id) >> 4]
-
 static const struct traffic {
 	const char *name;
 	enum apmu_unit_kind unit;
 	enum apmu_spu_event request, response;
 } traffics[] = {
-	TRAFFIC(APMU_EVENT_LLC_READ) = {
+	[APMU_EVENT_LLC_READ >> 4] = {
 		"llc_read", APMU_UNIT_CORE_SPU, APMU_SPU_READ, APMU_SPU_READ_RESPONSE
 	},
-	TRAFFIC(APMU_EVENT_LLC_WRITE) = {
+	[APMU_EVENT_LLC_WRITE >> 4] = {
 		"llc_write", APMU_UNIT_CORE_SPU, APMU_SPU_WRITE, APMU_SPU_WRITE_RESPONSE
 	},
-	TRAFFIC(APMU_EVENT_MEM_READ) = {
+	[APMU_EVENT_MEM_READ >> 4] = {
 		"mem_read", APMU_UNIT_MEMORY_SPU, APMU_SPU_READ, APMU_SPU_READ_RESPONSE
 	},
-	TRAFFIC(APMU_EVENT_MEM_WRITE) = {
+	[APMU_EVENT_MEM_WRITE >> 4] = {
 		"mem_write", APMU_UNIT_MEMORY_SPU, APMU_SPU_WRITE, APMU_SPU_WRITE_RESPONSE
 	},
 };
@@ -318,10 +316,11 @@ struct filter {
 	unsigned int ignore;
 };
 
-#define FILTER(config, field) ((struct filter){				\
-	FIELD_GET(APMU_PERF_##field, config), FIELD_GET(APMU_PERF_##field##_IGNORE, config) })
-#define FILTER_SEL(field, filter) (FIELD_PREP(APMU_SEL_##field, (filter).value) |	\
-	FIELD_PREP(APMU_SEL_##field##_MASK, APMU_PACKET_FIELD & ~(filter).ignore))
+/* The byte of SEL that applies @filter: a value, and a mask of the bits to compare. */
+static u32 filter_byte(struct filter filter)
+{
+	return filter.value << 4 | (APMU_PACKET_FIELD & ~filter.ignore);
+}
 
 static bool matches_any(struct filter filter, unsigned int first, unsigned int last)
 {
@@ -345,8 +344,15 @@ static bool unit_sends(const struct apmu_unit *unit, struct filter id, struct fi
 static const char *decode_raw(const struct apmu *apmu, u64 config, u32 info,
 			      struct apmu_event *event)
 {
-	struct filter id = FILTER(config, EVENT), source = FILTER(config, SOURCE);
-	struct filter port = FILTER(config, PORT);
+	struct filter id = {
+		FIELD_GET(APMU_PERF_EVENT, config), FIELD_GET(APMU_PERF_EVENT_IGNORE, config)
+	};
+	struct filter source = {
+		FIELD_GET(APMU_PERF_SOURCE, config), FIELD_GET(APMU_PERF_SOURCE_IGNORE, config)
+	};
+	struct filter port = {
+		FIELD_GET(APMU_PERF_PORT, config), FIELD_GET(APMU_PERF_PORT_IGNORE, config)
+	};
 	bool covers_evu = false, covers_other = false;
 	u32 sel;
 
@@ -359,7 +365,8 @@ static const char *decode_raw(const struct apmu *apmu, u64 config, u32 info,
 	if (id.value & id.ignore || source.value & source.ignore || port.value & port.ignore)
 		return "a value has a bit that its _ignore term ignores";
 
-	sel = FILTER_SEL(EVENT, id) | FILTER_SEL(SOURCE, source);
+	sel = FIELD_PREP(APMU_SEL_EVENT | APMU_SEL_EVENT_MASK, filter_byte(id)) |
+	      FIELD_PREP(APMU_SEL_SOURCE | APMU_SEL_SOURCE_MASK, filter_byte(source));
 	for (int i = 1; i <= APMU_MAX_PORTS; i++) {
 		const struct apmu_unit *unit = &apmu->units[i];
 
@@ -388,7 +395,8 @@ static const char *decode_raw(const struct apmu *apmu, u64 config, u32 info,
 	 * arrive together (E7) or pick up whatever is in an EVU's slots.
 	 */
 	if (event->nr > 1 && !info && !covers_evu) {
-		event->selectors[0].sel = sel | FILTER_SEL(PORT, port);
+		sel |= FIELD_PREP(APMU_SEL_PORT | APMU_SEL_PORT_MASK, filter_byte(port));
+		event->selectors[0].sel = sel;
 		event->nr = 1;
 	}
 

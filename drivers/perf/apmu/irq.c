@@ -29,7 +29,7 @@ struct apmu_line {
  * @line: by counter
  */
 struct apmu_irqs {
-	struct mutex lock;
+	struct mutex lock;	/* taken inside CPU hotplug */
 	struct cpumask online;
 	struct apmu_line line[APMU_NR_COUNTERS];
 };
@@ -53,7 +53,7 @@ static int route(struct apmu *apmu, struct apmu_line *line)
 
 	err = irq_set_affinity(line->irq, cpumask_of(cpu));
 	if (err) {
-		dev_err(apmu->dev, "cannot route IRQ %d to CPU %u: %d\n", line->irq, cpu, err);
+		dev_err(apmu->dev, "cannot send IRQ %d to CPU %u: %d\n", line->irq, cpu, err);
 		return err;
 	}
 	line->routed = cpu;

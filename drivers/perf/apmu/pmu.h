@@ -26,7 +26,7 @@ struct apmu_pmu {
 	int (*plan_event)(struct apmu_plan *plan, struct perf_event *event, unsigned int cpu);
 	const struct attribute_group *groups[5];
 	struct attribute_group events;
-	struct mutex lock;
+	struct mutex lock;	/* taken inside perf's context locks */
 	char last_refusal[APMU_PMU_REFUSAL_SIZE];
 };
 

@@ -118,6 +118,7 @@ static void take_sample(struct apmu_sampler *sampler)
 {
 	struct perf_event *event = sampler->event;
 	u64 events = local64_read(unsampled(event)), weight = period(sampler);
+	perf_overflow_handler_t handler = READ_ONCE(event->overflow_handler);
 	struct perf_sample_data data;
 
 	/* What came after the overflow goes towards the next sample, if it is only skid. */
@@ -129,7 +130,7 @@ static void take_sample(struct apmu_sampler *sampler)
 	event->hw.last_period = weight;
 	event->pending_kill = POLL_IN;
 	perf_sample_data_init(&data, 0, weight);
-	READ_ONCE(event->overflow_handler)(event, &data, get_irq_regs());
+	handler(event, &data, get_irq_regs());
 
 	sampler->last_sample = timer_now(sampler);
 }

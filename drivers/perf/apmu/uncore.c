@@ -29,7 +29,7 @@ struct apmu_uncore {
 	struct list_head parked;
 	bool moving;
 	struct list_head open;
-	struct mutex close_lock;
+	struct mutex close_lock;	/* taken outside perf's context locks */
 };
 
 /**
