@@ -30,4 +30,4 @@ install: all
 	$(INSTALL) -D -m 644 -t $(DESTDIR)$(DATADIR)/apmu sdk/policy.mk sdk/policy.ld sdk/support.c
 	$(INSTALL) -D -m 755 -t $(DESTDIR)$(DATADIR)/apmu sdk/check-policy
 	$(INSTALL) -D -m 644 -t $(DESTDIR)$(DATADIR)/apmu/include/linux sdk/include/linux/*.h
-	$(INSTALL) -D -m 644 -t $(DESTDIR)$(DATADIR)/apmu/example example/bursts.c
+	$(INSTALL) -D -m 644 -t $(DESTDIR)$(DATADIR)/apmu/example example/bursts.c $(O)/bursts.apmu
