@@ -150,7 +150,8 @@ static int add_bucket(struct builder *builder, const struct apmu_group *group,
 
 	row = add_terms(builder, group ? &group->cpus : cpu_possible_mask, costs);
 	if (!row)
-		return apmu_refuse(builder->why, -ENOSPC, "The regulator has no room for more budgets.");
+		return apmu_refuse(builder->why, -ENOSPC,
+				   "The regulator has no room for more budgets.");
 
 	set_levels(builder, row, (group ?: &builder->setup->fresh)->burst_us);
 	row->cpus = group ? cpumask_bits(&group->cpus)[0] : BIT(APMU_REGULATOR_GLOBAL);
@@ -173,8 +174,9 @@ static int add_buckets(struct builder *builder, const struct apmu_group *group,
 
 static bool anyone_reclaims(const struct apmu_setup *setup)
 {
-	apmu_for_each_group(group, setup)
-		if (group->reclaim && apmu_schemata_has_budget(&group->schemata))
+	for (int slot = 0; slot < APMU_NR_GROUP_SLOTS; slot++)
+		if (setup->groups[slot].reclaim &&
+		    apmu_schemata_has_budget(&setup->groups[slot].schemata))
 			return true;
 
 	return false;
@@ -194,9 +196,12 @@ int apmu_buckets_build(const struct apmu_setup *setup, const struct apmu_bucket_
 	memset(table, 0, sizeof(*table));
 	if (anyone_reclaims(setup))
 		err = add_buckets(&builder, NULL, &setup->global_limit);
-	apmu_for_each_group(group, setup)
-		if (!err && !cpumask_empty(&group->cpus))
+	for (int slot = 0; slot < APMU_NR_GROUP_SLOTS && !err; slot++) {
+		const struct apmu_group *group = &setup->groups[slot];
+
+		if (!cpumask_empty(&group->cpus))
 			err = add_buckets(&builder, group, &group->schemata);
+	}
 
 	return err;
 }

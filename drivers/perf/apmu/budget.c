@@ -51,12 +51,15 @@ static bool needs_counters(const struct apmu_setup *setup)
 
 static void set_ways(struct apmu_budgets *budgets)
 {
+	const struct apmu_setup *setup = &budgets->setup;
 	unsigned int cpu;
 
-	apmu_for_each_group(group, &budgets->setup)
-		for_each_cpu(cpu, &group->cpus)
-			apmu_llc_set_ways(&budgets->llc, &budgets->apmu->cores[cpu],
-					  group->schemata.values[APMU_RESOURCE_L3]);
+	for_each_possible_cpu(cpu) {
+		const struct apmu_group *group = &setup->groups[apmu_group_of(setup, cpu)];
+
+		apmu_llc_set_ways(&budgets->llc, &budgets->apmu->cores[cpu],
+				  group->schemata.values[APMU_RESOURCE_L3]);
+	}
 }
 
 static int regulate(struct apmu_budgets *budgets, const struct apmu_setup *setup, bool revive,

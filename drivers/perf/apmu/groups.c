@@ -33,8 +33,8 @@ void apmu_setup_init(struct apmu_setup *setup, u32 burst_us, u32 all_ways)
 
 bool apmu_setup_has_groups(const struct apmu_setup *setup)
 {
-	apmu_for_each_group(group, setup)
-		if (group != &setup->groups[APMU_DEFAULT_GROUP])
+	for (int slot = APMU_DEFAULT_GROUP + 1; slot < APMU_NR_GROUP_SLOTS; slot++)
+		if (setup->groups[slot].name[0])
 			return true;
 
 	return false;
@@ -42,8 +42,8 @@ bool apmu_setup_has_groups(const struct apmu_setup *setup)
 
 bool apmu_setup_has_budget(const struct apmu_setup *setup)
 {
-	apmu_for_each_group(group, setup)
-		if (apmu_schemata_has_budget(&group->schemata))
+	for (int slot = 0; slot < APMU_NR_GROUP_SLOTS; slot++)
+		if (apmu_schemata_has_budget(&setup->groups[slot].schemata))
 			return true;
 
 	return false;
@@ -89,7 +89,8 @@ int apmu_group_create(struct apmu_setup *setup, const char *name, char *why)
 
 	slot = find_slot(setup, "");
 	if (slot < 0)
-		return apmu_refuse(why, -ENOSPC, "There can be at most %d groups.", APMU_MAX_GROUPS);
+		return apmu_refuse(why, -ENOSPC, "There can be at most %d groups.",
+				   APMU_MAX_GROUPS);
 
 	setup->groups[slot] = setup->fresh;
 	strscpy(setup->groups[slot].name, name, APMU_NAME_SIZE);
@@ -101,8 +102,8 @@ static void move_cpus(struct apmu_setup *setup, unsigned int slot, const struct 
 	struct cpumask *rest = &setup->groups[APMU_DEFAULT_GROUP].cpus;
 
 	cpumask_or(rest, rest, &setup->groups[slot].cpus);
-	apmu_for_each_group(group, setup)
-		cpumask_andnot(&group->cpus, &group->cpus, cpus);
+	for (int other = 0; other < APMU_NR_GROUP_SLOTS; other++)
+		cpumask_andnot(&setup->groups[other].cpus, &setup->groups[other].cpus, cpus);
 	cpumask_copy(&setup->groups[slot].cpus, cpus);
 }
 
@@ -122,9 +123,9 @@ int apmu_group_delete(struct apmu_setup *setup, const char *name, char *why)
 
 unsigned int apmu_group_of(const struct apmu_setup *setup, unsigned int cpu)
 {
-	apmu_for_each_group(group, setup)
-		if (cpumask_test_cpu(cpu, &group->cpus))
-			return group - setup->groups;
+	for (int slot = 0; slot < APMU_NR_GROUP_SLOTS; slot++)
+		if (cpumask_test_cpu(cpu, &setup->groups[slot].cpus))
+			return slot;
 
 	return APMU_DEFAULT_GROUP;
 }

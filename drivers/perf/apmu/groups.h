@@ -29,7 +29,7 @@ enum apmu_traffic {
 
 /**
  * struct apmu_group - CPUs that share their limits
- * @name: empty if there is no such group
+ * @name: empty if there is no such group; the slot then has no CPU and no budget
  * @cpus: every possible CPU is in exactly one group
  * @schemata: the limits
  * @burst_us: the depth of its buckets
@@ -60,11 +60,6 @@ struct apmu_setup {
 	u32 sustainable_rate;
 	u32 period;
 };
-
-#define apmu_for_each_group(group, setup)					\
-	for (typeof(&(setup)->groups[0]) group = (setup)->groups;		\
-	     group < (setup)->groups + APMU_NR_GROUP_SLOTS; group++)		\
-		if (group->name[0])
 
 void apmu_setup_init(struct apmu_setup *setup, u32 burst_us, u32 all_ways);
 bool apmu_setup_has_groups(const struct apmu_setup *setup);

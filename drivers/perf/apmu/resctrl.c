@@ -90,8 +90,8 @@ static int check_text(const char *buf, size_t count, char *why)
 
 	for (size_t i = 0; i < count; i++)
 		if (!isascii(buf[i]) || !(isprint(buf[i]) || isspace(buf[i])))
-			return apmu_refuse(why, -EINVAL, "Byte %zu, 0x%02x, is not ASCII text.", i + 1,
-					   (u8)buf[i]);
+			return apmu_refuse(why, -EINVAL, "Byte %zu, 0x%02x, is not ASCII text.",
+					   i + 1, (u8)buf[i]);
 
 	return 0;
 }
@@ -116,7 +116,8 @@ static int transact(struct resctrl_dir *dir, const struct apmu_resctrl_file *fil
 	if (!err)
 		err = file->edit(&access, strim(text));
 	if (!err)
-		err = apmu_budgets_apply(access.budgets, access.setup, access.revive, access.status);
+		err = apmu_budgets_apply(access.budgets, access.setup, access.revive,
+					 access.status);
 
 	if (!err)
 		strscpy(resctrl->status, "ok", sizeof(resctrl->status));

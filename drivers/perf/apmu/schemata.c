@@ -90,7 +90,8 @@ static int parse_budget(char *text, enum apmu_resource resource, const struct ap
 	}
 	if (text[length - 1] == '%') {
 		if (resource != APMU_RESOURCE_ACT)
-			return apmu_refuse(why, -EINVAL, "%s is in MiB/s; for a percentage use ACT.",
+			return apmu_refuse(why, -EINVAL,
+					   "%s is in MiB/s; for a percentage use ACT.",
 					   resource_names[resource]);
 		text[length - 1] = '\0';
 	}

@@ -104,7 +104,8 @@ static void prints_no_more_decimals_than_needed(struct kunit *test)
 	char text[96];
 
 	apmu_schemata_print(&schemata, &limits, text, sizeof(text));
-	KUNIT_EXPECT_STREQ(test, &text[0], "ACT:0=100\nMB:0=12.5\nMBR:0=0.07\nMBW:0=max\nL3:0=f0\n");
+	KUNIT_EXPECT_STREQ(test, &text[0],
+			   "ACT:0=100\nMB:0=12.5\nMBR:0=0.07\nMBW:0=max\nL3:0=f0\n");
 }
 
 static void l3_is_absent_without_way_masks(struct kunit *test)

@@ -149,8 +149,10 @@ static void stall(struct apmu_doorbell *doorbell, unsigned long ip)
 	}
 
 	doorbell->held_ns = end == APMU_STALL_INTERRUPTED ? doorbell->held_ns + ns : 0;
-	if (end != APMU_STALL_RELEASED)
-		ring_again_in(doorbell, end == APMU_STALL_RESPITE ? STEPS_OF_RESPITE : STEPS_TO_RING);
+	if (end == APMU_STALL_RESPITE)
+		ring_again_in(doorbell, STEPS_OF_RESPITE);
+	else if (end != APMU_STALL_RELEASED)
+		ring_again_in(doorbell, STEPS_TO_RING);
 }
 
 static irqreturn_t apmu_throttle_irq(int irq, void *data)

@@ -1,31 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Enforces the budgets in sysfs. The driver loads it and writes its tables. */
+#pragma GCC optimize("O2")
+
 #include <apmu/policy.h>
 
 #include "regulator_table.h"
 
-#define INLINE		static inline __attribute__((__always_inline__))
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 
-#define for_each_row(row, state)						\
-	for (struct apmu_regulator_row *row = (void *)(state)->first,		\
-	     *end = (void *)(state)->end; row != end; row++)
-
 /* Leaves few values live, so that they fit the registers of compressed instructions. */
-INLINE uint32_t add_term(uint32_t sum, const struct apmu_regulator_row *row, int i)
+static inline uint32_t add_term(uint32_t sum, const struct apmu_regulator_row *row, int i)
 {
 	sum += apmu_counter_read(row->terms[i].counter) * row->terms[i].cost;
 	__asm__ __volatile__("" : "+r"(sum));
 	return sum;
 }
 
-INLINE uint32_t add_three_terms(uint32_t sum, const struct apmu_regulator_row *row)
+static inline uint32_t add_three_terms(uint32_t sum, const struct apmu_regulator_row *row)
 {
 	return add_term(add_term(add_term(sum, row, 0), row, 1), row, 2);
 }
 
 /* A taken branch costs 6 cycles, so the longest path, a bucket that holds, takes none. */
-INLINE uint32_t check_bucket(struct apmu_regulator_row *row, uint32_t sum, uint32_t held)
+static inline uint32_t check_bucket(struct apmu_regulator_row *row, uint32_t sum, uint32_t held)
 {
 	int32_t level = sum - row->base;
 
@@ -50,12 +47,13 @@ INLINE uint32_t check_bucket(struct apmu_regulator_row *row, uint32_t sum, uint3
 	return held | row->cpus;
 }
 
-static __attribute__((__optimize__("O2"))) void regulate(struct apmu_regulator_state *state)
+static void regulate(struct apmu_regulator_state *state)
 {
+	struct apmu_regulator_row *end = (void *)state->end;
 	uint32_t start = -(apmu_time() * APMU_REGULATOR_SCALE), sum = start;
 	uint32_t held = 1 << APMU_REGULATOR_STRICT;
 
-	for_each_row(row, state) {
+	for (struct apmu_regulator_row *row = (void *)state->first; row != end; row++) {
 		sum = add_three_terms(sum, row);
 		/* One CPU needs no more with the default weights. Only a full row goes on. */
 		if (unlikely(row->terms[3].cost)) {
@@ -70,18 +68,19 @@ static __attribute__((__optimize__("O2"))) void regulate(struct apmu_regulator_s
 }
 
 /* Turns each bucket's base into its level, or the other way round. */
-static __attribute__((__noinline__)) void carry(struct apmu_regulator_state *state, uint32_t *levels,
-						bool restore)
+static void carry(struct apmu_regulator_state *state, uint32_t *levels, bool restore)
 {
+	struct apmu_regulator_row *end = (void *)state->end;
 	uint32_t start = -(apmu_time() * APMU_REGULATOR_SCALE), sum = start;
+	uint32_t held = apmu_context()->throttle;
 
-	for_each_row(row, state) {
+	for (struct apmu_regulator_row *row = (void *)state->first; row != end; row++) {
 		sum = add_term(add_three_terms(sum, row), row, 3);
 		if (!row->cpus)
 			continue;
 		if (restore) {
 			row->base = sum - levels[row->key];
-			row->limit = row->cpus & apmu_context()->throttle ? row->resume : row->burst;
+			row->limit = row->cpus & held ? row->resume : row->burst;
 		} else {
 			levels[row->key] = sum - row->base;
 		}
