@@ -16,4 +16,4 @@ $(O)/apmu: $(OBJECTS) $(O)/../lib/libapmu.a
 
 install: all
 	$(INSTALL) -D -t $(DESTDIR)$(BINDIR) $(O)/apmu
-	-$(INSTALL) -D -m 644 -t $(DESTDIR)$(MANDIR)/man8 $(wildcard *.8)
+	$(INSTALL) -D -m 644 -t $(DESTDIR)$(MANDIR)/man8 $(wildcard *.8)
