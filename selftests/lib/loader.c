@@ -28,7 +28,7 @@ int apmu_device(void)
 	return device;
 }
 
-void apmu_device_close(void)
+void close_apmu_device(void)
 {
 	close(device);
 	device = -1;

@@ -34,7 +34,7 @@ extern char last_error[APMU_TEXT_SIZE];
 
 /* Opens /dev/apmu0 at the first call. */
 int apmu_device(void);
-void apmu_device_close(void);
+void close_apmu_device(void);
 int try_ioctl(int fd, unsigned long request, void *arg);
 
 /* A policy file, with room to grow. */

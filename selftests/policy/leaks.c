@@ -130,7 +130,7 @@ TEST(rounds_kills_and_races_leave_nothing_behind)
 	TH_LOG("the driver has %ld objects, and %ld with a policy", before, loaded);
 	EXPECT_EQ(driver_objects(), before);
 	EXPECT_EQ(device_info().ispm_free, ispm_free);
-	apmu_device_close();
+	close_apmu_device();
 	EXPECT_EQ(read_number("/sys/module/apmu/refcnt"), 0);
 }
 

@@ -21,7 +21,7 @@ FIXTURE_TEARDOWN(module)
 
 static int reload_driver(void)
 {
-	apmu_device_close();
+	close_apmu_device();
 	return system("rmmod apmu && modprobe apmu");
 }
 
@@ -30,7 +30,7 @@ TEST_F(module, is_pinned_by_a_descriptor_and_takes_detached_policies_with_it)
 	int fd = MUST_LOAD(self->witness, .flags = APMU_LOAD_DETACH);
 	uint64_t start, ns;
 
-	apmu_device_close();
+	close_apmu_device();
 	EXPECT_NE(system("rmmod apmu 2>/dev/null"), 0);
 	close(fd);
 	ASSERT_EQ(reload_driver(), 0);
