@@ -50,19 +50,14 @@ TEST_F(cost, other_cpus_are_neither_slowed_nor_interrupted)
 	EXPECT_GT(policy_value(woken, self->witness, "calls", APMU_HOOK_ACTIVITY), 0);
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
 		EXPECT_EQ(runtime_interrupts(cpu), 0);
-	for (int cpu = 1; cpu < NR_TEST_CPUS; cpu++) {
-		double slowdown = 100.0 * beside[cpu].ns / alone[cpu].ns - 100;
-
-		TH_LOG("CPU %d slows by %.4f%%", cpu, slowdown);
-		if (timing_is_checked())
-			EXPECT_TRUE(slowdown < 0.1);
-	}
+	for (int cpu = 1; cpu < NR_TEST_CPUS && timing_is_checked(); cpu++)
+		EXPECT_NEAR(beside[cpu].ns, alone[cpu].ns, 0.1);
 }
 
 static uint64_t time_load(struct __test_metadata *_metadata, struct apmu_image_header *image)
 {
 	uint64_t start = workload_now_ns(), ns;
-	int fd = MUST_LOAD(image, EVENTS({ .config = MEM_READS(0) }, { .config = MEM_READS(2) }));
+	int fd = MUST_LOAD(image);
 
 	ns = workload_now_ns() - start;
 	close(fd);
@@ -71,18 +66,18 @@ static uint64_t time_load(struct __test_metadata *_metadata, struct apmu_image_h
 
 TEST_F(cost, a_load_takes_under_5_ms)
 {
-	uint64_t parked, running;
+	/* Of the shipped policies, it has the most to copy. */
+	struct apmu_image_header *hist = image_read("/lib/firmware/apmu/hist.apmu");
+	uint64_t parked_ns, running_ns;
 
 	apmu_device();
-	parked = time_load(_metadata, self->witness);
+	parked_ns = time_load(_metadata, hist);
 	MUST_LOAD(self->witness, .period = 2500);
-	running = time_load(_metadata, self->witness);
+	running_ns = time_load(_metadata, hist);
 
-	TH_LOG("%.2f ms with the PE parked, %.2f ms beside a policy", 1.0 * parked / NS_PER_MS,
-	       1.0 * running / NS_PER_MS);
 	if (timing_is_checked()) {
-		EXPECT_LT(parked, 5 * NS_PER_MS);
-		EXPECT_LT(running, 5 * NS_PER_MS);
+		EXPECT_BELOW(parked_ns, 5 * NS_PER_MS);
+		EXPECT_BELOW(running_ns, 5 * NS_PER_MS);
 	}
 }
 

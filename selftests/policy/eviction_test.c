@@ -102,9 +102,8 @@ TEST_F(eviction, a_runaway_is_evicted_within_10_ms)
 		close(fd);
 	}
 
-	TH_LOG("from the hook's call to the owner's wake-up: %.2f ms", 1.0 * worst / CYCLES_PER_MS);
 	if (timing_is_checked())
-		EXPECT_LT(worst, 10 * CYCLES_PER_MS);
+		EXPECT_BELOW(worst, 10 * CYCLES_PER_MS);
 }
 
 TEST_F(eviction, spares_hooks_just_under_the_limit)

@@ -28,22 +28,13 @@ static int reload_driver(void)
 TEST_F(module, is_pinned_by_a_descriptor_and_takes_detached_policies_with_it)
 {
 	int fd = MUST_LOAD(self->witness, .flags = APMU_LOAD_DETACH);
-	uint64_t start, ns;
 
 	close_apmu_device();
 	EXPECT_NE(system("rmmod apmu 2>/dev/null"), 0);
 	close(fd);
 	ASSERT_EQ(reload_driver(), 0);
 
-	apmu_device();
-	start = workload_now_ns();
-	fd = MUST_LOAD(self->witness);
-	ns = workload_now_ns() - start;
-	TH_LOG("the first load, which reads the firmware, takes %.2f ms", 1.0 * ns / NS_PER_MS);
-	if (timing_is_checked())
-		EXPECT_LT(ns, 5 * NS_PER_MS);
-
-	close(fd);
+	close(MUST_LOAD(self->witness));
 	EXPECT_TRUE(everything_is_free());
 }
 

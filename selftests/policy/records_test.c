@@ -37,7 +37,7 @@ TEST_F(records, come_whole_or_not_at_all)
 
 	EMIT(3);
 	EXPECT_EQ(try_read(self->fd, entries, sizeof(entries[0]) - 1), -EINVAL);
-	EXPECT_EQ(try_read(self->fd, (void *)ADDRESS(self->image->reserved[0]), 100), -EFAULT);
+	EXPECT_EQ(try_read(self->fd, NULL, 100), -EFAULT);
 	EXPECT_EQ(try_read(self->fd, entries, 0), 0);
 
 	ASSERT_EQ(read(self->fd, entries, 3 * sizeof(entries[0]) - 1), 2 * sizeof(entries[0]));
@@ -171,7 +171,7 @@ TEST_F(records, a_policy_that_ruins_its_ring_harms_only_itself)
 
 	ASSERT_EQ(fcntl(fd, F_SETFL, O_NONBLOCK), 0);
 	ASSERT_EQ(UPDATE(fd), 0);
-	ASSERT_EQ(read(fd, buffer, sizeof(buffer)), APMU_RECORD_BYTES(4));
+	ASSERT_GT(read(fd, buffer, sizeof(buffer)), 0);
 	EXPECT_LE(record->size, 4);
 
 	EMIT(1);

@@ -312,7 +312,6 @@ static int keep_runtime(struct apmu_pe *pe, const struct firmware *file, char *w
 	return 0;
 }
 
-/* Not at probe, since perf needs no firmware. */
 int apmu_pe_fetch_runtime(struct apmu_pe *pe, char *why)
 {
 	const struct firmware *file;
@@ -442,6 +441,8 @@ void apmu_pe_park(struct apmu_pe *pe)
 
 int apmu_pe_init(struct apmu_pe *pe, struct apmu *apmu, struct work_struct *trouble)
 {
+	char why[APMU_TEXT_SIZE];
+
 	pe->apmu = apmu;
 	pe->trouble = trouble;
 	raw_spin_lock_init(&pe->lock);
@@ -452,6 +453,9 @@ int apmu_pe_init(struct apmu_pe *pe, struct apmu *apmu, struct work_struct *trou
 
 	if (resource_size(apmu->dspm_res) <= APMU_RT_DSPM_SIZE)
 		return dev_err_probe(apmu->dev, -EINVAL, "reg: the dspm is too small\n");
+
+	/* This spares the first load the file system. perf needs no firmware, and loads retry. */
+	apmu_pe_fetch_runtime(pe, why);
 
 	pe->ispm = devm_ioremap_resource(apmu->dev, apmu->ispm_res);
 	if (IS_ERR(pe->ispm))

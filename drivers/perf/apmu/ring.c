@@ -13,7 +13,8 @@
 #include "compat.h"
 #include "ring.h"
 
-#define DEFAULT_RING_SIZE	SZ_16K
+/* Small enough for every slot to have one. */
+#define DEFAULT_RING_SIZE	(12 * SZ_1K)
 
 int apmu_ring_init(struct apmu_ring *ring, struct apmu_pe *pe, u32 record_size, u32 capacity)
 {
