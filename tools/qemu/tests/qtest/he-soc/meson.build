@@ -2,6 +2,9 @@
 
 # Each test is built from NAME.c and the sources listed for it.
 he_soc_qtests = {
+  'apmu-counter-test': ['apmu-fixture.c'],
+  'apmu-pe-test': ['apmu-fixture.c'],
+  'apmu-pe-random-test': ['apmu-fixture.c'],
 }
 
 he_soc_targets = [emulators['qemu-system-riscv64']]
