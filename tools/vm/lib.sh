@@ -67,7 +67,7 @@ logged() {
 		next=$((next + 20))
 	done
 	wait "$pid" && return
-	tail -n 40 "$log" >&2
+	tail -n 40 "$log" | cut -c-200 >&2
 	die "$title failed; the log is $log"
 }
 
@@ -144,6 +144,6 @@ compile_dts() {
 cross_install() {
 	PKG_CONFIG_SYSROOT_DIR=$sysroot \
 		PKG_CONFIG_LIBDIR=$sysroot/usr/lib/riscv64-linux-gnu/pkgconfig \
-		make -C "$1" -j"$jobs" O="$2/${1##*/}" CC="$sysroot/cc" AR="${cross}ar" \
+		make -s -C "$1" -j"$jobs" O="$2/${1##*/}" CC="$sysroot/cc" AR="${cross}ar" \
 		"${@:3}" all install
 }

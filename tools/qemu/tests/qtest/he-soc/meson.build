@@ -2,6 +2,7 @@
 
 # Each test is built from NAME.c and the sources listed for it.
 he_soc_qtests = {
+  'interrupts-test': [],
   'apmu-counter-test': ['apmu-fixture.c'],
   'apmu-pe-test': ['apmu-fixture.c'],
   'apmu-pe-random-test': ['apmu-fixture.c'],
