@@ -8,7 +8,7 @@
 
 struct state {
 	uint32_t every, trigger, reset, freeze, limit, request, rearm, frozen;
-	uint32_t periods, captures, skew;
+	uint32_t periods, captures;
 	uint64_t threshold;
 	/* The last multiple of the threshold that the trigger event reached. */
 	uint64_t level;
@@ -17,8 +17,8 @@ struct state {
 	uint32_t raw[APMU_CONTEXT_COUNTERS];
 };
 
-/* Nothing but the reads lies between the first and the last of a batch. */
-static void latch(struct state *state)
+/* Nothing but reads lies between a batch's first and last. Returns the cycles that all took. */
+static __attribute__((__noinline__)) uint32_t latch(struct state *state)
 {
 	const struct apmu_context *context = apmu_context();
 	uint32_t first = 0, before, after, i = 0;
@@ -44,35 +44,45 @@ static void latch(struct state *state)
 			first = before;
 		i += BATCH;
 	} while (i < context->nr_counters);
-	state->skew = after - first;
+	return after - first;
 }
 
-static void sample(struct state *state)
+/* Also builds the next record, which is cheaper here than in a loop of its own. */
+static __attribute__((__optimize__("O2"))) void sample(struct state *state)
 {
 	const struct apmu_context *context = apmu_context();
+	struct apmu_capture *capture = apmu_record();
+	uint32_t nr = context->nr_events, maxima = context->maxima, event = 0;
+	const uint32_t *raw = state->raw;
 
-	latch(state);
-	for (uint32_t event = 0; event < context->nr_events; event++) {
-		uint32_t sum = 0;
+	capture->skew = latch(state);
+	do {
+		const uint32_t *end = &state->raw[context->first[event + 1]];
+		uint64_t value = state->values[event];
+		uint32_t sum = *raw++;
 
-		if (context->maxima >> event & 1) {
-			uint32_t max = apmu_take_max(event);
-
-			if (max > (uint32_t)state->values[event])
-				state->values[event] = max;
-			continue;
+		while (__builtin_expect(raw < end, 0))
+			sum += *raw++;
+		if (__builtin_expect(maxima >> event & 1, 0)) {
+			sum = apmu_take_max(event);
+			if (sum > (uint32_t)value)
+				value = sum;
+		} else {
+			value += (sum - state->last[event]) & APMU_COUNT_MASK;
+			state->last[event] = sum;
 		}
-		for (uint32_t i = context->first[event]; i < context->first[event + 1]; i++)
-			sum += state->raw[i];
-		state->values[event] += (sum - state->last[event]) & APMU_COUNT_MASK;
-		state->last[event] = sum;
-	}
+		state->values[event] = value;
+		capture->values[event] = value;
+	} while (++event < nr);
 }
 
 static void reset(struct state *state)
 {
-	for (uint32_t event = 0; event < apmu_nr_events(); event++)
-		state->values[event] = 0;
+	uint64_t *value = &state->values[apmu_nr_events()];
+
+	do
+		*--value = 0;
+	while (value != state->values);
 	state->level = 0;
 }
 
@@ -94,7 +104,6 @@ static bool crossed(struct state *state)
 static void look(struct state *state, uint32_t cause)
 {
 	struct apmu_capture *capture = apmu_record();
-	uint32_t nr = apmu_nr_events();
 
 	if (state->frozen)
 		return;
@@ -107,10 +116,7 @@ static void look(struct state *state, uint32_t cause)
 		return;
 
 	capture->cause = cause;
-	capture->skew = state->skew;
-	for (uint32_t event = 0; event < nr; event++)
-		capture->values[event] = state->values[event];
-	apmu_emit(offsetof(struct apmu_capture, values) + nr * sizeof(uint64_t));
+	apmu_emit(offsetof(struct apmu_capture, values) + apmu_nr_events() * sizeof(uint64_t));
 
 	if (state->limit && ++state->captures >= state->limit)
 		state->frozen = 1;
