@@ -3,12 +3,12 @@
 #define _GNU_SOURCE
 #endif
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <strings.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -189,18 +189,24 @@ struct workload_span workload_run(struct workload *load, struct workload_span li
 	return (struct workload_span){ .accesses = done, .ns = workload_now_ns() - began };
 }
 
-static int send_message(int socket, const void *message, size_t size)
+static int send_message(const int pipe[2], const void *message, size_t size)
 {
-	return send(socket, message, size, MSG_NOSIGNAL) < 0 ? -errno : 0;
+	return write(pipe[1], message, size) < 0 ? -errno : 0;
 }
 
-static int receive_message(int socket, void *message, size_t size)
+static int receive_message(const int pipe[2], void *message, size_t size)
 {
-	ssize_t got = TEMP_FAILURE_RETRY(recv(socket, message, size, 0));
+	ssize_t got = TEMP_FAILURE_RETRY(read(pipe[0], message, size));
 
 	if (got < 0)
 		return -errno;
 	return got ? 0 : -EPIPE;
+}
+
+static void close_pipe(const int pipe[2])
+{
+	close(pipe[0]);
+	close(pipe[1]);
 }
 
 static void worker_main(const struct worker *worker, enum workload_kind kind, int cpu)
@@ -210,46 +216,45 @@ static void worker_main(const struct worker *worker, enum workload_kind kind, in
 	int err;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	close(worker->orders[1]);
+	close(worker->reports[0]);
 	/* Takes the page faults of the stop flag and the clock now. */
 	*worker->stop = 0;
 	workload_now_ns();
 	err = workload_pin(cpu) ?: workload_init(&load, kind, 0);
-	if (send_message(worker->socket, &err, sizeof(err)) || err)
+	if (send_message(worker->reports, &err, sizeof(err)) || err)
 		return;
 
-	while (!receive_message(worker->socket, &span, sizeof(span))) {
+	while (!receive_message(worker->orders, &span, sizeof(span))) {
 		span = workload_run(&load, span, worker->stop);
-		send_message(worker->socket, &span, sizeof(span));
+		send_message(worker->reports, &span, sizeof(span));
 	}
 }
 
 int worker_spawn(struct worker *worker, enum workload_kind kind, int cpu)
 {
-	int sockets[2], err, child_err;
+	int err, child_err;
 	void *stop;
 
-	*worker = (struct worker){};
+	*worker = (struct worker){ .orders = { -1, -1 }, .reports = { -1, -1 } };
 	stop = mmap(NULL, sizeof(*worker->stop), PROT_READ | PROT_WRITE,
 		    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (stop == MAP_FAILED)
 		return -errno;
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets)) {
-		err = -errno;
-		munmap(stop, sizeof(*worker->stop));
-		return err;
-	}
-
 	worker->stop = stop;
-	worker->pid = fork();
-	err = worker->pid < 0 ? -errno : 0;
-	worker->socket = sockets[!worker->pid];
-	close(sockets[!!worker->pid]);
+
+	worker->pid = pipe2(worker->orders, O_CLOEXEC) ?: pipe2(worker->reports, O_CLOEXEC) ?:
+		      fork();
 	if (!worker->pid) {
 		worker_main(worker, kind, cpu);
 		_exit(0);
 	}
+	err = worker->pid < 0 ? -errno : 0;
+	/* The child's death ends the reports. Both ends of the orders stay, to spare a SIGPIPE. */
+	close(worker->reports[1]);
+	worker->reports[1] = -1;
 
-	err = err ?: receive_message(worker->socket, &child_err, sizeof(child_err)) ?: child_err;
+	err = err ?: receive_message(worker->reports, &child_err, sizeof(child_err)) ?: child_err;
 	if (err)
 		worker_kill(worker);
 	return err;
@@ -258,14 +263,14 @@ int worker_spawn(struct worker *worker, enum workload_kind kind, int cpu)
 int worker_start(struct worker *worker, struct workload_span limit)
 {
 	*worker->stop = 0;
-	return send_message(worker->socket, &limit, sizeof(limit));
+	return send_message(worker->orders, &limit, sizeof(limit));
 }
 
 int worker_wait(struct worker *worker, struct workload_span *done)
 {
 	struct workload_span unused;
 
-	return receive_message(worker->socket, done ?: &unused, sizeof(*done));
+	return receive_message(worker->reports, done ?: &unused, sizeof(*done));
 }
 
 int worker_stop(struct worker *worker, struct workload_span *done)
@@ -282,7 +287,8 @@ void worker_kill(struct worker *worker)
 		kill(worker->pid, SIGKILL);
 		waitpid(worker->pid, NULL, 0);
 	}
-	close(worker->socket);
+	close_pipe(worker->orders);
+	close_pipe(worker->reports);
 	munmap((void *)worker->stop, sizeof(*worker->stop));
 	*worker = (struct worker){};
 }

@@ -73,7 +73,7 @@ struct workload_span workload_run(struct workload *load, struct workload_span li
 /* A workload in a pinned child process, which sleeps between runs. */
 struct worker {
 	pid_t pid;
-	int socket;
+	int orders[2], reports[2];
 	volatile sig_atomic_t *stop;
 };
 
