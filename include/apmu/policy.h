@@ -50,7 +50,8 @@ extern char apmu_events_offset[], apmu_events_size[], apmu_fields_offset[], apmu
 #define APMU_ON(hook, function)	.hooks[APMU_HOOK_##hook] = (uint32_t)(function)
 
 /* The state's type, then initialisers for the members that do not start at 0. */
-#define APMU_STATE(type, ...)	const type apmu_state APMU_PART("state") = { __VA_ARGS__ }
+#define APMU_STATE(type, ...)							\
+	const struct { type value; } apmu_state APMU_PART("state") = { { __VA_ARGS__ } }
 
 /* Initialisers of &struct apmu_event_spec: the events of a load that names none. */
 #define APMU_EVENTS(...)							\

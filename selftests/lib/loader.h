@@ -16,8 +16,8 @@
 
 /* Initialisers for a &struct apmu_load, or PARAMS() for a &struct apmu_update. */
 #define LIST(member, type, ...)						\
-	.member = ADDRESS(((type[]){ __VA_ARGS__ })),			\
-	.nr_##member = sizeof((type[]){ __VA_ARGS__ }) / sizeof(type)
+	.member = ADDRESS(((type[]) { __VA_ARGS__ })),		\
+	.nr_##member = sizeof((type[]) { __VA_ARGS__ }) / sizeof(type)
 #define PARAMS(...)		LIST(params, struct apmu_param, __VA_ARGS__)
 #define EVENTS(...)		LIST(events, struct apmu_event_spec, __VA_ARGS__)
 

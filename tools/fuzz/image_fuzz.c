@@ -55,7 +55,7 @@ static void use(const struct apmu_image *image, size_t size, char *why)
 	use_params(image, why);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int fuzz_input(const uint8_t *data, size_t size)
 {
 	char why[APMU_TEXT_SIZE] = "";
 	struct apmu_image image;

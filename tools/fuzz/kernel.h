@@ -36,8 +36,8 @@
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define div_u64(a, b)		((u64)(a) / (u32)(b))
 
-/* What each harness defines. */
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+/* What each harness defines, and the name by which libFuzzer calls it. */
+int fuzz_input(const uint8_t *data, size_t size) __asm__("LLVMFuzzerTestOneInput");
 
 __attribute__((__format__(printf, 3, 4)))
 static inline int scnprintf(char *buffer, size_t size, const char *format, ...)
@@ -89,7 +89,7 @@ static inline s32 sign_extend32(u32 value, int sign_bit)
 }
 
 /* A word for each bit, so that the sanitizer sees an index that is one too far. */
-#define bitmap_zalloc(bits, flags)	calloc(bits, sizeof(unsigned long))
+#define bitmap_zalloc(bits, ...)	calloc(bits, sizeof(unsigned long))
 #define bitmap_free(map)		free(map)
 #define __set_bit(bit, map)		((map)[bit] = 1)
 #define test_bit(bit, map)		((map)[bit])

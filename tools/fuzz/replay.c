@@ -18,7 +18,7 @@ int main(int argc, char **argv)
 		if (read(fd, data, file.st_size) != file.st_size)
 			err(1, "%s", argv[i]);
 
-		LLVMFuzzerTestOneInput(data, file.st_size);
+		fuzz_input(data, file.st_size);
 		free(data);
 		close(fd);
 	}

@@ -75,7 +75,7 @@ static void check_retyped(const uint8_t *data, size_t size, int result,
 	free(text);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int fuzz_input(const uint8_t *data, size_t size)
 {
 	struct apmu_schemata schemata;
 	int result = parse((const char *)data, size, &schemata);

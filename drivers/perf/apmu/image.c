@@ -53,7 +53,8 @@ static int check_identity(const struct apmu_image_header *header, size_t size, c
 	if (size < sizeof(*header))
 		return apmu_refuse(why, -ENOEXEC, "The image ends within its header.");
 	if (header->size != size)
-		return apmu_refuse(why, -ENOEXEC, "The image has %zu bytes, but its header says %u.",
+		return apmu_refuse(why, -ENOEXEC,
+				   "The image has %zu bytes, but its header says %u.",
 				   size, header->size);
 	if (header->flags & ~APMU_IMAGE_THROTTLES ||
 	    memchr_inv(header->reserved, 0, sizeof(header->reserved)) ||
@@ -95,7 +96,8 @@ static int locate_parts(struct apmu_image *image, char *why)
 			return apmu_refuse(why, -ENOEXEC, "The image's %s is misaligned.",
 					   parts[i].name);
 		if (at.size / parts[i].unit > parts[i].max_units)
-			return apmu_refuse(why, -ENOEXEC, "The image's %s has more than %u entries.",
+			return apmu_refuse(why, -ENOEXEC,
+					   "The image's %s has more than %u entries.",
 					   parts[i].name, parts[i].max_units);
 
 		for (size_t j = 0; j < i; j++)
@@ -149,7 +151,8 @@ static int check_field(const struct apmu_image *image, const struct apmu_image_f
 				   field->name);
 	if ((field->size != sizeof(u32) && field->size != sizeof(u64)) || field->offset % 4 ||
 	    !field->count || (field->kind == APMU_FIELD_PARAM && field->count > 1))
-		return apmu_refuse(why, -ENOEXEC, "Field %s is not an aligned 32- or 64-bit integer.",
+		return apmu_refuse(why, -ENOEXEC,
+				   "Field %s is not an aligned 32- or 64-bit integer.",
 				   field->name);
 	if (field->offset + (u64)field->size * field->count > room)
 		return apmu_refuse(why, -ENOEXEC, "Field %s lies outside the %s.", field->name,
@@ -198,7 +201,8 @@ int apmu_image_check_period(const struct apmu_image *image, u32 period, char *wh
 	if (!header->hooks[APMU_HOOK_PERIOD]) {
 		if (!period)
 			return 0;
-		return apmu_refuse(why, -EINVAL, "Policy %s has no period hook, so it takes no period.",
+		return apmu_refuse(why, -EINVAL,
+				   "Policy %s has no period hook, so it takes no period.",
 				   header->name);
 	}
 	if (period < least || period > APMU_MAX_PERIOD)
@@ -219,7 +223,8 @@ static int find_param(const struct apmu_image *image, const struct apmu_param *p
 		if (field->kind != APMU_FIELD_PARAM || strcasecmp(field->name, param->name))
 			continue;
 		if (param->value < field->min || param->value > field->max)
-			return apmu_refuse(why, -ERANGE, "Parameter %s takes %llu to %llu, not %llu.",
+			return apmu_refuse(why, -ERANGE,
+					   "Parameter %s takes %llu to %llu, not %llu.",
 					   field->name, field->min, field->max, param->value);
 		return i;
 	}

@@ -8,7 +8,7 @@
 /* A shorter period would leave the runtime no time for anything else. */
 #define APMU_MIN_PERIOD		500U
 /* The runtime compares times as signed 32-bit differences. */
-#define APMU_MAX_PERIOD		(1U << 30)
+#define APMU_MAX_PERIOD		0x40000000U
 
 /**
  * struct apmu_image - a policy file that has been checked, and its parts

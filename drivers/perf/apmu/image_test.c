@@ -15,7 +15,6 @@ struct sample {
 };
 
 #define AT(member)	offsetof(struct sample, member)
-#define PART(member)	{ AT(member), sizeof_field(struct sample, member) }
 
 static const struct sample valid = {
 	.header = {
@@ -23,10 +22,10 @@ static const struct sample valid = {
 		.abi = 1,
 		.size = sizeof(struct sample),
 		.name = "Sample_1.0-a",
-		.code = PART(code),
-		.state = PART(state),
-		.events = PART(event),
-		.fields = PART(fields),
+		.code = { AT(code), sizeof(valid.code) },
+		.state = { AT(state), sizeof(valid.state) },
+		.events = { AT(event), sizeof(valid.event) },
+		.fields = { AT(fields), sizeof(valid.fields) },
 		.hooks[APMU_HOOK_PERIOD] = AT(code),
 		.record_size = 8,
 	},
@@ -173,9 +172,11 @@ static void instructions_are_screened(struct kunit *test)
 
 	for (size_t i = 0; i < ARRAY_SIZE(instructions); i++) {
 		const char *refusal = instructions[i].refusal;
+		struct change change = {
+			AT(code[1]), instructions[i].word, refusal ? -ENOEXEC : 0, refusal
+		};
 
-		check_change(test, (struct change){ AT(code[1]), instructions[i].word,
-						    refusal ? -ENOEXEC : 0, refusal });
+		check_change(test, change);
 	}
 }
 

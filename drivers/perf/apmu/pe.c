@@ -26,6 +26,9 @@
 
 #define APMU_PE_OWNER		"policy runtime"
 
+/* The other half is the stack. */
+static_assert(sizeof(struct apmu_rt_control) <= APMU_RT_DSPM_SIZE / 2);
+
 static unsigned long cycles_to_us(struct apmu_pe *pe, u32 cycles)
 {
 	return DIV_ROUND_UP_ULL((u64)cycles * USEC_PER_SEC, pe->apmu->clock_hz);
@@ -99,7 +102,8 @@ static bool try_pause(struct apmu_pe *pe)
 
 	ring(pe, sequence | (pe->command & APMU_RT_READERS));
 	if (read_poll_timeout_atomic(apmu_pe_get, ack, ack == pe->command, 1,
-				     cycles_to_us(pe, ANSWER_CYCLES), false, pe, APMU_CONTROL(ack))) {
+				     cycles_to_us(pe, ANSWER_CYCLES), false,
+				     pe, APMU_CONTROL(ack))) {
 		ring(pe, pe->command | APMU_RT_RUN);
 		return false;
 	}
@@ -287,7 +291,8 @@ int apmu_request_firmware(struct apmu *apmu, const struct firmware **file, const
 	int err = request_firmware_direct(file, name, apmu->dev);
 
 	if (err)
-		return apmu_refuse(why, err, "The firmware file %s cannot be read: is it installed?",
+		return apmu_refuse(why, err,
+				   "The firmware file %s cannot be read: is it installed?",
 				   name);
 	return 0;
 }

@@ -40,7 +40,8 @@ static const char *death(struct apmu_policies *policies)
 			  "The PE hung in the %s hook of policy %s, and is dead until the chip is reset.",
 			  apmu_hook_name(hook), apmu_policy_name(culprit));
 	else
-		strscpy(policies->death, "The PE does not answer, and is dead until the chip is reset.",
+		strscpy(policies->death,
+			"The PE does not answer, and is dead until the chip is reset.",
 			sizeof(policies->death));
 
 	dev_err(policies->pe.apmu->dev, "%s\n", policies->death);

@@ -64,7 +64,7 @@ static int status_ioctl(void *policy, struct apmu_ioctl *call)
 	return apmu_ioctl_reply(call, 0);
 }
 
-static int update(struct apmu_policy *policy, struct apmu_update *arg)
+static int apply_update(struct apmu_policy *policy, struct apmu_update *arg)
 {
 	struct apmu_param *params;
 	int err;
@@ -86,7 +86,7 @@ static int update(struct apmu_policy *policy, struct apmu_update *arg)
 static int update_ioctl(void *policy, struct apmu_ioctl *call)
 {
 	memset(call->arg.update.error, 0, sizeof(call->arg.update.error));
-	return apmu_ioctl_reply(call, update(policy, &call->arg.update));
+	return apmu_ioctl_reply(call, apply_update(policy, &call->arg.update));
 }
 
 static int snapshot_ioctl(void *policy, struct apmu_ioctl *call)
@@ -145,8 +145,9 @@ static const struct file_operations apmu_policy_fops = {
 
 struct file *apmu_policy_file(struct apmu_policy *policy)
 {
-	struct file *file = anon_inode_getfile("[apmu-policy]", &apmu_policy_fops, policy, O_RDONLY);
+	struct file *file;
 
+	file = anon_inode_getfile("[apmu-policy]", &apmu_policy_fops, policy, O_RDONLY);
 	if (IS_ERR(file))
 		apmu_policy_put(policy);
 	return file;

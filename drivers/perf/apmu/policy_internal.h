@@ -16,7 +16,7 @@
 /**
  * struct apmu_policies - the policies of one APMU
  * @pe: runs them, and is parked while none is running
- * @lock: guards what follows, and whatever changes in a policy except its ring
+ * @lock: also guards whatever changes in a policy except its ring
  * @ids: the policies that users can see, running or ended
  * @next_id: for @ids
  * @running: those that are running, in the order of their code in the ISPM
@@ -27,7 +27,7 @@
  */
 struct apmu_policies {
 	struct apmu_pe pe;
-	struct mutex lock;
+	struct mutex lock;	/* guards what follows */
 	struct xarray ids;
 	u32 next_id;
 	struct list_head running;

@@ -59,7 +59,8 @@ static int decode_events(struct apmu_policy *policy, const struct apmu_policy_re
 		return apmu_refuse(why, -E2BIG, "The events take %u counters, and the limit is %d.",
 				   nr_counters, APMU_CONTEXT_COUNTERS);
 	if (policy->wake_events && !image->header->hooks[APMU_HOOK_ACTIVITY])
-		return apmu_refuse(why, -EINVAL, "Policy %s has no activity hook for an event to wake.",
+		return apmu_refuse(why, -EINVAL,
+				   "Policy %s has no activity hook for an event to wake.",
 				   apmu_policy_name(policy));
 	return 0;
 }
@@ -74,7 +75,8 @@ static int set_params(struct apmu_policy *policy, const struct apmu_policy_reque
 	int err;
 
 	if (request->state_size > image->header->state.size)
-		return apmu_refuse(why, -ELIBBAD, "Policy %s is from another release than the driver.",
+		return apmu_refuse(why, -ELIBBAD,
+				   "Policy %s is from another release than the driver.",
 				   apmu_policy_name(policy));
 	if (request->state)
 		memcpy(state, request->state, request->state_size);
@@ -97,7 +99,8 @@ static int set_throttle_cpus(struct apmu_policy *policy, u64 cpus, char *why)
 		return apmu_refuse(why, -EINVAL, "There is no CPU %u to throttle.",
 				   (unsigned int)__ffs64(absent));
 	if (throttles && !cpus)
-		return apmu_refuse(why, -EINVAL, "Policy %s throttles CPUs, so say which ones it may.",
+		return apmu_refuse(why, -EINVAL,
+				   "Policy %s throttles CPUs, so say which ones it may.",
 				   apmu_policy_name(policy));
 	if (!throttles && cpus)
 		return apmu_refuse(why, -EINVAL, "Policy %s does not throttle CPUs.",

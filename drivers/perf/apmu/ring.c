@@ -58,18 +58,20 @@ static u64 oldest(const struct apmu_ring *ring, u64 head)
 
 bool apmu_ring_is_empty(struct apmu_ring *ring)
 {
-	u64 head;
+	u64 head = read_head(ring), next;
 
-	guard(spinlock)(&ring->lock);
-	head = read_head(ring);
-	return oldest(ring, head) >= head;
+	spin_lock(&ring->lock);
+	next = oldest(ring, head);
+	spin_unlock(&ring->lock);
+	return next >= head;
 }
 
 void apmu_ring_count(struct apmu_ring *ring, u64 *emitted, u64 *lost)
 {
-	guard(spinlock)(&ring->lock);
+	spin_lock(&ring->lock);
 	*emitted = read_head(ring);
 	*lost = oldest(ring, *emitted) - ring->delivered;
+	spin_unlock(&ring->lock);
 }
 
 /* Fill in &apmu_ring.record. Returns false if it was overwritten. */
@@ -94,9 +96,10 @@ static bool fetch(struct apmu_ring *ring, u64 sequence)
 
 static void advance(struct apmu_ring *ring, u64 tail, bool delivered)
 {
-	guard(spinlock)(&ring->lock);
+	spin_lock(&ring->lock);
 	ring->tail = tail;
 	ring->delivered += delivered;
+	spin_unlock(&ring->lock);
 }
 
 /**

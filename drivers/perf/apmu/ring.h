@@ -15,9 +15,9 @@ struct iov_iter;
  * @offset: where
  * @record_size: the most data in a record; 0 if the policy emits none
  * @capacity: the records that it keeps, beside the one being built
- * @read_lock: serialises readers, and guards @record
+ * @read_lock: serialises readers
  * @record: the record on its way to a reader
- * @lock: guards @tail and @delivered against those who are not reading
+ * @lock: for those who look on while a reader waits for user memory
  * @tail: the next record to deliver, unless it has been overwritten
  * @delivered: how many records have been
  */
@@ -26,9 +26,9 @@ struct apmu_ring {
 	u32 offset;
 	u32 record_size;
 	u32 capacity;
-	struct mutex read_lock;
+	struct mutex read_lock;	/* guards record */
 	struct apmu_record *record;
-	spinlock_t lock;
+	spinlock_t lock;	/* guards tail and delivered */
 	u64 tail;
 	u64 delivered;
 };

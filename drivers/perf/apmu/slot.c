@@ -87,7 +87,8 @@ static void call_hook(struct apmu_policy *policy, enum apmu_hook hook)
 	struct apmu_pe *pe = &policy->policies->pe;
 
 	if (policy->image.header->hooks[hook])
-		apmu_pe_set(pe, APMU_CONTROL(call), apmu_pe_address(pe, slot_offset(policy)) + hook);
+		apmu_pe_set(pe, APMU_CONTROL(call),
+			    apmu_pe_address(pe, slot_offset(policy)) + hook);
 }
 
 static void start_period(struct apmu_policy *policy)

@@ -17,29 +17,22 @@
 #define THROTTLE_RING		COUNT_OVERFLOW
 #define THROTTLE_STEP_CYCLES	2000
 
-#define INLINE			static inline __attribute__((__always_inline__))
-
 #define csr_read(name) ({						\
 	uint32_t value_;						\
 	__asm__ __volatile__("csrr %0, " name : "=r"(value_));		\
 	value_;								\
 })
 
-#define for_each_slot(slot, control)					\
+#define for_each_slot(control)						\
 	for (struct apmu_rt_slot *slot = (void *)(control)->first; slot; slot = (void *)slot->next)
 
-_Static_assert(sizeof(struct apmu_rt_control) <= APMU_RT_DSPM_SIZE / 2, "the stack is too small");
-
-void runtime_main(struct apmu_rt_control *control, uint32_t origin);
-void service_emit(uint32_t size);
-
 /* The host may read or, in a pause, write the DSPM: keep accesses on their side of this. */
-INLINE void barrier(void)
+static inline void barrier(void)
 {
 	__asm__ __volatile__("" : : : "memory");
 }
 
-INLINE uint32_t wait_for_pending(uint32_t counters)
+static inline uint32_t wait_for_pending(uint32_t counters)
 {
 	uint32_t pending;
 
@@ -48,7 +41,7 @@ INLINE uint32_t wait_for_pending(uint32_t counters)
 	return pending;
 }
 
-INLINE void wait_for_overflow(uint32_t counters)
+static inline void wait_for_overflow(uint32_t counters)
 {
 	__asm__ __volatile__(".insn r 0x07, 2, 1, x0, %0, x0" : : "r"(counters) : "memory");
 }
@@ -66,7 +59,7 @@ static uint64_t full_time(uint32_t then)
 	return (uint64_t)(high - (low < then)) << 32 | then;
 }
 
-void service_emit(uint32_t size)
+__attribute__((__flatten__)) void service_emit(uint32_t size)
 {
 	struct apmu_rt_control *control = (void *)csr_read("mscratch");
 	struct apmu_rt_slot *slot = (void *)apmu_context() - offsetof(struct apmu_rt_slot, context);
@@ -88,8 +81,8 @@ void service_emit(uint32_t size)
 }
 
 /* Returns the cycles that the hook took. */
-INLINE uint32_t call_hook(struct apmu_rt_control *control, struct apmu_rt_slot *slot,
-			  enum apmu_hook hook, uint32_t pending)
+static inline uint32_t call_hook(struct apmu_rt_control *control, struct apmu_rt_slot *slot,
+				 enum apmu_hook hook, uint32_t pending)
 {
 	void (*function)(uint32_t state, uint32_t pending) = (void *)slot->hooks[hook];
 	uint32_t state = slot->state;
@@ -108,8 +101,8 @@ INLINE uint32_t call_hook(struct apmu_rt_control *control, struct apmu_rt_slot *
 	return cycles;
 }
 
-INLINE void run_hook(struct apmu_rt_control *control, struct apmu_rt_slot *slot,
-		     enum apmu_hook hook, uint32_t pending)
+static inline void run_hook(struct apmu_rt_control *control, struct apmu_rt_slot *slot,
+			    enum apmu_hook hook, uint32_t pending)
 {
 	uint32_t cycles = call_hook(control, slot, hook, pending);
 
@@ -119,7 +112,7 @@ INLINE void run_hook(struct apmu_rt_control *control, struct apmu_rt_slot *slot,
 		slot->result.worst = cycles;
 }
 
-INLINE void run_if_due(struct apmu_rt_control *control, struct apmu_rt_slot *slot)
+static inline void run_if_due(struct apmu_rt_control *control, struct apmu_rt_slot *slot)
 {
 	uint32_t period = slot->context.period;
 	uint32_t late = apmu_cycles() - slot->due;
@@ -135,7 +128,7 @@ INLINE void run_if_due(struct apmu_rt_control *control, struct apmu_rt_slot *slo
 	run_hook(control, slot, APMU_HOOK_PERIOD, 0);
 }
 
-INLINE void throttle(struct apmu_rt_control *control, uint32_t held)
+static inline void throttle(struct apmu_rt_control *control, uint32_t held)
 {
 	const uint32_t *doorbell = control->throttle_doorbell;
 	uint32_t cpus = held | control->held;
@@ -166,7 +159,7 @@ INLINE void throttle(struct apmu_rt_control *control, uint32_t held)
 }
 
 /* No counter instruction shows the pending bit without waiting for it, but a load does. */
-INLINE bool any_pending(const struct apmu_rt_control *control)
+static inline bool any_pending(const struct apmu_rt_control *control)
 {
 	const uint32_t *watch = control->watch;
 	int32_t counts = 0;
@@ -179,7 +172,7 @@ INLINE bool any_pending(const struct apmu_rt_control *control)
 	return counts < 0;
 }
 
-INLINE void answer_host(struct apmu_rt_control *control, uint32_t doorbell_mask)
+static inline void answer_host(struct apmu_rt_control *control, uint32_t doorbell_mask)
 {
 	uint32_t command = apmu_counter_read(control->doorbell);
 	uint32_t now = apmu_cycles();
@@ -203,7 +196,7 @@ INLINE void answer_host(struct apmu_rt_control *control, uint32_t doorbell_mask)
 }
 
 /* A start in the middle of a hook means that it trapped, or that the host gave up on it. */
-INLINE void evict_running(struct apmu_rt_control *control)
+static inline void evict_running(struct apmu_rt_control *control)
 {
 	struct apmu_rt_slot *slot = (void *)(control->running & ~APMU_RT_HOOK_MASK);
 
@@ -222,7 +215,8 @@ INLINE void evict_running(struct apmu_rt_control *control)
 	__asm__ __volatile__("csrw mcause, zero");
 }
 
-void runtime_main(struct apmu_rt_control *control, uint32_t origin)
+/* Calls cost the PE dearly, so this is one function. */
+__attribute__((__flatten__)) void runtime_main(struct apmu_rt_control *control, uint32_t origin)
 {
 	uint32_t doorbell_mask = 1U << control->doorbell;
 
@@ -233,7 +227,7 @@ void runtime_main(struct apmu_rt_control *control, uint32_t origin)
 	for (;;) {
 		uint32_t held = 0, pending;
 
-		for_each_slot(slot, control) {
+		for_each_slot(control) {
 			run_if_due(control, slot);
 			held |= slot->context.throttle & slot->context.throttle_cpus;
 		}
@@ -243,7 +237,7 @@ void runtime_main(struct apmu_rt_control *control, uint32_t origin)
 
 		do {
 			pending = wait_for_pending(control->wake);
-			for_each_slot(slot, control)
+			for_each_slot(control)
 				if (slot->wake & pending)
 					run_hook(control, slot, APMU_HOOK_ACTIVITY, pending);
 		} while (!((pending & doorbell_mask) | control->polling));
