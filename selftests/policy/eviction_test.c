@@ -58,9 +58,8 @@ TEST_F(eviction, the_owner_learns_the_hook_and_the_cause)
 {
 	for (enum fault fault = FAULT_TRAP; fault <= FAULT_RUNAWAY; fault++) {
 		for (enum apmu_hook hook = APMU_HOOK_STOP; hook < APMU_NR_HOOKS; hook++) {
-			int fd = MUST_LOAD(self->faulty, PARAMS({ "fault", fault }, { "hook", hook }),
-					   EVENTS({ APMU_PERF_CONFIG_CPU(APMU_EVENT_LLC_READ, 1),
-						    .flags = APMU_EVENT_WAKE }));
+			int fd = MUST_LOAD(self->faulty, WAKE_ON(LLC_READS(1)),
+					   PARAMS({ "fault", fault }, { "hook", hook }));
 
 			if (hook == APMU_HOOK_STOP)
 				EXPECT_EQ(ioctl(fd, APMU_POLICY_STOP), 0);

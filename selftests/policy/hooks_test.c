@@ -125,8 +125,7 @@ TEST_F(hooks, activity_alone_wakes_the_runtime)
 
 	self->image->hooks[APMU_HOOK_PERIOD] = 0;
 	self->image->period = 0;
-	fd = MUST_LOAD(self->image, EVENTS({ .config = APMU_PERF_CONFIG_CPU(APMU_EVENT_LLC_READ, 0),
-					     .flags = APMU_EVENT_WAKE }));
+	fd = MUST_LOAD(self->image, WAKE_ON(LLC_READS(0)));
 	before = CALLS(ACTIVITY);
 	usleep(1000);
 	EXPECT_GT(CALLS(ACTIVITY), before);
@@ -178,6 +177,28 @@ TEST(status_gives_the_mean_and_worst_cycles)
 		EXPECT_NEAR(after.runs - before.runs, (after.time - before.time) / 25000.0, 3);
 		EXPECT_NEAR(after.time_ns - before.time_ns, (after.time - before.time) * 4, 1);
 	}
+}
+
+TEST(maxima_can_be_taken_and_private_counters_written)
+{
+	uint64_t longest = APMU_PERF_CONFIG_TOTAL(APMU_EVENT_LLC_READ + APMU_EVENT_LATENCY_MAX);
+	struct apmu_image_header *image = image_read("peak.apmu");
+	struct perf_evsel *event = uncore_open(longest);
+	int fd = MUST_LOAD(image, EVENTS({ .config = MEM_READS(3) }, { .config = longest }));
+	struct workload load;
+
+	ASSERT_NE(event, NULL);
+	ASSERT_EQ(workload_pin(2), 0);
+	ASSERT_EQ(workload_init(&load, WORKLOAD_MMR, 0), 0);
+	usleep(5000);
+	ASSERT_EQ(ioctl(fd, APMU_POLICY_STOP), 0);
+
+	/* A read that misses the LLC takes 85 cycles. Only a cleared maximum can fall. */
+	EXPECT_GE(policy_value(fd, image, "greatest", 0), 70);
+	EXPECT_LE(policy_value(fd, image, "greatest", 0), event_count(event));
+	EXPECT_GT(policy_value(fd, image, "falls", 0), 0);
+	EXPECT_EQ(policy_value(fd, image, "maxima", 0), 2);
+	EXPECT_EQ(policy_value(fd, image, "written", 0) >> 24, 0x12);
 }
 
 TEST(the_example_reports_bursts)

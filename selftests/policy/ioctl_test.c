@@ -8,8 +8,7 @@
 #define NOBODY		65534
 #define BAD_ADDRESS	8
 
-#define WITH_SIZE(request, size) \
-	_IOC(_IOC_DIR(request), _IOC_TYPE(request), _IOC_NR(request), size)
+#define WITH_SIZE(request, size)	(((request) & ~IOCSIZE_MASK) | (size) << IOCSIZE_SHIFT)
 
 FIXTURE(ioctls) {
 	struct apmu_image_header *image;

@@ -23,6 +23,8 @@
 #define PATIENCE		2000
 
 #define MEM_READS(cpu)		APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, cpu)
+#define LLC_READS(cpu)		APMU_PERF_CONFIG_CPU(APMU_EVENT_LLC_READ, cpu)
+#define WAKE_ON(event)		EVENTS({ .config = (event), .flags = APMU_EVENT_WAKE })
 
 /* Loads a policy or ends the test. */
 #define MUST_LOAD(...) ({						\

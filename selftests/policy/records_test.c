@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* read() and poll() on a policy's descriptor. */
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 
 #include "policy_test.h"
@@ -33,11 +34,12 @@ static ssize_t try_read(int fd, void *buffer, size_t size)
 
 TEST_F(records, come_whole_or_not_at_all)
 {
+	void *forbidden = mmap(NULL, 100, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	struct witness_entry entries[4];
 
 	EMIT(3);
 	EXPECT_EQ(try_read(self->fd, entries, sizeof(entries[0]) - 1), -EINVAL);
-	EXPECT_EQ(try_read(self->fd, NULL, 100), -EFAULT);
+	EXPECT_EQ(try_read(self->fd, forbidden, 100), -EFAULT);
 	EXPECT_EQ(try_read(self->fd, entries, 0), 0);
 
 	ASSERT_EQ(read(self->fd, entries, 3 * sizeof(entries[0]) - 1), 2 * sizeof(entries[0]));
