@@ -10,8 +10,9 @@ APMU_SDK := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
 APMU_INCLUDES ?= $(APMU_SDK)/../../include
 PE_CROSS_COMPILE ?= riscv64-unknown-elf-
 
-PE_CC = $(PE_CROSS_COMPILE)gcc -march=rv32imc_zicsr -mabi=ilp32 -mcmodel=medany -std=gnu11 -Os -g \
-	-ffreestanding -nostdlib -fno-pic -fno-common -fno-jump-tables -fno-tree-switch-conversion \
+# With DWARF 5, binutils 2.40 names the wrong file for a line.
+PE_CC = $(PE_CROSS_COMPILE)gcc -march=rv32imc_zicsr -mabi=ilp32 -mcmodel=medany -std=gnu11 -Os \
+	-gdwarf-4 -ffreestanding -nostdlib -fno-pic -fno-common -fno-jump-tables -fno-tree-switch-conversion \
 	-fno-delete-null-pointer-checks -fno-strict-aliasing -fno-asynchronous-unwind-tables \
 	-fno-stack-protector -ffunction-sections -fdata-sections -msmall-data-limit=0 \
 	-Wall -Wextra -Werror=implicit-function-declaration -Werror=vla -Werror=stack-usage=512 \
