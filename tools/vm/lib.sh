@@ -19,7 +19,10 @@ kernel=${kernel%.x}
 kernel_series=$kernel
 [[ $kernel != rt && $kernel != debug ]] || kernel_series=6.12
 kernel_source=$cache/linux-$kernel_series
-kernel_build=$cache/kernel-$kernel
+kernel_fragments=("$vm/kernel/base.config")
+[[ ! -f $vm/kernel/$kernel.config ]] || kernel_fragments+=("$vm/kernel/$kernel.config")
+kernel_key=$(grep -h CONFIG_ "${kernel_fragments[@]}" | sha256sum | cut -c1-16)
+kernel_build=$cache/kernel-$kernel-$kernel_key
 # libperf, the selftest harness and checkpatch come from one series, whatever the guest runs.
 kernel_tools=$cache/linux-6.12
 qemu_source=$cache/qemu-source
