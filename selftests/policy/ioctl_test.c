@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include <apmu/context.h>
+
 #include "policy_test.h"
 
 #define NOBODY		65534
@@ -44,6 +46,12 @@ TEST(the_numbers_of_release_1_stand)
 	EXPECT_EQ(APMU_POLICY_UPDATE, 0xc0d8a721);
 	EXPECT_EQ(APMU_POLICY_SNAPSHOT, 0x4018a722);
 	EXPECT_EQ(APMU_POLICY_STOP, 0xa723);
+
+	EXPECT_EQ(offsetof(struct apmu_context, throttle), 12);
+	EXPECT_EQ(offsetof(struct apmu_context, throttle_cpus), 16);
+	EXPECT_EQ(offsetof(struct apmu_context, nr_counters), 24);
+	EXPECT_EQ(offsetof(struct apmu_context, maxima), 28);
+	EXPECT_EQ(offsetof(struct apmu_context, counter), 64);
 }
 
 TEST_F(ioctls, info_describes_the_device)
