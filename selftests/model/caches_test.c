@@ -85,13 +85,19 @@ TEST_F(caches, the_l1d_has_16_byte_lines)
 	EXPECT_ABOUT(self->read_count, laps * bytes / L1_LINE, 5);
 }
 
+static __attribute__((noinline)) void run_64_kib(void)
+{
+	asm volatile(".rept (64 << 10) / 2; c.nop; .endr");
+}
+
 TEST_F(caches, code_that_outgrows_the_l1i_is_fetched_again)
 {
 	const int laps = 50, bytes = 64 << 10;
 
+	run_64_kib();
 	toggle(self);
 	for (int lap = 0; lap < laps; lap++)
-		asm volatile(".rept (64 << 10) / 2; c.nop; .endr");
+		run_64_kib();
 	toggle(self);
 	EXPECT_ABOUT(self->read_count, laps * bytes / L1_LINE, 5);
 }

@@ -110,9 +110,9 @@ TEST_F(evu, counts_on_its_own_cpu_alone)
 
 	EXPECT_BELOW(0.99 * expected, own_count);
 	if (timing_is_checked()) {
-		/* Ticks and the reads themselves add to it. */
-		EXPECT_BELOW(own_count, 1.08 * expected);
-		EXPECT_BELOW(other_count, 0.08 * expected);
+		/* Reading the counts adds to them. */
+		EXPECT_BELOW(own_count, 1.03 * expected);
+		EXPECT_BELOW(other_count, 0.02 * expected);
 	}
 }
 

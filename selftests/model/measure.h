@@ -3,43 +3,79 @@
 #ifndef MODEL_MEASURE_H
 #define MODEL_MEASURE_H
 
+#include <pthread.h>
+
 #include <kselftest_harness.h>
 
 #include "system.h"
 #include "workloads.h"
 
 #define NS_PER_CYCLE	4
-#define WINDOW_MS	40
+#define SETTLE_NS	20000000
+#define WINDOW_NS	150000000
+#define MAX_BATCHES	4096
 
-/* Runs @kinds[n] on CPU n, for @count CPUs, and gives each one's cycles per access. */
-static inline void measure(struct __test_metadata *_metadata, const enum workload_kind *kinds,
-			   int count, double *cycles)
+/**
+ * struct timing - one workload's cycles per access
+ * @kind: what to run
+ * @cpu: where
+ * @start: lets the workloads begin together
+ * @mean: over the window, the kernel's ticks included
+ * @median: of batches short enough that most see no tick
+ */
+struct timing {
+	enum workload_kind kind;
+	int cpu;
+	pthread_barrier_t *start;
+	double mean, median;
+};
+
+static int compare_times(const void *a, const void *b)
 {
-	struct worker workers[NR_TEST_CPUS];
-	struct workload_span done;
-
-	for (int cpu = 0; cpu < count; cpu++)
-		ASSERT_EQ(0, worker_spawn(&workers[cpu], kinds[cpu], cpu));
-	/* This process shares the last CPU, whose worker therefore starts last. */
-	ASSERT_EQ(0, workload_pin(NR_TEST_CPUS - 1));
-
-	/* The first lap settles the caches. */
-	for (int lap = 0; lap < 2; lap++) {
-		for (int cpu = 0; cpu < count; cpu++)
-			ASSERT_EQ(0, worker_start(&workers[cpu], WORKLOAD_MS(WINDOW_MS)));
-		for (int cpu = count - 1; cpu >= 0; cpu--) {
-			ASSERT_EQ(0, worker_wait(&workers[cpu], &done));
-			cycles[cpu] = (double)done.ns / NS_PER_CYCLE / done.accesses;
-		}
-	}
-	for (int cpu = 0; cpu < count; cpu++)
-		worker_kill(&workers[cpu]);
+	return *(const int *)a - *(const int *)b;
 }
 
-/* Debugging kernels spend so much time in each tick that only gross errors can show. */
-static inline double tolerance(double percent)
+static void *time_workload(void *argument)
 {
-	return timing_is_checked() ? percent : 50;
+	struct timing *timing = argument;
+	uint64_t batch = timing->kind == WORKLOAD_COMPUTE ? 32768 : 512, began, now;
+	int times[MAX_BATCHES] = {}, count = 0;
+	struct workload load;
+
+	if (workload_pin(timing->cpu) || workload_init(&load, timing->kind, 0))
+		abort();
+	pthread_barrier_wait(timing->start);
+
+	workload_run(&load, (struct workload_span){ .ns = SETTLE_NS }, NULL);
+	began = workload_now_ns();
+	for (now = began; now - began < WINDOW_NS; now += times[count++]) {
+		workload_step(&load, batch);
+		times[count] = workload_now_ns() - now;
+	}
+	/* The others' windows may close later. */
+	workload_run(&load, (struct workload_span){ .ns = SETTLE_NS }, NULL);
+
+	qsort(times, count, sizeof(times[0]), compare_times);
+	timing->mean = (double)(now - began) / NS_PER_CYCLE / batch / count;
+	timing->median = (double)times[count / 2] / NS_PER_CYCLE / batch;
+	return NULL;
+}
+
+/* Runs @kind on @count CPUs. CPU 0, which always has a tick, is the last to be used. */
+static void measure(enum workload_kind kind, int count, struct timing *timings)
+{
+	pthread_t threads[NR_TEST_CPUS];
+	pthread_barrier_t start;
+
+	pthread_barrier_init(&start, NULL, count);
+	for (int i = 0; i < count; i++) {
+		timings[i] = (struct timing){ .kind = kind, .start = &start };
+		timings[i].cpu = (i + 1) % NR_TEST_CPUS;
+		if (pthread_create(&threads[i], NULL, time_workload, &timings[i]))
+			abort();
+	}
+	for (int i = 0; i < count; i++)
+		pthread_join(threads[i], NULL);
 }
 
 #endif
