@@ -2,7 +2,6 @@
 /* The memory system is as fast as the chip's, and fair. Run with a tick on every CPU. */
 #include <math.h>
 
-#include "events.h"
 #include "measure.h"
 
 FIXTURE(stressor) {};
@@ -42,16 +41,11 @@ static double spread(const double *values, int count)
 TEST_F(stressor, gets_an_equal_share_of_the_chips_bandwidth)
 {
 	double medians[NR_TEST_CPUS], reads[NR_TEST_CPUS];
-	struct perf_evsel *events[NR_TEST_CPUS];
 	struct timing timings[NR_TEST_CPUS];
 
-	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++) {
-		events[cpu] = uncore_open(APMU_PERF_CONFIG_CPU(APMU_EVENT_LLC_READ, cpu));
-		ASSERT_NE(NULL, events[cpu]);
-	}
 	measure(variant->kind, variant->cpus, timings);
 	for (int i = 0; i < variant->cpus; i++) {
-		reads[i] = event_count(events[timings[i].cpu]);
+		reads[i] = timings[i].reads_per_ns;
 		medians[i] = timings[i].median;
 		EXPECT_NEAR(medians[i], variant->cycles, 20);
 	}

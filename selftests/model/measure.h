@@ -7,6 +7,7 @@
 
 #include <kselftest_harness.h>
 
+#include "events.h"
 #include "system.h"
 #include "workloads.h"
 
@@ -22,12 +23,13 @@
  * @start: lets the workloads begin together
  * @mean: over the window, the kernel's ticks included
  * @median: of batches short enough that most see no tick
+ * @reads_per_ns: the CPU's bandwidth over the window
  */
 struct timing {
 	enum workload_kind kind;
 	int cpu;
 	pthread_barrier_t *start;
-	double mean, median;
+	double mean, median, reads_per_ns;
 };
 
 static int compare_times(const void *a, const void *b)
@@ -38,20 +40,24 @@ static int compare_times(const void *a, const void *b)
 static void *time_workload(void *argument)
 {
 	struct timing *timing = argument;
-	uint64_t batch = timing->kind == WORKLOAD_COMPUTE ? 32768 : 512, began, now;
+	uint64_t batch = timing->kind == WORKLOAD_COMPUTE ? 32768 : 512, began, now, reads;
+	struct perf_evsel *event;
 	int times[MAX_BATCHES] = {}, count = 0;
 	struct workload load;
 
-	if (workload_pin(timing->cpu) || workload_init(&load, timing->kind, 0))
+	event = uncore_open(APMU_PERF_CONFIG_CPU(APMU_EVENT_LLC_READ, timing->cpu));
+	if (!event || workload_pin(timing->cpu) || workload_init(&load, timing->kind, 0))
 		abort();
 	pthread_barrier_wait(timing->start);
 
 	workload_run(&load, (struct workload_span){ .ns = SETTLE_NS }, NULL);
+	reads = event_count(event);
 	began = workload_now_ns();
 	for (now = began; now - began < WINDOW_NS; now += times[count++]) {
 		workload_step(&load, batch);
 		times[count] = workload_now_ns() - now;
 	}
+	timing->reads_per_ns = (double)(event_count(event) - reads) / (now - began);
 	/* The others' windows may close later. */
 	workload_run(&load, (struct workload_span){ .ns = SETTLE_NS }, NULL);
 
