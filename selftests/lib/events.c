@@ -4,11 +4,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <perf/core.h>
 #include <perf/cpumap.h>
 #include <perf/threadmap.h>
 
 #include "events.h"
 #include "system.h"
+
+/* libperf cannot map a ring before this. */
+static __attribute__((constructor)) void init_libperf(void)
+{
+	libperf_init(NULL);
+}
 
 struct perf_event_attr event_attr(const char *pmu, uint64_t config)
 {
