@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What cannot be counted is refused, with a reason. KUnit has every rule of the encoding. */
+#include "measure.h"
+
+#define ON_CPU2		APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, 2)
+#define ANY_CPU		APMU_PERF_CONFIG(APMU_EVENT_MEM_READ)
+#define MAXIMUM		APMU_PERF_CONFIG(APMU_EVENT_LATENCY_MAX)
+
+static const struct refusal {
+	const char *pmu;
+	bool per_task;
+	int error;
+	const char *reason;
+	struct perf_event_attr attr;
+} refusals[] = {
+	{ "apmu", true, EINVAL, "follow a task", { .config = ON_CPU2 } },
+	{ "apmu", false, EOPNOTSUPP, "cannot sample",
+	  { .config = ON_CPU2, .sample_period = 100000 } },
+	{ "apmu", false, EINVAL, "cannot tell", { .config = ON_CPU2, .exclude_kernel = 1 } },
+	{ "apmu", false, EINVAL, "reserved", { .config = ON_CPU2 | 1ULL << 63 } },
+	{ "apmu", false, EINVAL, "cannot tell", { .config = ON_CPU2, .exclude_user = 1 } },
+	{ "apmu", false, EINVAL, "reserved", { .config = ON_CPU2, .config1 = 1ULL << 32 } },
+	{ "apmu", false, EINVAL, "no source", { .config = ON_CPU2 | APMU_PERF_ALL } },
+	{ "apmu", false, EINVAL, "reserved", { .config = ON_CPU2, .config2 = 1 } },
+	{ "apmu", false, EINVAL, "no port", { .config = ON_CPU2 | FIELD(PORT, 9) } },
+	{ "apmu", false, EINVAL, "no such CPU", { .config = ANY_CPU | FIELD(SOURCE, 4) } },
+	{ "apmu", false, EINVAL, "no such port", { .config = RAW(1, 0, 10) } },
+	{ "apmu", false, EINVAL, "no unit", { .config = RAW(5, 0, 9) } },
+	{ "apmu", false, EINVAL, "no such event", { .config = APMU_PERF_CONFIG(0x46) } },
+	{ "apmu", false, EINVAL, "cannot produce", { .config = APMU_PERF_CONFIG(MISPREDICT) } },
+	{ "apmu", false, EINVAL, "E1",
+	  { .config = ON_CPU2, .config1 = INFO(OP_KEEP_MIN, 15, 0, 0) } },
+	{ "apmu_cpu", true, EINVAL, "cannot tell", { .config = ANY_CPU, .exclude_kernel = 1 } },
+	{ "apmu_cpu", true, EINVAL, "no source", { .config = ON_CPU2 } },
+	{ "apmu_cpu", true, EINVAL, "cannot tell", { .config = ANY_CPU, .exclude_user = 1 } },
+	{ "apmu_cpu", true, EINVAL, "only named", { .config = RAW(1, 0, 9) } },
+	{ "apmu_cpu", true, EINVAL, "cannot produce", { .config = APMU_PERF_CONFIG(MISPREDICT) } },
+	{ "apmu_cpu", true, EINVAL, "at least 1000", { .config = ANY_CPU, .sample_period = 999 } },
+	{ "apmu_cpu", true, EOPNOTSUPP, "exact",
+	  { .config = ANY_CPU, .sample_period = 1000, .precise_ip = 1 } },
+	{ "apmu_cpu", true, EINVAL, "be sampled", { .config = MAXIMUM, .sample_period = 1000 } },
+	{ "apmu_cpu", true, EINVAL, "no-inherit", { .config = MAXIMUM, .inherit = 1 } },
+};
+
+TEST(each_bad_event_is_refused_with_its_reason)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++) {
+		const struct refusal *row = &refusals[i];
+		struct perf_event_attr attr = row->attr;
+		struct perf_evsel *event;
+
+		attr.type = event_attr(row->pmu, 0).type;
+		attr.size = sizeof(attr);
+		event = row->per_task ? event_open(attr, 0, -1) : event_open(attr, -1, 0);
+		EXPECT_TRUE(!event && errno == row->error && refusal_says(row->pmu, row->reason))
+			TH_LOG("row %zu was not refused with \"%s\"", i, row->reason);
+	}
+}
+
+TEST(an_event_opens_on_any_cpu_but_not_on_two)
+{
+	struct perf_event_attr attr = event_attr("apmu", ON_CPU2);
+
+	EXPECT_NE(NULL, event_open(attr, -1, 3));
+	EXPECT_EQ(NULL, event_open(attr, -1, 2));
+	EXPECT_TRUE(refusal_says("apmu", "open it on one CPU"));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* apmu_cpu follows tasks, and samples them. */
+#include <perf/event.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include "measure.h"
+
+static struct perf_event_attr task_attr(int id)
+{
+	return event_attr("apmu_cpu", APMU_PERF_CONFIG(id));
+}
+
+TEST(two_tasks_that_share_a_cpu_get_their_own_misses)
+{
+	struct worker workers[] = { spawn(WORKLOAD_MMR, 1), spawn(WORKLOAD_MMR, 1) };
+	struct perf_evsel *events[2];
+
+	for (int i = 0; i < 2; i++)
+		events[i] = event_open(task_attr(APMU_EVENT_MEM_READ), workers[i].pid, -1);
+
+	for (int i = 0; i < 2; i++)
+		ASSERT_EQ(0, worker_start(&workers[i], WORKLOAD_ACCESSES((1 + i) * LINES / 2)));
+	for (int i = 0; i < 2; i++) {
+		ASSERT_EQ(0, worker_wait(&workers[i], NULL));
+		EXPECT_NEAR(event_count(events[i]), (1 + i) * LINES / 2, TOLERANCE(2));
+	}
+}
+
+TEST(a_task_keeps_its_count_over_all_cpus)
+{
+	struct workload load = prepare(WORKLOAD_MMR, 0);
+	struct perf_evsel *misses = event_open(task_attr(APMU_EVENT_MEM_READ), 0, -1);
+
+	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++) {
+		ASSERT_EQ(0, workload_pin(cpu));
+		workload_step(&load, LINES / NR_TEST_CPUS);
+	}
+	EXPECT_NEAR(event_count(misses), LINES, TOLERANCE(2));
+}
+
+TEST(children_count_only_if_they_inherit)
+{
+	struct perf_event_attr attr = task_attr(APMU_EVENT_MEM_READ);
+	struct workload load = prepare(WORKLOAD_MMR, 1);
+	struct perf_evsel *alone, *family;
+
+	alone = event_open(attr, 0, -1);
+	attr.inherit = 1;
+	family = event_open(attr, 0, -1);
+	if (!fork()) {
+		workload_pin(2);
+		workload_step(&load, LINES);
+		_exit(0);
+	}
+	wait(NULL);
+
+	EXPECT_NEAR(event_count(family) - event_count(alone), LINES, TOLERANCE(2));
+	EXPECT_BELOW(event_count(alone), LINES * TOLERANCE(2) / 100);
+}
+
+TEST(a_thread_has_its_own_maximum)
+{
+	struct workload load = prepare(WORKLOAD_MMR, 1);
+	struct perf_evsel *event = event_open(task_attr(APMU_EVENT_LATENCY_MAX), 0, -1);
+
+	for (int i = 0; i < 100; i++) {
+		workload_step(&load, 100);
+		usleep(10);
+	}
+	/* One miss takes about 85 cycles, so a sum over the 100 turns would be far more. */
+	EXPECT_BELOW(60, event_count(event));
+	EXPECT_BELOW(event_count(event), 2000);
+}
+
+struct samples {
+	uint64_t nr, weight, events, ns;
+};
+
+/* Samples this process while it makes @accesses of @kind, a quarter on each CPU. */
+static struct samples sample(struct __test_metadata *_metadata, struct perf_event_attr attr,
+			     enum workload_kind kind, uint64_t accesses)
+{
+	struct workload load = prepare(kind, 0);
+	const struct perf_record_sample *record, *end;
+	struct perf_event_mmap_page *ring;
+	struct samples samples = {};
+	struct perf_evsel *event;
+
+	attr.sample_type = PERF_SAMPLE_PERIOD;
+	attr.disabled = 1;
+	event = event_open(attr, 0, -1);
+	ASSERT_NE(NULL, event);
+	ASSERT_EQ(0, perf_evsel__mmap(event, 32));
+
+	perf_evsel__enable(event);
+	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++) {
+		workload_pin(cpu);
+		workload_step(&load, accesses / NR_TEST_CPUS);
+	}
+	perf_evsel__disable(event);
+	samples.events = event_count(event);
+	samples.ns = event_read(event).run;
+
+	ring = perf_evsel__mmap_base(event, 0, 0);
+	ASSERT_LT(ring->data_head, ring->data_size);
+	record = (void *)ring + ring->data_offset;
+	end = (void *)record + ring->data_head;
+	for (; record < end; record = (void *)record + record->header.size) {
+		EXPECT_EQ(PERF_RECORD_SAMPLE, record->header.type);
+		samples.nr++;
+		samples.weight += record->array[0];
+	}
+
+	return samples;
+}
+
+TEST(there_is_one_sample_a_period)
+{
+	struct perf_event_attr attr = task_attr(APMU_EVENT_MEM_READ);
+	struct samples samples;
+
+	attr.sample_period = APMU_PERF_MIN_PERIOD;
+	samples = sample(_metadata, attr, WORKLOAD_MMR, LINES);
+	EXPECT_NEAR(samples.events, LINES, TOLERANCE(2));
+	EXPECT_NEAR(samples.nr, samples.events / APMU_PERF_MIN_PERIOD, 2);
+	EXPECT_EQ(samples.nr * APMU_PERF_MIN_PERIOD, samples.weight);
+}
+
+TEST(the_period_adapts_to_a_frequency)
+{
+	struct perf_event_attr attr = task_attr(APMU_EVENT_LLC_READ + APMU_EVENT_BYTES);
+	struct samples samples;
+
+	attr.freq = 1;
+	attr.sample_freq = 2000;
+	samples = sample(_metadata, attr, WORKLOAD_LLCR, 4 * LINES);
+	/* perf starts from a period of 1, and moves an eighth of the way at each tick. */
+	EXPECT_NEAR(samples.nr * 1e9 / samples.ns, 2000, 50);
+	EXPECT_NEAR(samples.weight, samples.events, 2);
+}
+
+/* The way back from an interrupt waits more than 1000 cycles, so it would overflow again. */
+TEST(the_shortest_period_of_the_fastest_event_lets_the_task_run)
+{
+	struct perf_event_attr attr = task_attr(APMU_EVENT_LLC_READ + APMU_EVENT_LATENCY);
+	struct samples samples;
+
+	attr.sample_period = APMU_PERF_MIN_PERIOD;
+	samples = sample(_metadata, attr, WORKLOAD_LLCR, LINES / 2);
+	/* 20000 cycles between samples are 12500 a second. */
+	EXPECT_BELOW(samples.nr * 1e9 / samples.ns, 12500);
+	EXPECT_NEAR(samples.weight, samples.events, 2);
+}
+
+TEST(a_period_cannot_be_lowered_below_the_minimum)
+{
+	struct perf_event_attr attr = task_attr(APMU_EVENT_MEM_READ);
+	uint64_t period = read_number(PMU_DIR "apmu_cpu/caps/min_period");
+	int fd;
+
+	attr.sample_period = 1ULL << 40;
+	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	ASSERT_LE(0, fd);
+	EXPECT_EQ(0, ioctl(fd, PERF_EVENT_IOC_PERIOD, &period));
+	period--;
+	EXPECT_EQ(-1, ioctl(fd, PERF_EVENT_IOC_PERIOD, &period));
+}
+
+TEST(samplers_are_shared_and_then_run_out)
+{
+	static const int ids[] = { 0x00, 0x03, 0x10, 0x13, 0x20, 0x23, 0x30, 0x33 };
+	struct perf_event_attr attr;
+
+	/* Each kind of event takes one of the 28 counters that can interrupt, for each CPU. */
+	for (int i = 0; i < 14; i++) {
+		attr = task_attr(ids[i % 7]);
+		attr.sample_period = 1000000;
+		EXPECT_NE(NULL, event_open(attr, 0, -1));
+	}
+	attr.config = APMU_PERF_CONFIG(ids[7]);
+	EXPECT_EQ(NULL, event_open(attr, 0, -1));
+	EXPECT_EQ(EBUSY, errno);
+	EXPECT_TRUE(refusal_says("apmu_cpu", "perf sampling (28)"));
+}
+
+TEST_HARNESS_MAIN

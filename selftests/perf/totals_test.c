@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Totals are exact across a wrap and CPU hotplug. */
+#include "counters.h"
+#include "measure.h"
+
+#define CPU		2
+#define MEM_READ	APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, CPU)
+
+FIXTURE(counter) {
+	uint32_t (*counters)[COUNTER_WORDS];
+	struct perf_evsel *event;
+	struct worker worker;
+	int owner;
+};
+
+/* The event is the only one, so it gets counter 0, which starts just short of a wrap. */
+FIXTURE_SETUP(counter)
+{
+	self->owner = uncore_cpu();
+	ASSERT_NE(CPU, self->owner);
+	ASSERT_EQ(0, workload_pin(3));
+	ASSERT_EQ(0, worker_spawn(&self->worker, WORKLOAD_MMR, CPU));
+	self->counters = map_counters();
+	ASSERT_NE(MAP_FAILED, self->counters);
+	ASSERT_EQ(0, busy_counters());
+
+	__atomic_store_n(&self->counters[0][0], WRAP - 1000, __ATOMIC_RELAXED);
+	self->event = uncore_open(MEM_READ);
+}
+
+FIXTURE_TEARDOWN(counter)
+{
+	worker_kill(&self->worker);
+	cpu_set_online(self->owner, true);
+}
+
+/* The hardware's own count since the set-up, which must lie between two of perf's. */
+static void expect_exact(struct __test_metadata *_metadata, struct perf_evsel *event,
+			 const uint32_t *count)
+{
+	uint64_t before = event_count(event);
+	uint64_t hardware = (load_word(count) + 1000) % WRAP;
+	uint64_t after = event_count(event);
+	struct perf_counts_values values = event_read(event);
+
+	EXPECT_NEAR(before, hardware, TOLERANCE(0.05));
+	EXPECT_LE(before, hardware);
+	EXPECT_LE(hardware, after);
+	/* Otherwise perf stat would scale the count. */
+	EXPECT_NEAR(values.run, values.ena, 0);
+}
+
+TEST_F(counter, is_exact_across_a_wrap)
+{
+	ASSERT_EQ(0, worker_start(&self->worker, WORKLOAD_ACCESSES(LINES)));
+	ASSERT_EQ(0, worker_wait(&self->worker, NULL));
+
+	EXPECT_NEAR(event_count(self->event), LINES, TOLERANCE(2));
+	expect_exact(_metadata, self->event, self->counters[0]);
+}
+
+TEST_F(counter, is_exact_when_its_cpu_goes_offline)
+{
+	struct workload_span done;
+
+	ASSERT_EQ(0, worker_start(&self->worker, WORKLOAD_ENDLESS));
+	ASSERT_EQ(0, cpu_set_online(self->owner, false));
+	usleep(10000);
+	ASSERT_EQ(0, worker_stop(&self->worker, &done));
+
+	EXPECT_NE(self->owner, uncore_cpu());
+	EXPECT_NEAR(event_count(self->event), done.accesses, TOLERANCE(10));
+	expect_exact(_metadata, self->event, self->counters[0]);
+	event_close(self->event);
+	EXPECT_EQ(0, busy_counters());
+}
+
+TEST(a_disabled_event_stays_so_when_its_cpu_goes_offline)
+{
+	struct perf_evsel *event = uncore_open(APMU_PERF_CONFIG_TOTAL(APMU_EVENT_LLC_READ));
+	int owner = uncore_cpu();
+	uint64_t count;
+
+	ASSERT_EQ(0, perf_evsel__disable(event));
+	count = event_count(event);
+	ASSERT_EQ(0, cpu_set_online(owner, false));
+	ASSERT_EQ(0, cpu_set_online(owner, true));
+	EXPECT_EQ(count, event_count(event));
+	EXPECT_EQ(0, busy_counters());
+
+	ASSERT_EQ(0, perf_evsel__enable(event));
+	EXPECT_LT(count, event_count(event));
+}
+
+TEST_HARNESS_MAIN
