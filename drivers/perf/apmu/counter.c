@@ -97,15 +97,17 @@ static void start_polling(void *data)
 static void poll_counters(void *data)
 {
 	struct apmu_counters *counters = data;
+	unsigned long flags;
 	unsigned int index;
 
-	guard(raw_spinlock_irqsave)(&counters->lock);
+	raw_spin_lock_irqsave(&counters->lock, flags);
 	for_each_set_bit(index, &counters->shared, APMU_NR_COUNTERS)
 		update_total(counters, index);
 
 	counters->polling = counters->shared;
 	if (counters->polling)
 		start_polling(counters);
+	raw_spin_unlock_irqrestore(&counters->lock, flags);
 }
 
 static enum hrtimer_restart poll_expired(struct hrtimer *timer)
@@ -218,17 +220,19 @@ int apmu_counter_get(struct apmu *apmu, struct apmu_claim *claim,
 		     const struct apmu_selector *selector, unsigned int flags, const char *owner)
 {
 	struct apmu_counters *counters = apmu->counters;
+	unsigned long irq_flags;
 	int err;
 
 	*claim = (struct apmu_claim){ .flags = flags, .owner = owner };
 
 	/* With interrupts off, the housekeeping CPU cannot finish going offline. */
-	guard(raw_spinlock_irqsave)(&counters->lock);
+	raw_spin_lock_irqsave(&counters->lock, irq_flags);
 	err = claim_counter(apmu, claim, selector ?: &select_nothing);
 	if (counters->shared && !counters->polling) {
 		counters->polling = true;
 		smp_call_function_single_async(READ_ONCE(apmu->cpu), &counters->kick);
 	}
+	raw_spin_unlock_irqrestore(&counters->lock, irq_flags);
 
 	return err;
 }
@@ -242,72 +246,96 @@ static void silence(void __iomem *regs)
 	writel(0, regs + APMU_INFO);
 }
 
+static void free_counter(struct apmu *apmu, struct apmu_claim *last_claim)
+{
+	struct apmu_counter *counter = &apmu->counters->counter[last_claim->index];
+
+	apmu_counter_pause(last_claim);
+	if (last_claim->flags & APMU_CLAIM_IRQ)
+		silence(last_claim->regs);
+	put_slot(apmu, counter);
+	counter->selector = select_nothing;
+	__clear_bit(last_claim->index, &apmu->counters->shared);
+}
+
 void apmu_counter_put(struct apmu_claim *claim)
 {
 	struct apmu *apmu = claim->apmu;
-	struct apmu_counter *counter;
+	unsigned long flags;
 
 	if (!apmu)
 		return;
 
-	counter = &apmu->counters->counter[claim->index];
-	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	raw_spin_lock_irqsave(&apmu->counters->lock, flags);
 	claim->apmu = NULL;
 	list_del(&claim->node);
-	if (!list_empty(&counter->claims))
-		return;
-
-	apmu_counter_pause(claim);
-	if (claim->flags & APMU_CLAIM_IRQ)
-		silence(claim->regs);
-	put_slot(apmu, counter);
-	counter->selector = select_nothing;
-	__clear_bit(claim->index, &apmu->counters->shared);
+	if (list_empty(&apmu->counters->counter[claim->index].claims))
+		free_counter(apmu, claim);
+	raw_spin_unlock_irqrestore(&apmu->counters->lock, flags);
 }
 
 u64 apmu_counter_total(struct apmu_claim *claim)
 {
 	struct apmu_counters *counters = claim->apmu->counters;
+	unsigned long flags;
+	u64 total;
 
 	if (!counters->counter[claim->index].shared)
 		return apmu_counter_read(claim) & APMU_COUNT_VALUE;
 
-	guard(raw_spinlock_irqsave)(&counters->lock);
-	return update_total(counters, claim->index) - claim->base;
+	raw_spin_lock_irqsave(&counters->lock, flags);
+	total = update_total(counters, claim->index);
+	raw_spin_unlock_irqrestore(&counters->lock, flags);
+
+	return total - claim->base;
 }
 
 int apmu_counter_select(struct apmu_claim *claim, const struct apmu_selector *selector)
 {
-	guard(raw_spinlock_irqsave)(&claim->apmu->counters->lock);
-	return program(claim->apmu, claim, selector ?: &select_nothing);
+	struct apmu *apmu = claim->apmu;
+	unsigned long flags;
+	int err;
+
+	raw_spin_lock_irqsave(&apmu->counters->lock, flags);
+	err = program(apmu, claim, selector ?: &select_nothing);
+	raw_spin_unlock_irqrestore(&apmu->counters->lock, flags);
+
+	return err;
 }
 
 int apmu_slot_reserve(struct apmu *apmu, struct apmu_unit *evu, u8 code)
 {
+	unsigned long flags;
 	int slot;
 
-	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	raw_spin_lock_irqsave(&apmu->counters->lock, flags);
 	slot = apmu_evu_slot_get(evu, code);
 	if (slot >= 0)
 		evu->slots[slot].reserved++;
+	raw_spin_unlock_irqrestore(&apmu->counters->lock, flags);
 
 	return slot;
 }
 
 void apmu_slot_unreserve(struct apmu *apmu, struct apmu_unit *evu, unsigned int slot)
 {
-	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&apmu->counters->lock, flags);
 	evu->slots[slot].reserved--;
 	apmu_evu_slot_put(evu, slot);
+	raw_spin_unlock_irqrestore(&apmu->counters->lock, flags);
 }
 
 unsigned int apmu_counters_free(struct apmu *apmu)
 {
 	unsigned int free = 0;
+	unsigned long flags;
 
-	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	raw_spin_lock_irqsave(&apmu->counters->lock, flags);
 	for (int i = 0; i < APMU_NR_COUNTERS; i++)
 		free += list_empty(&apmu->counters->counter[i].claims);
+	raw_spin_unlock_irqrestore(&apmu->counters->lock, flags);
 
 	return free;
 }
@@ -327,10 +355,12 @@ unsigned int apmu_counter_users(struct apmu *apmu, unsigned int index)
 {
 	struct apmu_claim *claim;
 	unsigned int users = 0;
+	unsigned long flags;
 
-	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	raw_spin_lock_irqsave(&apmu->counters->lock, flags);
 	list_for_each_entry(claim, &apmu->counters->counter[index].claims, node)
 		users++;
+	raw_spin_unlock_irqrestore(&apmu->counters->lock, flags);
 
 	return users;
 }
@@ -340,12 +370,14 @@ int apmu_counter_owners(struct apmu *apmu, unsigned int index, char *buf, size_t
 	struct apmu_counter *counter = &apmu->counters->counter[index];
 	int length = scnprintf(buf, size, "%s", "");
 	struct apmu_claim *claim;
+	unsigned long flags;
 
-	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	raw_spin_lock_irqsave(&apmu->counters->lock, flags);
 	list_for_each_entry(claim, &counter->claims, node)
 		if (claim == first_claim_of(counter, claim->owner))
 			length += scnprintf(buf + length, size - length, "%s%s",
 					    length ? ", " : "", claim->owner);
+	raw_spin_unlock_irqrestore(&apmu->counters->lock, flags);
 
 	return length;
 }
@@ -369,9 +401,10 @@ int apmu_counters_owners(struct apmu *apmu, char *buf, size_t size)
 {
 	struct apmu_counters *counters = apmu->counters;
 	struct apmu_claim *claim;
+	unsigned long flags;
 	int length = 0;
 
-	guard(raw_spinlock_irqsave)(&counters->lock);
+	raw_spin_lock_irqsave(&counters->lock, flags);
 	for (int i = 0; i < APMU_NR_COUNTERS; i++) {
 		list_for_each_entry(claim, &counters->counter[i].claims, node) {
 			unsigned int held = tally_owner(counters, claim);
@@ -381,6 +414,7 @@ int apmu_counters_owners(struct apmu *apmu, char *buf, size_t size)
 						    length ? ", " : "", claim->owner, held);
 		}
 	}
+	raw_spin_unlock_irqrestore(&counters->lock, flags);
 
 	return length ?: scnprintf(buf, size, "nobody");
 }
@@ -405,9 +439,11 @@ static void plan_counter(struct apmu_plan *plan, const struct apmu_selector *sel
 
 void apmu_plan_init(struct apmu *apmu, struct apmu_plan *plan)
 {
+	unsigned long flags;
+
 	memset(plan, 0, sizeof(*plan));
 
-	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	raw_spin_lock_irqsave(&apmu->counters->lock, flags);
 	for (int i = 0; i < APMU_NR_COUNTERS; i++) {
 		struct apmu_counter *counter = &apmu->counters->counter[i];
 
@@ -419,6 +455,7 @@ void apmu_plan_init(struct apmu *apmu, struct apmu_plan *plan)
 		for (int slot = 0; slot < APMU_EVU_NR_SLOTS; slot++)
 			if (apmu->units[port].slots[slot].reserved)
 				plan->evu_codes[port] |= BIT(apmu->units[port].slots[slot].code);
+	raw_spin_unlock_irqrestore(&apmu->counters->lock, flags);
 }
 
 int apmu_plan_add(struct apmu_plan *plan, const struct apmu_selector *selector, unsigned int flags)

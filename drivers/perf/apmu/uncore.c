@@ -94,28 +94,39 @@ static void uncore_stop(struct perf_event *perf, int flags)
 	perf->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
+static bool unpark_or_claim(struct apmu_uncore *uncore, struct uncore_event *event)
+{
+	if (!list_empty(&event->parked)) {
+		list_del_init(&event->parked);
+		return true;
+	}
+
+	while (apmu_event_get(uncore->pmu.apmu, &event->counters, APMU_CLAIM_MULTIPLEXED,
+			      APMU_PMU_OWNER))
+		if (!release_oldest_parked(uncore))
+			return false;
+
+	local64_set(&event->perf->hw.prev_count, 0);
+	return true;
+}
+
 static int uncore_add(struct perf_event *perf, int flags)
 {
 	struct apmu_uncore *uncore = to_uncore(perf->pmu);
 	struct uncore_event *event = perf->pmu_private;
+	bool counting;
 
-	guard(raw_spinlock)(&uncore->lock);
 	if (event->stay_off)
 		return 0;
 
-	if (list_empty(&event->parked)) {
-		while (apmu_event_get(uncore->pmu.apmu, &event->counters, APMU_CLAIM_MULTIPLEXED,
-				      APMU_PMU_OWNER))
-			if (!release_oldest_parked(uncore))
-				return -EAGAIN;
-		local64_set(&perf->hw.prev_count, 0);
-	}
+	raw_spin_lock(&uncore->lock);
+	counting = unpark_or_claim(uncore, event);
+	raw_spin_unlock(&uncore->lock);
 
-	list_del_init(&event->parked);
-	if (flags & PERF_EF_START)
+	if (counting && flags & PERF_EF_START)
 		perf->hw.state = 0;
 
-	return 0;
+	return counting ? 0 : -EAGAIN;
 }
 
 static void uncore_del(struct perf_event *perf, int flags)
@@ -125,9 +136,10 @@ static void uncore_del(struct perf_event *perf, int flags)
 
 	uncore_stop(perf, flags);
 
-	guard(raw_spinlock)(&uncore->lock);
+	raw_spin_lock(&uncore->lock);
 	if (event->counters.claims[0].apmu)
 		list_add_tail(&event->parked, &uncore->parked);
+	raw_spin_unlock(&uncore->lock);
 }
 
 /* The counters have no common switch. */
@@ -139,10 +151,12 @@ static void uncore_disable(struct pmu *pmu)
 static void uncore_enable(struct pmu *pmu)
 {
 	struct apmu_uncore *uncore = to_uncore(pmu);
+	unsigned long flags;
 
-	guard(raw_spinlock_irqsave)(&uncore->lock);
+	raw_spin_lock_irqsave(&uncore->lock, flags);
 	while (!uncore->moving && release_oldest_parked(uncore))
 		;
+	raw_spin_unlock_irqrestore(&uncore->lock, flags);
 }
 
 static int uncore_plan(struct apmu_plan *plan, struct perf_event *perf, unsigned int cpu)
@@ -162,10 +176,10 @@ static void uncore_destroy(struct perf_event *perf)
 	struct uncore_event *event = perf->pmu_private;
 
 	guard(mutex)(&uncore->close_lock);
-	scoped_guard(raw_spinlock_irqsave, &uncore->lock) {
-		release(event);
-		list_del(&event->open);
-	}
+	raw_spin_lock_irq(&uncore->lock);
+	release(event);
+	list_del(&event->open);
+	raw_spin_unlock_irq(&uncore->lock);
 	kfree(event);
 }
 
@@ -177,16 +191,20 @@ static bool open_once(struct apmu_uncore *uncore, struct uncore_event *event)
 {
 	const struct perf_event_attr *attr = &event->perf->attr;
 	struct uncore_event *other;
+	unsigned long flags;
+	bool first = true;
 
-	guard(raw_spinlock_irqsave)(&uncore->lock);
+	raw_spin_lock_irqsave(&uncore->lock, flags);
 	list_for_each_entry(other, &uncore->open, open)
 		if (other->opener == event->opener && other->opened_on != event->opened_on &&
 		    other->perf->attr.config == attr->config &&
 		    other->perf->attr.config1 == attr->config1)
-			return false;
+			first = false;
+	if (first)
+		list_add_rcu(&event->open, &uncore->open);
+	raw_spin_unlock_irqrestore(&uncore->lock, flags);
 
-	list_add_rcu(&event->open, &uncore->open);
-	return true;
+	return first;
 }
 
 static int set_up_event(struct apmu_uncore *uncore, struct uncore_event *event)
@@ -251,8 +269,9 @@ static int uncore_event_init(struct perf_event *perf)
 static void begin_move(struct apmu_uncore *uncore, unsigned int from)
 {
 	struct uncore_event *event;
+	unsigned long flags;
 
-	guard(raw_spinlock_irqsave)(&uncore->lock);
+	raw_spin_lock_irqsave(&uncore->lock, flags);
 	uncore->moving = true;
 	list_for_each_entry(event, &uncore->open, open) {
 		event->stay_off = event->perf->attach_state & PERF_ATTACH_CONTEXT &&
@@ -260,6 +279,7 @@ static void begin_move(struct apmu_uncore *uncore, unsigned int from)
 		if (event->opened_on == from)
 			event->opened_on = uncore->pmu.apmu->cpu;
 	}
+	raw_spin_unlock_irqrestore(&uncore->lock, flags);
 }
 
 static void end_move(struct apmu_uncore *uncore)
