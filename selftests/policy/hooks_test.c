@@ -149,8 +149,7 @@ TEST(snapshots_and_updates_are_whole)
 
 		ASSERT_EQ(UPDATE(fd, PARAMS({ "left", round }, { "right", round })), 0);
 		ASSERT_EQ(ioctl(fd, APMU_POLICY_SNAPSHOT, &snapshot), 0);
-		for (uint32_t i = 1; i < count; i++)
-			ASSERT_EQ(words[i], words[0]);
+		ASSERT_EQ(memcmp(words, words + 1, snapshot.size - sizeof(words[0])), 0);
 		ASSERT_GT(words[0], previous);
 		previous = words[0];
 	}
