@@ -153,6 +153,30 @@ TEST(the_shortest_period_of_the_fastest_event_lets_the_task_run)
 	EXPECT_NEAR(samples.weight, samples.events, 2);
 }
 
+/* Each sampler counts the others' handlers, and copying a stack makes those slow. */
+TEST(samplers_cannot_keep_each_other_busy)
+{
+	static const int ids[] = { 0x01, 0x04, 0x11, 0x14, 0x21, 0x24, LOAD };
+	struct workload load = prepare(WORKLOAD_LLCR, 1);
+	uint64_t alone = workload_run(&load, WORKLOAD_ACCESSES(LINES), NULL).ns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+		struct perf_event_attr attr = task_attr(ids[i]);
+		struct perf_evsel *event;
+
+		attr.sample_period = APMU_PERF_MIN_PERIOD;
+		attr.sample_type = PERF_SAMPLE_STACK_USER;
+		attr.sample_stack_user = 8192;
+		event = event_open(attr, 0, 1);
+		ASSERT_NE(NULL, event);
+		ASSERT_EQ(0, perf_evsel__mmap(event, 16));
+	}
+
+	/* A copy is 1024 misses of 45 cycles, against 20000 cycles for the task. */
+	EXPECT_BELOW(workload_run(&load, WORKLOAD_ACCESSES(LINES), NULL).ns,
+		     (timing_is_checked() ? 5 : 50) * alone);
+}
+
 TEST(a_period_cannot_be_lowered_below_the_minimum)
 {
 	struct perf_event_attr attr = task_attr(APMU_EVENT_MEM_READ);

@@ -35,7 +35,10 @@ the_count_is_the_same_with_and_without_a() {
 	expect_between "$(count plain apmu/mem_read,source=0/)" 0 $((lines * percent / 100))
 }
 
+# The outer one also sees CPU 2 idle while the inner one starts, so the walk is longer.
 two_perf_processes_agree() {
+	local lines=$((4 * lines))
+
 	taskset 8 perf stat -x';' -o "$scratch/outer" -e $misses \
 		perf stat -x';' -o "$scratch/inner" -C 1 -e $misses apmu-load -q -c 2 -n $lines MMr
 	grep apmu "$scratch/outer" "$scratch/inner"
@@ -44,10 +47,11 @@ two_perf_processes_agree() {
 }
 
 what_cannot_be_counted_is_not_shown_as_a_number() {
-	perf stat -x';' -o "$scratch/out" -e apmu/mem_read,source=4/ -e ${misses}u \
+	perf stat -x';' -o "$scratch/out" -a -e apmu/mem_read,source=4/ -e ${misses}u \
 		-e apmu/mem_read_total,source=1/ -e apmu/llc_read,source=1,port=6/ \
-		-e apmu_cpu/mem_read/k -e task-clock true
+		-e apmu_cpu/mem_read/k -e apmu/mem_read_total/ true
 	expect_eq "$(grep -c '^<not supported>;.*apmu' "$scratch/out")" 5
+	expect_match "$(count out apmu/mem_read_total/)" '^[1-9][0-9]*$'
 }
 
 a_task_is_counted_wherever_it_runs() {

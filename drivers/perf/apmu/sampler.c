@@ -8,6 +8,7 @@
  * tick still adjusts the period of an event that asks for a frequency.
  */
 #include <linux/apmu_perf.h>
+#include <linux/percpu.h>
 #include <linux/slab.h>
 
 #include <asm/irq_regs.h>
@@ -15,7 +16,7 @@
 #include "irq.h"
 #include "sampler.h"
 
-/* The interrupted code gets about this long between samples, whatever the period. */
+/* The interrupted code gets about this long for each sample, whatever the period. */
 #define MIN_GAP_CYCLES	20000
 #define MAX_STRETCH	20
 
@@ -25,7 +26,7 @@
  * @event: the event that is scheduled on it, or NULL
  * @loaded: its value when @event's count was last updated
  * @stretch: the period is doubled this many times, to limit the rate
- * @last_sample: the APMU's timer at the end of the last sample
+ * @last_sample: the time of its last sample, less &sampling_load.cycles
  * @selector: what it counts
  * @cpu: which CPU it interrupts
  * @opener: the process whose events use it
@@ -46,6 +47,17 @@ struct apmu_sampler {
 	struct list_head node;
 };
 
+/**
+ * struct sampling_load - what all samplers together cost one CPU
+ * @attached: how many have an event
+ * @cycles: the time spent on writing samples, modulo 2^32
+ */
+struct sampling_load {
+	unsigned int attached;
+	u32 cycles;
+};
+
+static DEFINE_PER_CPU(struct sampling_load, sampling_load);
 static LIST_HEAD(samplers);
 static DEFINE_MUTEX(samplers_lock);
 
@@ -104,13 +116,17 @@ static u32 timer_now(struct apmu_sampler *sampler)
 	return readl_relaxed(sampler->claim.apmu->regs + APMU_TIMER_LO);
 }
 
-static void limit_rate(struct apmu_sampler *sampler)
+/* Samplers count each other's handlers, so time spent in any of them is not a gap. */
+static void limit_rate(struct apmu_sampler *sampler, u32 now)
 {
-	u32 gap = timer_now(sampler) - sampler->last_sample;
+	u32 min_gap = MIN_GAP_CYCLES * __this_cpu_read(sampling_load.attached);
+	u32 outside = now - __this_cpu_read(sampling_load.cycles);
+	u32 gap = outside - sampler->last_sample;
 
-	if (gap < MIN_GAP_CYCLES && sampler->stretch < MAX_STRETCH)
+	sampler->last_sample = outside;
+	if (gap < min_gap && sampler->stretch < MAX_STRETCH)
 		sampler->stretch++;
-	else if (gap > 4 * MIN_GAP_CYCLES && sampler->stretch)
+	else if (gap > 4 * min_gap && sampler->stretch)
 		sampler->stretch--;
 }
 
@@ -119,20 +135,21 @@ static void take_sample(struct apmu_sampler *sampler)
 	struct perf_event *event = sampler->event;
 	u64 events = local64_read(unsampled(event)), weight = period(sampler);
 	perf_overflow_handler_t handler = READ_ONCE(event->overflow_handler);
+	u32 start = timer_now(sampler);
 	struct perf_sample_data data;
 
 	/* What came after the overflow goes towards the next sample, if it is only skid. */
 	if (events / 2 >= weight)
 		weight = events;
 	local64_sub(weight, unsampled(event));
-	limit_rate(sampler);
+	limit_rate(sampler, start);
 
 	event->hw.last_period = weight;
 	event->pending_kill = POLL_IN;
 	perf_sample_data_init(&data, 0, weight);
 	handler(event, &data, get_irq_regs());
 
-	sampler->last_sample = timer_now(sampler);
+	__this_cpu_add(sampling_load.cycles, timer_now(sampler) - start);
 }
 
 static irqreturn_t sampler_irq(int irq, void *data)
@@ -158,12 +175,14 @@ bool apmu_sampler_attach(struct apmu_sampler *sampler, struct perf_event *event)
 		return false;
 
 	sampler->event = event;
+	__this_cpu_inc(sampling_load.attached);
 	return true;
 }
 
 void apmu_sampler_detach(struct apmu_sampler *sampler)
 {
 	sampler->event = NULL;
+	__this_cpu_dec(sampling_load.attached);
 }
 
 static int claim_counter(struct apmu *apmu, struct apmu_sampler *sampler)
