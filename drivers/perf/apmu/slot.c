@@ -6,7 +6,7 @@
  * change first looks, within its pause, whether the policy is still there.
  */
 #include <linux/cpumask.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "policy_internal.h"
 #include "throttle.h"
