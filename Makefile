@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-.PHONY: help module demo test lint shell guest qemu docs install deb clean
+.PHONY: help module demo test lint kernels shell guest qemu docs install deb clean
 
 ifdef KDIR
 .DEFAULT_GOAL := module
@@ -10,6 +10,7 @@ help:
 	@echo 'make demo                 boot Linux on the model and show the APMU at work'
 	@echo 'make test [SUITES=...]    run the tests'
 	@echo 'make lint [FILES=...]     run the linters'
+	@echo 'make kernels              compile the driver against each kernel series'
 	@echo 'make shell                open a shell in the guest'
 	@echo 'make docs                 build the manual in build/html'
 	@echo 'make KDIR=DIR             build only the module, against the kernel headers in DIR'
@@ -28,6 +29,9 @@ test:
 
 lint:
 	@tools/lint/run $(FILES)
+
+kernels:
+	@tools/vm/kernels
 
 shell:
 	@tools/vm/run --shell

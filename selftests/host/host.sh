@@ -13,6 +13,17 @@ exits() {
 	return 1
 }
 
+# Clones what is committed into $scratch/clone.
+fresh_clone() {
+	git clone -q "file://$PWD" "$scratch/clone"
+}
+
+# Prints the directory in which the guest's kernel was built.
+guest_kernel() {
+	# shellcheck disable=SC2016 # for the inner shell
+	bash -c '. tools/vm/lib.sh && echo "$kernel_build"'
+}
+
 # run_tests FUNCTION...: each fails at its first failing command, and has $scratch to itself.
 run_tests() {
 	local test number=0 status

@@ -19,6 +19,7 @@ static const struct verb * const verbs[] = {
 	&capture_verb,
 	&budget_verb,
 	&calibrate_verb,
+	&selftest_verb,
 };
 
 static const struct verb *verb;

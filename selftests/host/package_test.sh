@@ -1,0 +1,62 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# make deb and make install, from a fresh clone.
+
+# shellcheck source=selftests/host/host.sh
+. "$(dirname "$0")/host.sh"
+
+# build_with_dkms ROOT: builds the module from the source under ROOT, and installs it there.
+build_with_dkms() {
+	local kernel release
+
+	kernel=$(guest_kernel)
+	release=$(<"$kernel/include/config/kernel.release")
+	mkdir "$scratch/dkms"
+	ARCH=riscv CROSS_COMPILE=riscv64-linux-gnu- exits 0 /usr/sbin/dkms build \
+		"$(basename "$1"/usr/src/apmu-* | tr - /)" -k "$release" -a riscv64 \
+		--sourcetree "$1/usr/src" --dkmstree "$scratch/dkms" --kernelsourcedir "$kernel" \
+		--directive 'STRIP[0]=no' --directive sign_file=
+	install -D -t "$1/usr/lib/modules/$release/updates/dkms" \
+		"$scratch"/dkms/apmu/*/"$release"/riscv64/module/apmu.ko
+	/usr/sbin/depmod -b "$1/usr" "$release" 2>/dev/null
+}
+
+the_packages_run_the_demo() {
+	local package root=$scratch/root alone beside budgeted
+
+	fresh_clone
+	exits 0 make -C "$scratch/clone" deb
+	for package in "$scratch"/clone/build/deb/apmu-{dkms_*_all,tools_*_riscv64}.deb; do
+		dpkg-deb --extract "$package" "$root"
+	done
+	rm -rf "$scratch/clone"
+	ls "$root"/usr/{include/{libapmu.h,linux/apmu.h,apmu/policy.h},share/man/man8/apmu.8.gz} \
+		"$root"/usr/lib/riscv64-linux-gnu/{libapmu.{a,so.1},pkgconfig/libapmu.pc} >/dev/null
+	build_with_dkms "$root"
+
+	exits 0 tools/vm/run --files "$root" --share tools/demo -- sh /mnt/share/demo.sh
+	awk '/source=[0-3]\/ *$/ && $1 > most { most = $1; busiest = $2 } END { print busiest }' \
+		"$scratch/out" | grep -q source=2
+	grep -q '^Latency of llc_read.*: [1-9]' "$scratch/out"
+	read -r alone beside budgeted < <(awk '/^chase:/ { print $5 }' "$scratch/out" | xargs)
+	((beside > 2 * alone && budgeted < alone * 5 / 4))
+}
+
+install_honours_destdir_and_prefix() {
+	exits 0 make DESTDIR="$scratch/root" PREFIX=/opt/apmu install
+	cd "$scratch/root"
+	[[ -x opt/apmu/bin/apmu && -s usr/lib/firmware/apmu/regulator.apmu ]]
+	grep -qx 'libdir=/opt/apmu/lib' opt/apmu/lib/pkgconfig/libapmu.pc
+	[[ ! $(find . ! -type d ! -path './opt/apmu/*' ! -path './usr/lib/firmware/apmu/*') ]]
+}
+
+install_refuses_what_it_cannot_do() {
+	exits 2 make DESTDIR="$scratch/root" PREFIX=opt install
+	grep -q 'PREFIX must be an absolute path' "$scratch/err"
+	exits 2 make DESTDIR="$scratch/a root" install
+	grep -q 'it has a space' "$scratch/err"
+	[[ ! -e $scratch/root && ! -e "$scratch/a root" ]]
+}
+
+run_tests the_packages_run_the_demo install_honours_destdir_and_prefix \
+	install_refuses_what_it_cannot_do
