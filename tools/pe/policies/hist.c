@@ -13,48 +13,79 @@
 
 enum { LATENCY, RESPONSES };
 
-static inline __attribute__((__always_inline__)) void add(struct apmu_hist *hist, uint32_t latency)
+/* A total has a counter for each CPU. This many are watched at once, from registers. */
+#define BATCH	4
+
+/* A taken branch costs 6 cycles, so the common cases must take none. */
+#define __inlined	__attribute__((__always_inline__))
+#define __for_speed	__attribute__((__optimize__("O2")))
+#define likely(x)	__builtin_expect(!!(x), 1)
+#define unlikely(x)	__builtin_expect(!!(x), 0)
+
+static inline __inlined void take(struct apmu_hist *hist, uint32_t counter, uint32_t latency)
 {
 	uint64_t *octave = hist->buckets;
 	uint32_t *count;
 
-	if (__builtin_expect(latency > hist->max, 0))
-		hist->max = latency;
-	if (__builtin_expect(latency < hist->min, 0))
-		hist->min = latency;
-	while (__builtin_expect(latency >= APMU_HIST_EXACT, 0)) {
-		latency >>= 1;
-		octave += APMU_HIST_STEPS;
-		/* Another event than a latency must not take us past the state. */
-		if (octave > &hist->buckets[APMU_HIST_BUCKETS - APMU_HIST_EXACT])
+	apmu_counter_write(counter, 0);
+	if (unlikely(latency > hist->max)) {
+		/* Another event than a latency must not take us past the buckets. */
+		if (latency > UINT16_MAX)
 			apmu_abort();
+		hist->max = latency;
 	}
+	if (unlikely(latency < hist->min))
+		hist->min = latency;
+	for (; unlikely(latency >= APMU_HIST_EXACT); latency >>= 1)
+		octave += APMU_HIST_STEPS;
 
 	count = (uint32_t *)&octave[latency];
-	if (__builtin_expect(!++count[0], 0))
+	if (unlikely(!++count[0]))
 		count[1]++;
 }
 
-/* Takes what the maxima hold, and goes on doing so for @cycles. */
-static __attribute__((__optimize__("O2"))) void watch(struct apmu_hist *hist, uint32_t cycles)
+static __for_speed void watch_one(struct apmu_hist *hist, uint32_t counter, uint32_t cycles)
 {
-	const struct apmu_context *context = apmu_context();
-	const uint32_t *end = &context->counter[context->first[LATENCY + 1]];
 	uint32_t began = apmu_cycles();
 
 	do {
-		const uint32_t *counter = context->counter;
+		uint32_t latency = apmu_counter_read(counter);
 
-		do {
-			uint32_t latency = apmu_counter_read(*counter);
-
-			if (__builtin_expect(latency != 0, 1)) {
-				apmu_counter_write(*counter, 0);
-				add(hist, latency);
-			}
-		} while (__builtin_expect(++counter < end, 0));
+		if (likely(latency))
+			take(hist, counter, latency);
 	} while (apmu_cycles() - began < cycles);
+}
 
+static __for_speed void watch_batch(struct apmu_hist *hist, const uint32_t *first, uint32_t nr,
+				    uint32_t cycles)
+{
+	uint32_t counters[BATCH], began = apmu_cycles();
+
+#pragma GCC unroll 4
+	for (uint32_t i = 0; i < BATCH; i++)
+		counters[i] = i < nr ? first[i] : APMU_NO_COUNTER;
+	do {
+#pragma GCC unroll 4
+		for (uint32_t i = 0; i < BATCH; i++) {
+			uint32_t latency = apmu_counter_read(counters[i]);
+
+			if (unlikely(latency))
+				take(hist, counters[i], latency);
+		}
+	} while (apmu_cycles() - began < cycles);
+}
+
+/* Takes what the maxima hold, and goes on doing so for @cycles. */
+static void watch(struct apmu_hist *hist, uint32_t cycles)
+{
+	const struct apmu_context *context = apmu_context();
+	uint32_t nr = context->first[LATENCY + 1];
+
+	if (nr == 1)
+		watch_one(hist, context->counter[0], cycles);
+	else
+		for (uint32_t i = 0; i < nr; i += BATCH)
+			watch_batch(hist, &context->counter[i], nr - i, cycles);
 	hist->responses += apmu_delta(RESPONSES, &hist->last);
 }
 
