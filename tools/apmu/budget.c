@@ -98,7 +98,7 @@ static void add_limit(json_object *limits, char *text)
 	put_text(limits, resource, trim(text));
 }
 
-static void set(int argc, char **argv)
+static void do_set(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "cpus",  required_argument, NULL, 'C' },
@@ -119,7 +119,7 @@ static void set(int argc, char **argv)
 			put_text(group, "mode", optarg);
 		else
 			put_decimal(group, "burst_us",
-				    (double)parse_time("--burst", optarg, NS_PER_US) / NS_PER_US, 0);
+				    parse_time("--burst", optarg, NS_PER_US) / 1e3, 0);
 	}
 	if (cpus)
 		put_list(group, "cpus", cpus);
@@ -141,7 +141,7 @@ static void set(int argc, char **argv)
 	apply_group(group, false);
 }
 
-static void show(int argc, char **argv)
+static void do_show(int argc, char **argv)
 {
 	bool json = parse_json_option(argc, argv);
 	char *name = next_argument(argc, argv);
@@ -166,9 +166,12 @@ static void show(int argc, char **argv)
 	}
 }
 
-static void clear(int argc, char **argv)
+static void do_clear(int argc, char **argv)
 {
-	static const struct option options[] = { { "all", no_argument, NULL, 'a' }, OPTION_HELP, {} };
+	static const struct option options[] = {
+		{ "all", no_argument, NULL, 'a' },
+		OPTION_HELP, {}
+	};
 	json_object *group = json_object_new_object();
 	const char *name = DEFAULT_GROUP;
 	bool all = false;
@@ -201,7 +204,7 @@ static const char *file_argument(int argc, char **argv)
 	return path;
 }
 
-static void save(int argc, char **argv)
+static void do_save(int argc, char **argv)
 {
 	const char *path = file_argument(argc, argv);
 	json_object *setup;
@@ -211,7 +214,7 @@ static void save(int argc, char **argv)
 	save_setup(setup, path ?: "-");
 }
 
-static void restore(int argc, char **argv)
+static void do_restore(int argc, char **argv)
 {
 	const char *path = file_argument(argc, argv);
 
@@ -226,12 +229,12 @@ static int budget_main(int argc, char **argv)
 		const char *name;
 		void (*run)(int argc, char **argv);
 	} actions[] = {
-		{ "set", set }, { "show", show }, { "clear", clear },
-		{ "save", save }, { "restore", restore },
+		{ "set", do_set }, { "show", do_show }, { "clear", do_clear },
+		{ "save", do_save }, { "restore", do_restore },
 	};
 
 	if (argc < 2 || argv[1][0] == '-') {
-		show(argc, argv);
+		do_show(argc, argv);
 		return EXIT_SUCCESS;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(actions); i++) {

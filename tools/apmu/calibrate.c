@@ -67,10 +67,11 @@ static void check_unregulated(void)
 		errx(EXIT_FAILURE, "budgets are set; 'apmu budget clear --all' lifts them");
 	for (size_t i = 0; *all_ways && i < length_of(groups); i++)
 		if (strcmp(text_of(json_object_array_get_idx(groups, i), "/limits/L3"), all_ways))
-			errx(EXIT_FAILURE, "the LLC is partitioned; 'apmu budget clear --all' ends that");
+			errx(EXIT_FAILURE, "L3 masks are set; see 'apmu budget clear --all'");
 	while (check(apmu_device_next_policy(device(), status.id, &status, sizeof(status))))
 		if (status.throttle_cpus && status.state == APMU_POLICY_RUNNING)
-			errx(EXIT_FAILURE, "policy %s may throttle CPUs; unload it first", status.name);
+			errx(EXIT_FAILURE, "policy %s may throttle CPUs; unload it first",
+			     status.name);
 }
 
 static void sleep_or_exit(struct run *run, uint64_t ns)
@@ -96,7 +97,8 @@ static void measure(struct run *run, struct rates *rates, enum workload_kind str
 		int err = worker_spawn(&workers[i], stressor, cpu);
 
 		if (err)
-			errx(EXIT_FAILURE, "cannot run a stressor on CPU %d: %s", cpu, strerror(-err));
+			errx(EXIT_FAILURE, "cannot run a stressor on CPU %d: %s", cpu,
+			     strerror(-err));
 	}
 	for (int i = 0; i < nr; i++)
 		worker_start(&workers[i], WORKLOAD_ENDLESS);
@@ -172,7 +174,8 @@ static json_object *fit(double counts[NR_WEIGHTS][NR_WEIGHTS])
 		}
 	}
 	for (int i = 0; i < NR_WEIGHTS; i++)
-		put_decimal(calibration, calibration_keys[i], fmax(costs[i] / costs[LLC_READ], 0), 4);
+		put_decimal(calibration, calibration_keys[i],
+			    fmax(costs[i] / costs[LLC_READ], 0), 4);
 	put_decimal(calibration, calibration_keys[SUSTAINABLE_RATE], 1 / costs[LLC_READ], 4);
 	return calibration;
 }

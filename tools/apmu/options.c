@@ -64,8 +64,8 @@ uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t
 	const char *rest = scan_number(text, &value);
 
 	if (!rest || *rest || value < min || value > max)
-		usage_error("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
-			    what, min, max, text);
+		usage_error("%s takes a whole number from %ju to %ju, not '%s'", what,
+			    (uintmax_t)min, (uintmax_t)max, text);
 	return value;
 }
 
@@ -106,7 +106,8 @@ uint64_t parse_cycles(const char *what, const char *text, uint64_t clock_hz, uin
 	double cycles = round(scan_time(what, text, cycle_ns, cycle_ns) / cycle_ns);
 
 	if (cycles < 1 || cycles > max)
-		usage_error("%s takes from 1 to %" PRIu64 " cycles, not %.0f", what, max, cycles);
+		usage_error("%s takes from 1 to %ju cycles, not %.0f", what, (uintmax_t)max,
+			    cycles);
 	return cycles;
 }
 

@@ -135,13 +135,18 @@ static void check_shape(const char *key, json_object *value, enum shape shape)
 		    shape == LIST ? type == json_type_array :
 		    type == json_type_string ||
 		    (shape == NUMBER && (type == json_type_int || type == json_type_double));
+	const char *text;
 
 	if (!fits)
 		refuse("\"%.40s\" must be %s, not %.40s", key, names[shape],
 		       json_object_to_json_string(value));
+	text = json_object_get_string(value);
 	if (type == json_type_string &&
-	    strcspn(json_object_get_string(value), "\r\n") != (size_t)json_object_get_string_len(value))
+	    (int)strcspn(text, "\r\n") != json_object_get_string_len(value))
 		refuse("\"%.40s\" must be one line of text", key);
+	/* The driver takes no exponent. Setting the value drops the file's spelling. */
+	if (type == json_type_double && strpbrk(text, "eE"))
+		json_object_set_double(value, json_object_get_double(value));
 }
 
 static void check_keys(json_object *object, const struct key *keys)
@@ -187,8 +192,10 @@ static uint64_t complete_group(json_object *groups, json_object *group)
 	check_shape("groups[]", group, OBJECT);
 	check_keys(group, group_keys);
 	name = json_object_get_string(json_object_object_get(group, "name"));
-	if (!name || !*name || strpbrk(name, " \t"))
-		refuse("every group needs a \"name\" without spaces");
+	if (!name || !*name)
+		refuse("a group has no \"name\"");
+	if (strpbrk(name, " \t"))
+		refuse("the group name \"%.40s\" has a space in it", name);
 	if (find_group(groups, name) != group)
 		refuse("there are two groups called %.40s", name);
 

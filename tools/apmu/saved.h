@@ -6,7 +6,7 @@
 #include "output.h"
 
 /* "-" is standard output or input. */
-void save_setup(json_object *setup, const char *path);
+void save_setup(struct json_object *setup, const char *path);
 /* Returns a checked set-up, in which every limit that the file leaves out is lifted. */
 json_object *load_setup(const char *path);
 

@@ -96,10 +96,11 @@ static void open_events(struct top *top)
 		top->cpus |= 1ULL << cpu.cpu;
 		for (int level = 0; level < NR_LEVELS; level++) {
 			unsigned int reads = levels[level].reads;
+			unsigned int latency = reads + APMU_EVENT_LATENCY;
 			const uint64_t configs[NR_MEASURES] = {
 				[READS] = APMU_PERF_CONFIG_CPU(reads, cpu.cpu),
 				[WRITES] = APMU_PERF_CONFIG_CPU(levels[level].writes, cpu.cpu),
-				[LATENCY] = APMU_PERF_CONFIG_CPU(reads + APMU_EVENT_LATENCY, cpu.cpu),
+				[LATENCY] = APMU_PERF_CONFIG_CPU(latency, cpu.cpu),
 			};
 
 			rates_open(&top->rates[cpu.cpu][level], configs, NR_MEASURES);
@@ -166,6 +167,7 @@ static void add_group_rates(const struct top *top, json_object *group, json_obje
 			    double seconds)
 {
 	json_object *before = find_group(top->groups, text_of(group, "name"));
+	double stalled = growth(group, before, "throttle_time_us") / 1e6;
 	uint64_t cpus = 0;
 
 	scan_cpus(text_of(group, "cpus"), &cpus);
@@ -173,8 +175,8 @@ static void add_group_rates(const struct top *top, json_object *group, json_obje
 	put_decimal(group, "mem_mib_s", mib_per_second(top, cpus, DRAM, READS) +
 					mib_per_second(top, cpus, DRAM, WRITES), 2);
 	put_decimal(group, "stalls_per_s", growth(group, before, "throttle_count") / seconds, 0);
-	put_decimal(group, "throttled_percent", growth(group, before, "throttle_time_us") / 1e4 /
-						seconds / __builtin_popcountll(cpus & top->cpus), 1);
+	put_decimal(group, "throttled_percent",
+		    100 * stalled / (seconds * __builtin_popcountll(cpus & top->cpus)), 1);
 }
 
 /* Returns what happened since the last call. */

@@ -69,14 +69,14 @@ static void request_stop(int signal)
 	stop = signal;
 }
 
-static uint64_t number(const char *option, uint64_t min, uint64_t max)
+static uint64_t parse_number(const char *option, uint64_t min, uint64_t max)
 {
 	char *end;
 	uint64_t value = strtoull(optarg, &end, 10);
 
 	if (!isdigit(*optarg) || *end || value < min || value > max)
-		errx(EXIT_USAGE, "--%s takes a whole number from %" PRIu64 " to %" PRIu64
-		     ", not '%s'", option, min, max, optarg);
+		errx(EXIT_USAGE, "--%s takes a whole number from %ju to %ju, not '%s'", option,
+		     (uintmax_t)min, (uintmax_t)max, optarg);
 	return value;
 }
 
@@ -126,16 +126,16 @@ static void parse_options(int argc, char **argv)
 	while ((option = getopt_long(argc, argv, "c:n:t:s:r:jqh", long_options, NULL)) != -1) {
 		switch (option) {
 		case 'c':
-			options.cpu = number("cpu", 0, 1023);
+			options.cpu = parse_number("cpu", 0, 1023);
 			break;
 		case 'n':
-			options.limit.accesses = number("accesses", 1, INT64_MAX);
+			options.limit.accesses = parse_number("accesses", 1, INT64_MAX);
 			break;
 		case 't':
-			options.limit.ns = number("time", 1, INT_MAX) * 1000000;
+			options.limit.ns = parse_number("time", 1, INT_MAX) * 1000000;
 			break;
 		case 's':
-			options.bytes = number("size", 1, 1 << 20) << 10;
+			options.bytes = parse_number("size", 1, 1 << 20) << 10;
 			break;
 		case 'r':
 			options.ready = optarg;
@@ -169,11 +169,12 @@ static void report(struct workload_span done)
 	const char *name = workload_name(options.kind);
 
 	if (options.json)
-		printf("{\"workload\":\"%s\",\"accesses\":%" PRIu64 ",\"ns\":%" PRIu64 "}\n",
-		       name, done.accesses, done.ns);
+		printf("{\"workload\":\"%s\",\"accesses\":%ju,\"ns\":%ju}\n",
+		       name, (uintmax_t)done.accesses, (uintmax_t)done.ns);
 	else
-		printf("%s: %" PRIu64 " accesses in %" PRIu64 " ns, %.1f ns each\n", name,
-		       done.accesses, done.ns, done.accesses ? (double)done.ns / done.accesses : 0);
+		printf("%s: %ju accesses in %ju ns, %.1f ns each\n", name,
+		       (uintmax_t)done.accesses, (uintmax_t)done.ns,
+		       done.accesses ? (double)done.ns / done.accesses : 0);
 }
 
 int main(int argc, char **argv)

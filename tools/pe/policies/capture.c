@@ -78,11 +78,11 @@ static __attribute__((__optimize__("O2"))) void sample(struct state *state)
 
 static void reset(struct state *state)
 {
-	uint64_t *value = &state->values[apmu_nr_events()];
+	uint32_t event = apmu_nr_events();
 
 	do
-		*--value = 0;
-	while (value != state->values);
+		state->values[--event] = 0;
+	while (event);
 	state->level = 0;
 }
 
