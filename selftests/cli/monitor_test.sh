@@ -1,0 +1,125 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# apmu hist, capture and top.
+# shellcheck disable=SC2154,SC2016 # tap.sh sets $scratch and $output, and jq has its own $names
+
+. ./cli.sh
+
+teardown() {
+	stop_hogs
+}
+
+mistakes_are_named() {
+	refused 2 'needs a source' hist -e mem_read
+	refused 2 'has no latency' hist -e apmu/event=1,port=5/
+	refused 2 'one event' hist -e mem_read_total,llc_read_total
+	refused 1 'dwell' hist --dwell 1000000
+	refused 2 'name the events' capture -P 1ms
+	refused 2 'two events are called' capture -e mem_read_total -e MEM_READ_TOTAL
+	refused 2 'too many' capture -e "$(seq -s , 17 | sed 's/[0-9][0-9]*/mem_read_total/g')"
+	refused 2 'need a --threshold' capture -e mem_read_total --freeze
+	refused 1 '2500' capture -e mem_read_total -P 2499
+	refused 1 'cannot write /nonesuch/x' capture -e mem_read_total -o /nonesuch/x
+	refused 2 'at least 1ms' top -i 10us
+}
+
+hist_has_the_percentiles_of_its_buckets() {
+	hog 2 LLCr
+	apmu hist -e llc_read_latency/source=2/ -t 5ms --json >"$scratch/out"
+	holds '. as $h | def upto($x): [$h.buckets[] | select(.from <= $x) | .samples] | add // 0;
+	       def below($x): [$h.buckets[] | select(.to < $x) | .samples] | add // 0;
+	       def is($x; $share): upto($x) >= $share * $h.samples and below($x) < $share * $h.samples;
+	       .samples > 10000 and .samples + .missed == .responses and
+	       upto(.cycles.max) == .samples and below(.cycles.min) == 0 and
+	       is(.cycles.p50; 0.5) and is(.cycles.p90; 0.9) and is(.cycles.p99; 0.99) and
+	       is(.cycles["p99.9"]; 0.999)' "$scratch/out"
+}
+
+hist_draws_every_sample() {
+	hog 1 LLCrw
+	hog 2 LLCr
+	apmu hist -t 5ms >"$scratch/out"
+	cat "$scratch/out"
+	sampled=$(sed -n '1s/.* responses, \([0-9]*\) sampled, [0-9]* missed .*/\1/p' "$scratch/out")
+	expect_eq "$(awk '$2 == ".." { sum += $4 } END { print sum }' "$scratch/out")" "$sampled"
+	expect_match "$(cat "$scratch/out")" '\|#{40}$'
+	expect_match "$(cat "$scratch/out")" '^ +min +p50 +p90 +p99 +p99.9 +max$'
+}
+
+hist_of_nothing_has_no_percentiles() {
+	echo 0 >/sys/devices/system/cpu/cpu3/online
+	apmu hist -e mem_write/source=3/ -t 1ms --json >"$scratch/out" || true
+	echo 1 >/sys/devices/system/cpu/cpu3/online
+	holds '.responses == 0 and .cycles == null and .buckets == []' "$scratch/out"
+}
+
+capture_prints_csv_at_its_period() {
+	apmu capture -e mem_read/source=2/,llc_read_total/name=Reads/ -P 100us -n 21 >"$scratch/out"
+	expect_eq "$(head -n 1 "$scratch/out")" \
+		'sequence,time_ns,cycle,cause,skew,overwritten,mem_read/source=2/,Reads'
+	expect_eq "$(grep -Ec '^([0-9]+,){3}period,[0-9]+,0,[0-9]+,[0-9]+$' "$scratch/out")" 21
+	expect_near "$(awk -F , '$1 == 10 { t = $2 } END { print $2 - t }' "$scratch/out")" 1000000 1
+	expect_near "$(awk -F , '$1 == 10 { t = $3 } END { print $3 - t }' "$scratch/out")" 250000 1
+}
+
+capture_quotes_a_label_with_a_comma() {
+	expect_match "$(apmu capture -e apmu/mem_read,source=2/ true)" ',"apmu/mem_read,source=2/"$'
+}
+
+capture_takes_a_period_in_which_a_counter_could_wrap() {
+	apmu capture -e mem_read_total -P 80ms -n 2 --json >"$scratch/out"
+	holds '.[1].cycle - .[0].cycle - 20000000 | fabs < 1000' "$scratch/out" --slurp
+}
+
+capture_answers_sigusr1_and_ends_on_sigint() {
+	mkfifo "$scratch/pipe"
+	apmu capture -e llc_read_total >"$scratch/pipe" &
+	{
+		read -r _
+		kill -USR1 $!
+		read -r requested
+		kill -INT $!
+		read -r last
+	} <"$scratch/pipe"
+	wait $!
+	expect_match "$requested" '^0,.*,request,'
+	expect_match "$last" '^1,.*,end,'
+}
+
+capture_keeps_what_led_up_to_the_trigger() {
+	hog 2 LLCr
+	apmu capture -e mem_read_total --trigger llc_read/source=2/ --threshold 20000 --freeze \
+		-P 10000 --defer --buffer 15 --json >"$scratch/out" 2>"$scratch/errors"
+	holds 'length == 15 and .[0].overwritten == .[0].sequence and .[0].sequence > 0 and
+	       (.[:-1] | all(.cause == "period" and .values["llc_read/source=2/"] < 20000)) and
+	       (.[-1] | .cause == "threshold" and .values["llc_read/source=2/"] >= 20000)' \
+		"$scratch/out" --slurp
+	expect_match "$(cat "$scratch/errors")" \
+		"^apmu capture: $(head -n 1 "$scratch/out" | jq .sequence) of [0-9]+ captures were over"
+}
+
+# Each load of a pointer chase moves a line at each level, and each of 250 ticks a second adds
+# some 1000 reads from the LLC. The CPU is nearly always waiting for one of those reads.
+top_agrees_with_the_rate_of_a_load() {
+	apmu-load --cpu 2 --time 10 --json chase >"$scratch/load"
+	hog 2 chase
+	taskset -c 0 apmu top -i 30ms -n 1 --json >"$scratch/out"
+	cat "$scratch/load"
+	holds '.cpus | map(.cpu) == [0, 1, 2, 3]' "$scratch/out"
+	timing_is_checked || return 0
+	holds '($load[0] | 1e9 * .accesses / .ns) as $loads | (16 / 1048576) as $mib |
+	       def near($x): . / $x - 1 | fabs < 0.1;
+	       (.cpus[2] | (.mem_read_mib_s | near($loads * 4 * $mib)) and
+			   (.llc_read_mib_s | near(($loads + 250000) * $mib)) and
+			   (.llc_read_mib_s / $mib * .llc_read_latency_cycles | near(250e6)) and
+			   .mem_read_latency_cycles < .llc_read_latency_cycles) and
+	       .cpus[3].mem_read_mib_s < .cpus[2].mem_read_mib_s / 100 and
+	       (.total.mem_read_mib_s - ([.cpus[].mem_read_mib_s] | add) | fabs < 0.03)' \
+		"$scratch/out" --slurpfile load "$scratch/load"
+}
+
+run_tests mistakes_are_named hist_has_the_percentiles_of_its_buckets hist_draws_every_sample \
+	hist_of_nothing_has_no_percentiles capture_prints_csv_at_its_period \
+	capture_quotes_a_label_with_a_comma capture_takes_a_period_in_which_a_counter_could_wrap \
+	capture_answers_sigusr1_and_ends_on_sigint capture_keeps_what_led_up_to_the_trigger \
+	top_agrees_with_the_rate_of_a_load
