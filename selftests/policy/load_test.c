@@ -48,7 +48,7 @@ TEST_F(load, takes_under_5_ms)
 /* The policy counts for longer than perf's inner pair of readings, and less than its outer. */
 TEST_F(load, loses_no_count_of_a_running_policy)
 {
-	struct perf_evsel *event = uncore_open(MEM_READS(2));
+	struct perf_evsel *event = uncore_open(LLC_READS(2));
 	uint64_t outer, inner, total;
 	struct workload_span done;
 	int fd;
@@ -58,7 +58,7 @@ TEST_F(load, loses_no_count_of_a_running_policy)
 	usleep(10000);
 
 	outer = event_count(event);
-	fd = MUST_LOAD(self->witness, .period = 2500, EVENTS({ .config = MEM_READS(2) }));
+	fd = MUST_LOAD(self->witness, .period = 2500, EVENTS({ .config = LLC_READS(2) }));
 	inner = event_count(event);
 	ASSERT_EQ(worker_start(&self->worker, WORKLOAD_ENDLESS), 0);
 	for (int round = 0; round < 10; round++)
