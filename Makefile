@@ -45,7 +45,8 @@ qemu:
 
 docs:
 	@tools/vm/host-packages --lint
-	/usr/bin/sphinx-build -q -W --keep-going Documentation build/html
+	/usr/bin/sphinx-build -q -E -W --keep-going -C -D project='APMU driver' \
+		-D highlight_language=none -D html_show_copyright=0 Documentation build/html
 
 install: $(if $(KDIR),module)
 	@tools/package/install
