@@ -35,7 +35,7 @@ FIXTURE_SETUP(caches)
 FIXTURE_TEARDOWN(caches) {}
 
 /* Called before and after something, leaves what it caused in the counts. */
-static void toggle(FIXTURE_DATA(caches) *self)
+static void toggle(FIXTURE_DATA(caches) * const self)
 {
 	self->read_count = event_count(self->reads) - self->read_count;
 	self->write_count = event_count(self->writes) - self->write_count;

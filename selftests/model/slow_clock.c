@@ -7,6 +7,7 @@
 #include "workloads.h"
 
 #define CPU		2
+#define READ_RESPONSES	(APMU_EVENT_LLC_READ + APMU_EVENT_RESPONSES)
 #define NS_PER_PACKET	200
 
 TEST(a_full_fifo_drops_what_the_apmu_has_no_time_for)
@@ -19,7 +20,7 @@ TEST(a_full_fifo_drops_what_the_apmu_has_no_time_for)
 	ASSERT_EQ(0, workload_pin(CPU));
 	ASSERT_EQ(0, workload_init(&load, WORKLOAD_LLCR, 0));
 	requests = uncore_open(APMU_PERF_CONFIG_CPU(APMU_EVENT_LLC_READ, CPU));
-	responses = uncore_open(APMU_PERF_CONFIG_CPU(APMU_EVENT_LLC_READ + APMU_EVENT_RESPONSES, CPU));
+	responses = uncore_open(APMU_PERF_CONFIG_CPU(READ_RESPONSES, CPU));
 	ASSERT_TRUE(requests && responses);
 
 	done = workload_run(&load, WORKLOAD_ACCESSES(200000), NULL);

@@ -36,7 +36,7 @@ static const struct probe {
 	{ "llc_read", APMU_EVENT_LLC_READ, WORKLOAD_MMRW, true,
 	  "check the ports of the core SPUs in the devicetree" },
 	{ "mem_read", APMU_EVENT_MEM_READ, WORKLOAD_MMRW, true,
-	  "check the order of the memory SPU's cpus in the devicetree; some builds of the SoC cannot tell the cores apart (S9)" },
+	  "check the order of the memory SPU's cpus in the devicetree, then the SoC (S9)" },
 	{ "mem_write", APMU_EVENT_MEM_WRITE, WORKLOAD_MMRW, true,
 	  "check the order of the memory SPU's cpus in the devicetree" },
 	{ "l1d_miss", APMU_EVENT_CORE + 2, WORKLOAD_MMRW, true,
@@ -77,7 +77,8 @@ static void measure(const struct probe *probe, int cpu, struct rates *rates, int
 		percent[i] = 100 * rates[i].per_second[0] * (rates[i].last[0].ena - began[i]) /
 			     NS_PER_SECOND / done.accesses;
 		if (isnan(percent[i]))
-			errx(EXIT_FAILURE, "no counters were free; 'apmu info' shows who holds them");
+			errx(EXIT_FAILURE,
+			     "no counters were free; 'apmu info' shows who holds them");
 	}
 	workload_free(&load);
 }

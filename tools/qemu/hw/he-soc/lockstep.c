@@ -78,7 +78,7 @@ static bool any_hart_stopped(void)
     return false;
 }
 
-/* Stops, resets and flushes of translations need every hart out of its block. */
+/* To stop, reset or flush translations, no hart may be inside a block. */
 static void serve_host(void)
 {
     CPUState *cpu;
