@@ -135,8 +135,8 @@ static void apply_match(ApmuCounters *bank, unsigned n, uint32_t operand)
 static void apply_write(ApmuCounters *bank, unsigned n)
 {
     const ApmuCountWrite *write = &bank->counter[n].write;
-    uint32_t count = apmu_merge(apmu_counter_read(bank, n, R_COUNT),
-                                write->data, write->strobes);
+    uint32_t count = apmu_merge(apmu_count(bank, n), write->data,
+                                write->strobes);
 
     set_value(bank, n, count);
     assign_bit(&bank->pending, n, count & R_COUNT_PENDING_MASK);
@@ -315,7 +315,7 @@ uint32_t apmu_counter_read(const ApmuCounters *bank, unsigned n, unsigned reg)
 
     switch (reg) {
     case R_COUNT:
-        return c->value | (bank->pending & BIT(n) ? R_COUNT_PENDING_MASK : 0);
+        return apmu_count(bank, n);
     case R_SEL:
         return c->sel;
     case R_INFO:

@@ -78,6 +78,12 @@ static inline void apmu_counters_settle(ApmuCounters *bank, uint64_t cycle)
     }
 }
 
+/* The COUNT register */
+static inline uint32_t apmu_count(const ApmuCounters *bank, unsigned n)
+{
+    return bank->counter[n].value | bank->pending >> n << R_COUNT_PENDING_SHIFT;
+}
+
 /* The rest act in @cycle, to which the bank must be settled. */
 void apmu_counters_accept(ApmuCounters *bank, const ApmuPacket *packet,
                           uint64_t cycle);

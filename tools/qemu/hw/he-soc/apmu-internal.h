@@ -39,8 +39,8 @@ typedef struct ApmuPe {
     uint32_t wait_mask;
 
     PeCsrs csrs;
-    /* One per halfword of the ISPM, decoded when first reached */
-    PeInsn code[APMU_ISPM_SIZE_B / 2];
+    /* One per halfword of the ISPM, decoded when it is written */
+    PeInsn code[APMU_ISPM_SIZE_B / 2 + 1];
 } ApmuPe;
 
 struct ApmuState {
@@ -55,6 +55,9 @@ struct ApmuState {
     uint32_t ispm_size;
     uint32_t dspm_base;
     uint32_t window_size;
+    /* One range around all that the PE reaches */
+    uint32_t reach_base;
+    uint32_t reach_size;
 
     uint64_t now;
     bool advancing;

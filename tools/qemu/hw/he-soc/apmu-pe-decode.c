@@ -154,7 +154,8 @@ static PeInsn decode_full(uint32_t bits, uint32_t pc)
                              plain(funct3 ? PE_ILLEGAL : PE_FENCE);
     case OPC_COUNTER:
         op = op_counter(funct3, funct7);
-        return make(op, rd, rs1, rs2, op == PE_CNT_WR ? imm_s : bits);
+        return op == PE_CNT_WR ? make(op, 0, rs1, rs2, imm_s) :
+                                 make(op, rd, rs1, rs2, bits);
     case OPC_SYSTEM:
         return make(op_system(bits, funct3), rd, rs1, 0, bits);
     default:

@@ -11,7 +11,6 @@
 #define PE_REG_DISCARD 32
 
 typedef enum PeOp {
-    PE_UNDECODED,
     PE_LI,      /* lui, and auipc with its PC added in */
     PE_ADDI, PE_SLTI, PE_SLTIU, PE_XORI, PE_ORI, PE_ANDI,
     PE_SLLI, PE_SRLI, PE_SRAI,

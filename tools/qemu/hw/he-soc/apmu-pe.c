@@ -16,6 +16,7 @@
 #define CYCLES_ALU          1
 #define CYCLES_DSPM         2
 #define CYCLES_COUNTER      2
+#define CYCLES_REGISTER_LOAD 3
 #define CYCLES_MUL          3
 #define CYCLES_MULH         4
 #define CYCLES_DIV          37
@@ -50,30 +51,25 @@ static PeInsn decode_at(const ApmuState *s, uint32_t pc)
     return insn;
 }
 
-static inline const PeInsn *insn_at(ApmuState *s, uint32_t pc)
+/* The entry past the ISPM's last halfword stands for all that is outside. */
+static inline const PeInsn *insn_at(const ApmuState *s, uint32_t pc)
 {
-    static const PeInsn outside = { .op = PE_FETCH_FAULT };
-    uint32_t offset = pc - s->ispm_base;
-    PeInsn *insn;
+    return &s->pe.code[MIN(pc - s->ispm_base, s->ispm_size) / 2];
+}
 
-    if (unlikely(offset >= s->ispm_size)) {
-        return &outside;
+static void decode_halfwords(ApmuState *s, int first, int last)
+{
+    for (int i = MAX(first, 0); i <= last; i++) {
+        s->pe.code[i] = decode_at(s, s->ispm_base + 2 * i);
     }
-    insn = &s->pe.code[offset / 2];
-    if (unlikely(insn->op == PE_UNDECODED)) {
-        *insn = decode_at(s, pc);
-    }
-    return insn;
 }
 
 void apmu_pe_ispm_written(ApmuState *s, uint32_t offset)
 {
-    /* An instruction that starts just before the word reaches into it. */
-    int first = ((int)offset - (int)fetch_skew(s)) / 2 - 1;
+    int first = ((int)offset - (int)fetch_skew(s)) / 2;
 
-    for (int i = MAX(first, 0); i < first + 3; i++) {
-        s->pe.code[i].op = PE_UNDECODED;
-    }
+    /* An instruction that starts just before the word reaches into it. */
+    decode_halfwords(s, first - 1, first + 1);
 }
 
 /*
@@ -293,26 +289,42 @@ static void execute_rare(ApmuState *s, const PeInsn *insn)
 /* E13: the data port decodes the adder's output, whatever the instruction. */
 static inline uint32_t note_sum(ApmuState *s, uint32_t sum)
 {
-    PeTarget target = apmu_pe_target(s, sum);
-
-    if (target != PE_TARGET_NONE) {
-        s->pe.last_target = target;
+    if (unlikely(sum - s->reach_base < s->reach_size)) {
+        s->pe.last_target = apmu_pe_target(s, sum) ?: s->pe.last_target;
     }
     return sum;
 }
 
-/* NULL unless @address is a naturally aligned place in the DSPM. */
-static inline void *plain_dspm(ApmuState *s, uint32_t address, unsigned size,
-                               PeStatistic kind)
+/* NULL unless @address is that of a word of the DSPM. */
+static inline void *plain_dspm(ApmuState *s, uint32_t address, PeStatistic kind)
 {
     uint32_t offset = address - s->dspm_base;
 
-    if (unlikely(offset >= APMU_DSPM_SIZE || offset % size)) {
+    if (unlikely(offset >= APMU_DSPM_SIZE || offset % 4)) {
         return NULL;
     }
     s->pe.last_target = PE_TARGET_DSPM;
     count_access(&s->pe.csrs, kind, CYCLES_DSPM);
     return &s->dspm[offset];
+}
+
+static inline bool is_count_register(const ApmuState *s, uint32_t address)
+{
+    return address % APMU_PAGE_SIZE == A_COUNT &&
+           (address - (uint32_t)s->wiring.base) / APMU_PAGE_SIZE -
+           APMU_PAGE_COUNTER0 < APMU_NUM_COUNTERS;
+}
+
+/* How a program that must not wait polls for pending counters. */
+static inline uint32_t load_count(ApmuState *s, uint32_t address,
+                                  uint64_t cycle)
+{
+    unsigned page = (address - (uint32_t)s->wiring.base) / APMU_PAGE_SIZE;
+
+    s->pe.last_target = PE_TARGET_REGISTERS;
+    count_access(&s->pe.csrs, PE_STAT_LOADS, CYCLES_REGISTER_LOAD);
+    apmu_counters_settle(&s->counters, cycle);
+    return apmu_count(&s->counters, page - APMU_PAGE_COUNTER0);
 }
 
 static uint32_t multiply_high(PeOp op, uint32_t a, uint32_t b)
@@ -335,43 +347,10 @@ static uint32_t divide(PeOp op, uint32_t a, uint32_t b)
     return b ? dividend % divisor : a;
 }
 
-/* The macros below are the cases of run_common()'s switch. */
-#define ALU(result) \
-    x[insn->rd] = (result); \
-    break
-
-#define BRANCH(condition) \
-    csrs->total[PE_STAT_BRANCHES]++; \
-    if (condition) { \
-        csrs->total[PE_STAT_TAKEN_BRANCHES]++; \
-        cycles = CYCLES_TAKEN_BRANCH; \
-        next = imm; \
-        goto jump; \
-    } \
-    break
-
-#define JUMP(target) \
-    csrs->total[PE_STAT_JUMPS]++; \
-    x[insn->rd] = next; \
-    cycles = CYCLES_JUMP; \
-    next = (target); \
-    goto jump
-
-#define ACCESS(size, kind, statement) \
-    data = plain_dspm(s, a + imm, size, kind); \
-    if (!data) { \
-        goto rare; \
-    } \
-    statement; \
-    cycles = CYCLES_DSPM; \
-    break
-
-#define LOAD(size, load)   ACCESS(size, PE_STAT_LOADS, x[insn->rd] = load(data))
-#define STORE(size, store) ACCESS(size, PE_STAT_STORES, store(data, b))
-
 /*
  * The hot loop. Returns NULL once the next instruction would start at or
  * after @end, or an instruction for execute_rare() that starts in free_cycle.
+ * Narrow accesses count as rare.
  */
 static const PeInsn *run_common(ApmuState *s, int64_t end)
 {
@@ -380,17 +359,17 @@ static const PeInsn *run_common(ApmuState *s, int64_t end)
     PeCsrs *csrs = &pe->csrs;
     int64_t cycle = pe->free_cycle, fetched = pe->fetch_cycle;
     uint32_t *x = pe->x, pc = pe->pc;
-    const PeInsn *insn;
+    const PeInsn *insn = insn_at(s, pc);
 
     for (;;) {
-        uint32_t a, b, imm, next;
+        int64_t arrival = MAX(fetched + insn->fetch_cycles, cycle - FETCH_LEAD);
+        uint32_t a = x[insn->rs1], b = x[insn->rs2], imm = insn->imm;
         unsigned cycles = CYCLES_ALU;
-        int64_t arrival;
+        uint32_t result = 0;
+        bool taken;
         void *data;
 
-        insn = insn_at(s, pc);
-        arrival = MAX(fetched + insn->fetch_cycles, cycle - FETCH_LEAD);
-        if (MAX(cycle, arrival) >= end) {
+        if (unlikely(MAX(cycle, arrival) >= end)) {
             insn = NULL;
             break;
         }
@@ -398,100 +377,133 @@ static const PeInsn *run_common(ApmuState *s, int64_t end)
         cycle = MAX(cycle, arrival);
         fetched = arrival;
 
-        a = x[insn->rs1];
-        b = x[insn->rs2];
-        imm = insn->imm;
-        next = pc + insn->length;
-
         switch (insn->op) {
         case PE_LI:
-            ALU(note_sum(s, imm));
+            result = note_sum(s, imm);
+            break;
         case PE_ADDI:
-            ALU(note_sum(s, a + imm));
+            result = note_sum(s, a + imm);
+            break;
         case PE_SLTI:
-            ALU((int32_t)a < (int32_t)imm);
+            result = (int32_t)a < (int32_t)imm;
+            break;
         case PE_SLTIU:
-            ALU(a < imm);
+            result = a < imm;
+            break;
         case PE_XORI:
-            ALU(a ^ imm);
+            result = a ^ imm;
+            break;
         case PE_ORI:
-            ALU(a | imm);
+            result = a | imm;
+            break;
         case PE_ANDI:
-            ALU(a & imm);
+            result = a & imm;
+            break;
         case PE_SLLI:
-            ALU(a << imm % 32);
+            result = a << imm % 32;
+            break;
         case PE_SRLI:
-            ALU(a >> imm % 32);
+            result = a >> imm % 32;
+            break;
         case PE_SRAI:
-            ALU((int32_t)a >> imm % 32);
+            result = (int32_t)a >> imm % 32;
+            break;
         case PE_ADD:
-            ALU(note_sum(s, a + b));
+            result = note_sum(s, a + b);
+            break;
         case PE_SUB:
-            ALU(note_sum(s, a - b));
+            result = note_sum(s, a - b);
+            break;
         case PE_SLT:
-            ALU((int32_t)a < (int32_t)b);
+            result = (int32_t)a < (int32_t)b;
+            break;
         case PE_SLTU:
-            ALU(a < b);
+            result = a < b;
+            break;
         case PE_XOR:
-            ALU(a ^ b);
+            result = a ^ b;
+            break;
         case PE_OR:
-            ALU(a | b);
+            result = a | b;
+            break;
         case PE_AND:
-            ALU(a & b);
+            result = a & b;
+            break;
         case PE_SLL:
-            ALU(a << b % 32);
+            result = a << b % 32;
+            break;
         case PE_SRL:
-            ALU(a >> b % 32);
+            result = a >> b % 32;
+            break;
         case PE_SRA:
-            ALU((int32_t)a >> b % 32);
+            result = (int32_t)a >> b % 32;
+            break;
         case PE_MUL:
             cycles = CYCLES_MUL;
             csrs->total[PE_STAT_MULTIPLY_WAITS] += cycles - 1;
-            ALU(a * b);
+            result = a * b;
+            break;
         case PE_MULH ... PE_MULHU:
             cycles = CYCLES_MULH;
             csrs->total[PE_STAT_MULTIPLY_WAITS] += cycles - 1;
-            ALU(multiply_high(insn->op, a, b));
+            result = multiply_high(insn->op, a, b);
+            break;
         case PE_DIV ... PE_REMU:
             cycles = b ? CYCLES_DIV : CYCLES_DIV_BY_ZERO;
             csrs->total[PE_STAT_DIVIDE_WAITS] += cycles - 1;
-            ALU(divide(insn->op, a, b));
-        case PE_JAL:
-            JUMP(imm);
+            result = divide(insn->op, a, b);
+            break;
         case PE_JALR:
-            JUMP((a + imm) & ~1);
+            imm = (a + imm) & ~1;
+            /* fall through */
+        case PE_JAL:
+            csrs->total[PE_STAT_JUMPS]++;
+            x[insn->rd] = pc + insn->length;
+            cycles = CYCLES_JUMP;
+            goto jump;
         case PE_BEQ:
-            BRANCH(a == b);
+            taken = a == b;
+            goto branch;
         case PE_BNE:
-            BRANCH(a != b);
+            taken = a != b;
+            goto branch;
         case PE_BLT:
-            BRANCH((int32_t)a < (int32_t)b);
+            taken = (int32_t)a < (int32_t)b;
+            goto branch;
         case PE_BGE:
-            BRANCH((int32_t)a >= (int32_t)b);
+            taken = (int32_t)a >= (int32_t)b;
+            goto branch;
         case PE_BLTU:
-            BRANCH(a < b);
+            taken = a < b;
+            goto branch;
         case PE_BGEU:
-            BRANCH(a >= b);
-        case PE_LB:
-            LOAD(1, ldsb_p);
-        case PE_LH:
-            LOAD(2, ldsw_le_p);
+            taken = a >= b;
+            goto branch;
         case PE_LW:
-            LOAD(4, ldl_le_p);
-        case PE_LBU:
-            LOAD(1, ldub_p);
-        case PE_LHU:
-            LOAD(2, lduw_le_p);
-        case PE_SB:
-            STORE(1, stb_p);
-        case PE_SH:
-            STORE(2, stw_le_p);
+            data = plain_dspm(s, a + imm, PE_STAT_LOADS);
+            if (likely(data)) {
+                cycles = CYCLES_DSPM;
+                result = ldl_le_p(data);
+            } else if (is_count_register(s, a + imm)) {
+                cycles = CYCLES_REGISTER_LOAD;
+                result = load_count(s, a + imm, cycle);
+            } else {
+                goto rare;
+            }
+            break;
         case PE_SW:
-            STORE(4, stl_le_p);
+            data = plain_dspm(s, a + imm, PE_STAT_STORES);
+            if (unlikely(!data)) {
+                goto rare;
+            }
+            cycles = CYCLES_DSPM;
+            stl_le_p(data, b);
+            break;
         case PE_CNT_RD:
             apmu_counters_settle(bank, cycle);
             cycles = CYCLES_COUNTER;
-            ALU(a + b < APMU_NUM_COUNTERS ? bank->counter[a + b].value : 0);
+            result = a + b < APMU_NUM_COUNTERS ? bank->counter[a + b].value : 0;
+            break;
         case PE_CNT_WR:
             apmu_counters_settle(bank, cycle);
             if (a + imm < APMU_NUM_COUNTERS) {
@@ -504,22 +516,40 @@ static const PeInsn *run_common(ApmuState *s, int64_t end)
                 goto rare;
             }
             csrs->total[PE_STAT_CYCLES] = cycle;
-            ALU(apmu_pe_statistic(csrs, PE_STAT_CYCLES));
+            result = apmu_pe_statistic(csrs, PE_STAT_CYCLES);
+            break;
         case PE_FENCE:
             break;
         default:
             goto rare;
         }
+        x[insn->rd] = result;
+next:
         count_retired(csrs, insn);
         cycle += cycles;
-        pc = next;
+        pc += insn->length;
+        /* A branch, so that the host need not wait for the length to load */
+        if (insn->length == 2) {
+            insn += 1;
+            barrier();
+        } else {
+            insn += 2;
+        }
         continue;
+branch:
+        csrs->total[PE_STAT_BRANCHES]++;
+        if (!taken) {
+            goto next;
+        }
+        csrs->total[PE_STAT_TAKEN_BRANCHES]++;
+        cycles = CYCLES_TAKEN_BRANCH;
 jump:
         count_retired(csrs, insn);
         cycle += cycle - fetched == FETCH_LEAD ? CYCLES_JUMP_FETCH_AHEAD :
                                                  cycles;
-        fetched = fetch_cycle_after_jump(next, cycle);
-        pc = next;
+        fetched = fetch_cycle_after_jump(imm, cycle);
+        pc = imm;
+        insn = insn_at(s, pc);
     }
 rare:
     pe->pc = pc;
@@ -573,5 +603,6 @@ void apmu_pe_reset(ApmuState *s)
 {
     memset(&s->pe, 0, sizeof(s->pe));
     s->pe.state = PE_PARKED;
+    decode_halfwords(s, 0, s->ispm_size / 2);
     apmu_pe_csrs_reset(&s->pe.csrs, s->now);
 }

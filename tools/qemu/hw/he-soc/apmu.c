@@ -65,6 +65,9 @@ ApmuState *apmu_create(Object *parent, const ApmuWiring *wiring)
                                                          APMU_ISPM_SIZE_B;
     s->dspm_base = s->ispm_base + s->ispm_size;
     s->window_size = wiring->window ? memory_region_size(wiring->window) : 0;
+    s->reach_base = MIN(wiring->base, wiring->window_base);
+    s->reach_size = MAX(s->dspm_base + APMU_DSPM_SIZE,
+                        wiring->window_base + s->window_size) - s->reach_base;
 
     object_property_add_child(parent, "apmu", OBJECT(s));
     sysbus_realize_and_unref(SYS_BUS_DEVICE(s), &error_fatal);

@@ -22,8 +22,8 @@ typedef struct Packet {
 #define EVENT(n)    { 5, n, 0, 0 }
 #define SOURCE(n)   { 5, 1, n, 0 }
 #define VALUE(n)    { 5, 1, 0, n }
-#define ALL_PORTS   PORT(1), PORT(2), PORT(3), PORT(4), PORT(5), PORT(6), \
-                    PORT(7), PORT(8), PORT(9)
+#define ALL_PORTS   { PORT(1), PORT(2), PORT(3), PORT(4), PORT(5), PORT(6), \
+                      PORT(7), PORT(8), PORT(9) }
 
 typedef struct Vector {
     int number;
@@ -35,9 +35,9 @@ typedef struct Vector {
 static const Vector vectors[] = {
     { 1, 0, 0, 0, 0, { PORT(5) } },
     { 2, 0x0f, 0, 0, 0, { EVENT(0) } },
-    { 3, 0x1f, 0, 0, 0x80000009, { ALL_PORTS }, true },
+    { 3, 0x1f, 0, 0, 0x80000009, ALL_PORTS, true },
     { 4, 0x5f001f, 0, 0, 0x80000001, { PORT(4), PORT(5) } },
-    { 5, 0x0f001f, 0, 0, 0, { ALL_PORTS } },
+    { 5, 0x0f001f, 0, 0, 0, ALL_PORTS },
     { 6, 0x22, 0, 0, 0x80000003, { EVENT(2), EVENT(3), EVENT(4), EVENT(6) } },
     { 7, 0x10, 0, 0, 0, { PORT(5) } },
     { 8, 0x2e1f, 0, 0, 0x80000002,

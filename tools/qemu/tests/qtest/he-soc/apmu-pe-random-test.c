@@ -259,7 +259,7 @@ static void run_on_reference(const Program *p, Memory *memory)
 static void test_same_results(void)
 {
     reference = qtest_initf("-M none -accel tcg -S -m 272M "
-                            "-cpu rv32,resetvec=%#x", ISPM);
+                            "-cpu rv32,resetvec=0x%x", ISPM);
     for (uint32_t seed = 1; seed <= PROGRAMS; seed++) {
         Memory on_pe = {}, expected;
         Program p = {};

@@ -191,6 +191,15 @@ static void test_registers_and_window(void)
     assert_reg(4, ISPM);
 }
 
+static void test_load_shows_pending(void)
+{
+    writel(COUNT(30), PENDING | 1);
+    writel(COUNT(31), 2);
+    RUN(LUI(1, COUNT(30)), LW(2, 0, 1), LUI(1, COUNT(31)), LW(3, 0, 1));
+    assert_reg(2, PENDING | 1);
+    assert_reg(3, 2);
+}
+
 static void test_stalls_itself(void)
 {
     RUN(LUI(1, STATUS), ADDI(2, 0, 1), SW(2, 0, 1), ADDI(3, 0, 1));
@@ -252,9 +261,9 @@ static void test_performance_counters(void)
     assert_reg(8, 4);
 }
 
-/* Four instructions: the handler notes mcause, mepc and mtval in x20-22. */
-#define CATCH_TRAPS LI(1, HANDLER + 0x44), CSRW(MTVEC, 1), NOP
-#define AFTER_CATCH (ISPM + 16)
+/* Runs a program from PC AFTER_CATCH, with traps going to HANDLER. */
+#define RUN_CAUGHT(...) RUN(LI(1, HANDLER + 0x44), CSRW(MTVEC, 1), __VA_ARGS__)
+#define AFTER_CATCH     (ISPM + 12)
 
 static void place_handler(void)
 {
@@ -289,7 +298,7 @@ static void test_trap(const void *data)
     const Trap *trap = data;
 
     place_handler();
-    RUN(CATCH_TRAPS, trap->insn);
+    RUN_CAUGHT(trap->insn);
     assert_reg(20, trap->cause);
     assert_reg(21, AFTER_CATCH);
     assert_reg(22, trap->cause == 2 ? trap->insn : 0);
@@ -302,7 +311,7 @@ static void test_fetch_past_ispm(void)
 
     place_handler();
     writel(revision->dspm - 4, NOP);
-    RUN(CATCH_TRAPS, LI(1, end - 4), JALR(0, 0, 1));
+    RUN_CAUGHT(LI(1, end - 4), JALR(0, 0, 1));
     assert_reg(20, 1);
     assert_reg(21, end);
 }
@@ -317,8 +326,8 @@ static void test_user_mode(void)
     for (int i = 0; i < ARRAY_SIZE(in_user_mode); i++) {
         reset_apmu();
         place_handler();
-        RUN(CATCH_TRAPS, LI(1, AFTER_CATCH + 20), CSRW(MEPC, 1), MRET, SPIN,
-            in_user_mode[i].insn);
+        RUN_CAUGHT(LI(1, AFTER_CATCH + 20), CSRW(MEPC, 1), MRET, SPIN,
+                   in_user_mode[i].insn);
         assert_reg(20, in_user_mode[i].cause);
         assert_reg(21, AFTER_CATCH + 20);
     }
@@ -333,11 +342,11 @@ static void test_trap_looks_like_restart(void)
 typedef struct Cost {
     const char *name;
     unsigned cycles;
-    uint32_t insns[2];
+    uint64_t insns[2];
     bool off_boundary;
 } Cost;
 
-/* x1 points at the DSPM, x2 at a register, x3 is 1 and x8 is 0. */
+/* x1 points at the DSPM, x2 at a register, x9 at COUNT; x3 is 1, x8 is 0. */
 static const Cost costs[] = {
     { "alu", 2, { ADD(4, 3, 3) } },
     { "compressed-alu", 1, { C_NOP } },
@@ -366,6 +375,7 @@ static const Cost costs[] = {
     { "remainder", 37, { REM(4, 3, 3) } },
     { "divide-by-zero", 2, { DIV(4, 3, 0) } },
     { "register-load", 3, { LW(4, 8, 2) } },
+    { "count-load", 3, { LW(4, 0, 9) } },
     { "register-store", 4, { SW(4, 8, 2) } },
 };
 
@@ -373,7 +383,7 @@ static uint32_t time_run(const Cost *cost, int repeats)
 {
     Program p = {};
 
-    EMIT(&p, LUI(1, DATA), LUI(2, STATUS), LW(0, 0, 2), ADDI(3, 0, 1));
+    EMIT(&p, LUI(1, DATA), LUI(2, STATUS), LUI(9, COUNT(0)), ADDI(3, 0, 1));
     if (cost->off_boundary) {
         EMIT(&p, C_NOP);
     }
@@ -474,7 +484,7 @@ static void test_e10(const void *data)
 static void test_handler_opens_with_load(void)
 {
     PLACE(HANDLER, CNT_RD(1, 0, 0));
-    RUN(CATCH_TRAPS, R_TYPE(0x07, 3, 0, 0, 0, 0));
+    RUN_CAUGHT(R_TYPE(0x07, 3, 0, 0, 0, 0));
     assert_hung("opens with a load");
 }
 
@@ -541,7 +551,7 @@ static void test_e13_workaround(void)
 static void test_e14_failed_store(void)
 {
     place_handler();
-    RUN(CATCH_TRAPS, LUI(1, TIMER), SW(1, 0, 1), ADDI(2, 0, 1));
+    RUN_CAUGHT(LUI(1, TIMER), SW(1, 0, 1), ADDI(2, 0, 1));
     expect_guest_error("SLVERR");
     assert_reg(2, 1);
     assert_reg(20, 0);
@@ -568,6 +578,7 @@ int main(int argc, char **argv)
     apmu_test_add("pe/wait-ends-after-packet", test_wait_ends_after_packet);
     apmu_test_add("pe/restart-keeps-state", test_restart_keeps_state);
     apmu_test_add("pe/registers-and-window", test_registers_and_window);
+    apmu_test_add("pe/load-shows-pending", test_load_shows_pending);
     apmu_test_add("pe/stalls-itself", test_stalls_itself);
     apmu_test_add("pe/slicing-changes-nothing", test_slicing_changes_nothing);
     apmu_test_add("csr/reset-values", test_csr_reset_values);

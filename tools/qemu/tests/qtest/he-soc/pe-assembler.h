@@ -79,8 +79,9 @@
      PUT(offset, 5, 5, 2))
 #define C_JUMP_REGISTER(link, rs1) (0x8002 | (link) << 12 | (rs1) << 7)
 
-/* Two instructions */
-#define LI(rd, value)   LUI(rd, (value) + 0x800), ADDI(rd, rd, value)
+/* Two instructions, of which the first is the low half */
+#define PAIR(first, second) ((uint64_t)(second) << 32 | (first))
+#define LI(rd, value)       PAIR(LUI(rd, (value) + 0x800), ADDI(rd, rd, value))
 
 /* What fits the smaller ISPM behind E8's dummy word */
 #define PROGRAM_SIZE 4092
@@ -90,10 +91,10 @@ typedef struct Program {
     uint8_t bytes[PROGRAM_SIZE];
 } Program;
 
-static inline void emit_list(Program *p, const uint32_t *insns, size_t count)
+static inline void emit_list(Program *p, const uint64_t *insns, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        unsigned length = insns[i] % 4 == 3 ? 4 : 2;
+        unsigned length = insns[i] >> 32 ? 8 : insns[i] % 4 == 3 ? 4 : 2;
 
         g_assert_cmpuint(p->at + length, <=, PROGRAM_SIZE);
         stn_le_p(&p->bytes[p->at], length, insns[i]);
@@ -102,7 +103,7 @@ static inline void emit_list(Program *p, const uint32_t *insns, size_t count)
 }
 
 #define EMIT(p, ...) do { \
-    const uint32_t insns_[] = { __VA_ARGS__ }; \
+    const uint64_t insns_[] = { __VA_ARGS__ }; \
     emit_list(p, insns_, ARRAY_SIZE(insns_)); \
 } while (0)
 
