@@ -172,7 +172,8 @@ static inline bool any_pending(const struct apmu_rt_control *control)
 	return counts < 0;
 }
 
-static inline void answer_host(struct apmu_rt_control *control, uint32_t doorbell_mask)
+/* Returns whether it paused, in which case the host may have changed anything. */
+static inline bool answer_host(struct apmu_rt_control *control, uint32_t doorbell_mask)
 {
 	uint32_t command = apmu_counter_read(control->doorbell);
 	uint32_t now = apmu_cycles();
@@ -180,8 +181,8 @@ static inline void answer_host(struct apmu_rt_control *control, uint32_t doorbel
 	enum apmu_hook hook;
 
 	control->heartbeat = now;
-	if (command & APMU_RT_RUN)
-		return;
+	if (__builtin_expect(command & APMU_RT_RUN, APMU_RT_RUN))
+		return false;
 
 	control->time = full_time(now);
 	barrier();
@@ -193,6 +194,7 @@ static inline void answer_host(struct apmu_rt_control *control, uint32_t doorbel
 	control->call = 0;
 	if (slot)
 		call_hook(control, slot, hook, 0);
+	return true;
 }
 
 /* A start in the middle of a hook means that it trapped, or that the host gave up on it. */
@@ -240,9 +242,8 @@ __attribute__((__flatten__)) void runtime_main(struct apmu_rt_control *control, 
 			for_each_slot(control)
 				if (slot->wake & pending)
 					run_hook(control, slot, APMU_HOOK_ACTIVITY, pending);
-		} while (!((pending & doorbell_mask) | control->polling));
-
-		if (pending & doorbell_mask)
-			answer_host(control, doorbell_mask);
+			if (pending & doorbell_mask && answer_host(control, doorbell_mask))
+				break;
+		} while (!control->polling);
 	}
 }
