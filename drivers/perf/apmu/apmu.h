@@ -17,6 +17,7 @@
 #include "regs.h"
 
 struct apmu_counters;
+struct apmu_follow;
 struct apmu_irqs;
 struct apmu_policies;
 struct apmu_throttle;
@@ -82,6 +83,7 @@ struct apmu_core {
  * @memory_spu: the one of them that watches DRAM
  * @cores: indexed by Linux CPU number, up to nr_cpu_ids
  * @counters: private to the counter layer
+ * @follow: private to the events that follow a thread
  * @irqs: private to the interrupt layer
  * @policies: private to the policy layer
  * @throttle: private to the throttle handler
@@ -103,6 +105,7 @@ struct apmu {
 	struct apmu_core *cores;
 
 	struct apmu_counters *counters;
+	struct apmu_follow *follow;
 	struct apmu_irqs *irqs;
 	struct apmu_policies *policies;
 	struct apmu_throttle *throttle;

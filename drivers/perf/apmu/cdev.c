@@ -8,6 +8,7 @@
 #include <linux/module.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 
 #include "cdev.h"
 #include "counter.h"
@@ -58,7 +59,7 @@ static int check_load(struct apmu_load *arg)
 	if (!may_use_policies())
 		return apmu_refuse(arg->error, -EPERM,
 				   "Loading a policy takes CAP_SYS_RAWIO: run this as root.");
-	if (arg->flags & ~(APMU_LOAD_CHECK_ONLY | APMU_LOAD_DETACH) || arg->task || arg->reserved)
+	if (arg->flags & ~(APMU_LOAD_CHECK_ONLY | APMU_LOAD_DETACH) || arg->reserved)
 		return apmu_refuse(arg->error, -EINVAL,
 				   "The load has an unknown flag, or a reserved field is set.");
 	return apmu_image_check_size(arg->image_size, arg->error);
@@ -77,6 +78,14 @@ static struct apmu_policy *load(struct apmu *apmu, struct apmu_load *arg)
 		.pid = task_tgid(current),
 	};
 	struct apmu_policy *policy;
+	struct apmu_task task;
+
+	if (arg->task) {
+		if (copy_from_user(&task, u64_to_user_ptr(arg->task), sizeof(task)))
+			return ERR_PTR(apmu_refuse(arg->error, -EFAULT,
+						   "The task is at a bad address."));
+		request.task = &task;
+	}
 
 	request.image = apmu_ioctl_array(arg->image, arg->image_size, APMU_MAX_IMAGE_SIZE, 1,
 					 "image's bytes", arg->error);

@@ -10,6 +10,7 @@
 
 #include "cdev.h"
 #include "counter.h"
+#include "follow.h"
 #include "irq.h"
 #include "policy.h"
 #include "resctrl.h"
@@ -160,6 +161,7 @@ static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
 	apmu_irqs_init,
 	apmu_counters_init,
 	apmu_throttle_init,
+	apmu_follow_init,
 	apmu_policies_init,
 	apmu_hotplug_init,
 	apmu_uncore_init,

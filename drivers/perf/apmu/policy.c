@@ -445,7 +445,7 @@ void apmu_policies_get_info(struct apmu *apmu, struct apmu_info *info)
 	char why[APMU_TEXT_SIZE];
 
 	*info = (struct apmu_info){
-		.features = APMU_FEATURE_POLICIES | APMU_FEATURE_THROTTLE,
+		.features = APMU_FEATURE_POLICIES | APMU_FEATURE_THROTTLE | APMU_FEATURE_TASK,
 		.clock_hz = apmu->clock_hz,
 		.abi = APMU_IMAGE_ABI,
 		.nr_counters = APMU_NR_COUNTERS,

@@ -18,6 +18,7 @@ struct apmu_policy;
  * @image_size: in bytes
  * @events: @nr_events events, or none for the image's own
  * @nr_events: see @events
+ * @task: a thread for the events to follow, or NULL
  * @params: @nr_params parameters
  * @nr_params: see @params
  * @period: in cycles; 0 for the image's
@@ -38,6 +39,7 @@ struct apmu_policy_request {
 	size_t image_size;
 	const struct apmu_event_spec *events;
 	unsigned int nr_events;
+	const struct apmu_task *task;
 	const struct apmu_param *params;
 	unsigned int nr_params;
 	u32 period;

@@ -6,6 +6,7 @@
 #include <linux/xarray.h>
 
 #include "event.h"
+#include "follow.h"
 #include "image.h"
 #include "pe.h"
 #include "policy.h"
@@ -59,6 +60,7 @@ struct apmu_policies {
  * @has_doorbells: whether it holds a reference to their doorbells
  * @events: its events
  * @nr_events: how many
+ * @follower: moves them with a thread, or NULL
  * @wake_events: bit n is set if event n runs the activity hook
  * @private_events: bit n is set if event n has counters of its own
  * @counters: those that it holds, as a mask
@@ -94,6 +96,7 @@ struct apmu_policy {
 	bool has_doorbells;
 	struct apmu_event *events;
 	unsigned int nr_events;
+	struct apmu_follower *follower;
 	u32 wake_events;
 	u32 private_events;
 	u32 counters;

@@ -16,6 +16,8 @@ static int decode_event(struct apmu_policy *policy, unsigned int i,
 
 	if (spec->flags & ~(APMU_EVENT_WAKE | APMU_EVENT_PRIVATE) || spec->reserved)
 		refusal = "it has an unknown flag, or a reserved field is set";
+	else if (policy->follower)
+		refusal = apmu_follower_decode(policy->follower, &config, &policy->events[i]);
 	else
 		refusal = apmu_event_decode(policy->policies->pe.apmu, &config, &policy->events[i]);
 	if (refusal)
@@ -23,8 +25,23 @@ static int decode_event(struct apmu_policy *policy, unsigned int i,
 
 	if (spec->flags & APMU_EVENT_WAKE)
 		policy->wake_events |= BIT(i);
-	if (spec->flags & APMU_EVENT_PRIVATE)
+	if (spec->flags & APMU_EVENT_PRIVATE || policy->follower)
 		policy->private_events |= BIT(i);
+	return 0;
+}
+
+static int follow_task(struct apmu_policy *policy, const struct apmu_task *task, char *why)
+{
+	struct apmu_follower *follower;
+
+	if (!task)
+		return 0;
+
+	follower = apmu_follower_create(policy->policies->pe.apmu, task, why);
+	if (IS_ERR(follower))
+		return PTR_ERR(follower);
+
+	policy->follower = follower;
 	return 0;
 }
 
@@ -138,6 +155,7 @@ static int fill_in(struct apmu_policy *policy, const struct apmu_policy_request 
 	policy->period = request->period ?: policy->image.header->period;
 
 	return apmu_image_check_period(&policy->image, policy->period, why) ?:
+	       follow_task(policy, request->task, why) ?:
 	       decode_events(policy, request, why) ?:
 	       set_params(policy, request, why) ?:
 	       set_throttle_cpus(policy, request->throttle_cpus, why) ?:
@@ -173,6 +191,7 @@ struct apmu_policy *apmu_policy_create(struct apmu_policies *policies,
 void apmu_policy_destroy(struct apmu_policy *policy)
 {
 	apmu_ring_destroy(&policy->ring);
+	apmu_follower_destroy(policy->follower);
 	put_pid(policy->pid);
 	kfree(policy->events);
 	kfree(policy->image.header);
@@ -207,11 +226,13 @@ int apmu_policy_claim(struct apmu_policy *policy, char *why)
 	}
 	for (unsigned int i = 0; !err && i < policy->nr_events; i++)
 		err = claim_event(policy, i);
+	if (!err && policy->follower)
+		err = apmu_follower_start(policy->follower, why);
 	if (!err)
 		return 0;
 
 	apmu_policy_unclaim(policy);
-	if (err == -EBUSY)
+	if (err == -EBUSY && !policy->follower)
 		return apmu_refuse(why, err, "A core's event unit has no slot free for policy %s.",
 				   apmu_policy_name(policy));
 	if (err == -ENOSPC)
@@ -221,6 +242,7 @@ int apmu_policy_claim(struct apmu_policy *policy, char *why)
 
 void apmu_policy_unclaim(struct apmu_policy *policy)
 {
+	apmu_follower_stop(policy->follower);
 	for (unsigned int i = 0; i < policy->nr_events; i++)
 		apmu_event_put(&policy->events[i]);
 	policy->counters = 0;

@@ -18,6 +18,7 @@
 
 #define APMU_MAX_EVENTS		16
 #define APMU_MAX_FIELDS		64
+#define APMU_MAX_MILESTONES	4
 #define APMU_MAX_RECORD_SIZE	1024
 #define APMU_MAX_IMAGE_SIZE	65536
 
@@ -173,6 +174,7 @@ enum apmu_pe_state {
 
 #define APMU_FEATURE_POLICIES	(1ULL << 0)
 #define APMU_FEATURE_THROTTLE	(1ULL << 1)
+#define APMU_FEATURE_TASK	(1ULL << 2)
 
 /**
  * struct apmu_info - the result of %APMU_GET_INFO
@@ -234,6 +236,25 @@ struct apmu_param {
 	__aligned_u64 value;
 };
 
+/**
+ * struct apmu_task - a thread whose events a policy gets, on whichever CPU it runs
+ * @tid: the thread; it is followed until it ends or calls execve()
+ * @nr_milestones: how many of @milestones to set; one policy at a time can have any
+ * @milestones: virtual addresses of instructions, for APMU_EVENT_MILESTONES()
+ * @flags: zero
+ * @reserved: zero
+ *
+ * The policy's events are then encoded as for the apmu_cpu PMU. Each has one
+ * private counter, which starts at 0.
+ */
+struct apmu_task {
+	__s32 tid;
+	__u32 nr_milestones;
+	__aligned_u64 milestones[APMU_MAX_MILESTONES];
+	__u32 flags;
+	__u32 reserved[5];
+};
+
 /* Check the image, events and parameters, load nothing and return 0. */
 #define APMU_LOAD_CHECK_ONLY	(1U << 0)
 /* Keep the policy after its last descriptor is closed, until %APMU_UNLOAD. */
@@ -245,7 +266,7 @@ struct apmu_param {
  * @events: the address of @nr_events &struct apmu_event_spec
  * @params: the address of @nr_params &struct apmu_param
  * @throttle_cpus: bit n lets the policy throttle Linux CPU n
- * @task: zero
+ * @task: the address of a &struct apmu_task for the events to follow, or 0
  * @image_size: in bytes
  * @nr_events: 0 for the image's own events
  * @nr_params: parameters not named keep the image's values

@@ -47,6 +47,13 @@
 #define APMU_EVENT_CORE			0x80
 
 /*
+ * Only for a policy that follows a thread: its hits of a range of milestones,
+ * and its cycles switched out, which are added when it is switched back in.
+ */
+#define APMU_EVENT_MILESTONES(first, last)	(0xc0 + 4 * (first) + (last))
+#define APMU_EVENT_TASK_AWAY		0xd0
+
+/*
  * The config of a named event on apmu_cpu. perf ORs together all the terms it
  * is given, so check holds the id's complement: two names cannot make a third.
  */
