@@ -7,7 +7,7 @@ OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)) workloads.c)
 
 vpath workloads.c ../bench
 override CPPFLAGS += -I$(TOP)/tools/bench
-LDLIBS += -lperf -ljson-c -lm
+LDLIBS += -lperf -lelf -ljson-c -lm
 
 all: $(O)/apmu
 

@@ -61,6 +61,8 @@ static void print_as_json(const struct apmu_info *info, json_object *counters)
 		append(features, json_object_new_string("policies"));
 	if (info->features & APMU_FEATURE_THROTTLE)
 		append(features, json_object_new_string("throttle"));
+	if (info->features & APMU_FEATURE_TASK)
+		append(features, json_object_new_string("task"));
 	put_number(object, "clock_hz", info->clock_hz);
 	put_text(object, "pe_state", pe_state_name(info->pe_state));
 	put_number(object, "abi", info->abi);

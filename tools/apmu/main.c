@@ -17,6 +17,7 @@ static const struct verb * const verbs[] = {
 	&top_verb,
 	&hist_verb,
 	&capture_verb,
+	&profile_verb,
 	&budget_verb,
 	&calibrate_verb,
 	&selftest_verb,

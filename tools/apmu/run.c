@@ -10,11 +10,6 @@
 #include "run.h"
 #include "verb.h"
 
-/* As a shell reports these. */
-#define EXIT_CANNOT_RUN		126
-#define EXIT_NOT_FOUND		127
-#define EXIT_SIGNALLED		128
-
 uint64_t now_ns(void)
 {
 	struct timespec now;
@@ -64,7 +59,8 @@ static bool command_has_ended(struct run *run)
 	if (!run->child || waitpid(run->child, &status, WNOHANG) <= 0)
 		return false;
 	run->child = 0;
-	run->status = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNALLED + WTERMSIG(status);
+	run->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	run->status = run->signal ? EXIT_SIGNALLED + run->signal : WEXITSTATUS(status);
 	return true;
 }
 

@@ -9,6 +9,11 @@
 
 #define RUN_FOREVER	UINT64_MAX
 
+/* As a shell reports these. */
+#define EXIT_CANNOT_RUN		126
+#define EXIT_NOT_FOUND		127
+#define EXIT_SIGNALLED		128
+
 /**
  * struct run - one measurement; the verb sets the first two members
  * @limit_ns: the time limit, or 0
@@ -18,6 +23,7 @@
  * @mask: the signal mask from before
  * @child: the command, until it has been waited for
  * @status: its exit status
+ * @signal: the signal that killed it, or 0
  */
 struct run {
 	uint64_t limit_ns;
@@ -27,6 +33,7 @@ struct run {
 	sigset_t mask;
 	pid_t child;
 	int status;
+	int signal;
 };
 
 enum run_event {

@@ -39,6 +39,7 @@ extern const struct verb hist_verb;
 extern const struct verb info_verb;
 extern const struct verb list_verb;
 extern const struct verb load_verb;
+extern const struct verb profile_verb;
 extern const struct verb selftest_verb;
 extern const struct verb top_verb;
 extern const struct verb unload_verb;
