@@ -14,14 +14,16 @@
  */
 #include <linux/device.h>
 #include <linux/hardirq.h>
+#include <linux/math64.h>
 #include <linux/mutex.h>
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/sched.h>
-#include <linux/sched/clock.h>
+#include <linux/timex.h>
 #include <linux/u64_stats_sync.h>
 
 #include <asm/csr.h>
+#include <asm/delay.h>
 #include <asm/irq_regs.h>
 
 #include "compat.h"
@@ -36,36 +38,48 @@
 
 /*
  * Steps to the next ring. The line must stay low until the CPU is back in the
- * interrupted code, or the doorbell would outrank the timer and IPIs for ever.
+ * interrupted code, or the doorbell would outrank that code, the timer and IPIs
+ * for ever. Where the way back is longer than this, the steps are doubled.
  */
-#define STEPS_TO_RING		8
+#define STEPS_AFTER_STALL	16
+#define STEPS_AFTER_DEFERRAL	8
+#define MOST_STEPS		DOORBELL_RING_BYTE
 
 /*
- * Whatever policies ask for, a CPU that has been held this long runs for the
- * most steps that the doorbell can count. So RCU, the scheduler and whoever
- * wants to lift the limit always get on.
+ * Whatever policies ask for, a CPU that has stalled this long, and was never
+ * released for long enough to get on, has a respite of the most steps. So RCU,
+ * the scheduler and whoever wants to lift the limit always make progress.
  */
-#define LONGEST_HOLD_NS		(50 * NSEC_PER_MSEC)
-#define STEPS_OF_RESPITE	DOORBELL_RING_BYTE
+#define LONGEST_HOLD_MS		50
+#define SILENCE_MS		2
 
-#define SILENCE_NS		(2 * NSEC_PER_MSEC)
 /* A poll crosses the interconnect that the other CPUs are to have for themselves. */
 #define TURNS_BETWEEN_POLLS	200
 
 /**
  * struct apmu_doorbell - one CPU's means of being stalled
  * @claim: its counter
- * @held_ns: the time that it has stalled since its last release or respite
+ * @steps: to the next ring
+ * @released: the last stall ended by a release
+ * @stalled_at: the fingerprint of the code that was last stalled
+ * @deferred_at: and of the code that was last spared
+ * @held: the time stalled since the last respite, or release that let it get on
  * @sync: for the two below
  * @stalls: how often a task was stalled
- * @stalled_ns: and for how long
+ * @stalled: and for how long
+ *
+ * Times are in ticks of the time CSR, which takes no cache line to read.
  */
 struct apmu_doorbell {
 	struct apmu_claim claim;
-	u64 held_ns;
+	unsigned int steps;
+	bool released;
+	unsigned long stalled_at;
+	unsigned long deferred_at;
+	cycles_t held;
 	struct u64_stats_sync sync;
 	u64_stats_t stalls;
-	u64_stats_t stalled_ns;
+	u64_stats_t stalled;
 };
 
 struct apmu_throttle {
@@ -102,25 +116,49 @@ static bool other_interrupt_pending(void)
 	return csr_read(CSR_IP) & csr_read(CSR_IE);
 }
 
-/* Runs from the L1 caches. *@ns is the time that it has taken. */
-static enum apmu_stall_end wait_for_release(struct apmu_doorbell *doorbell, u64 *ns)
+/* Whether the PC or any register has changed since *@last was set. */
+static bool has_moved(struct pt_regs *regs, unsigned long *last)
 {
-	u64 start = local_clock(), heard = 0;
+	unsigned long before = *last, sum = 0;
+
+	for (const unsigned long *reg = (void *)regs; reg != &regs->status; reg++)
+		sum += *reg;
+	*last = sum;
+
+	return sum != before;
+}
+
+static void ring_again(struct apmu_doorbell *doorbell, unsigned int steps, bool too_soon)
+{
+	doorbell->steps = too_soon ? clamp_t(u32, 2 * doorbell->steps, steps, MOST_STEPS) : steps;
+	ring_again_in(doorbell, doorbell->steps);
+}
+
+static u64 ticks_to_ns(u64 ticks)
+{
+	return mul_u64_u32_div(ticks, NSEC_PER_SEC, riscv_timebase);
+}
+
+/* Runs from the L1 caches. *@waited stays 0 if it ends at the first look. */
+static enum apmu_stall_end wait_for_release(struct apmu_doorbell *doorbell, cycles_t *waited)
+{
+	cycles_t start = get_cycles(), ms = riscv_timebase / MSEC_PER_SEC, heard = 0;
 	u32 last = 0, value;
 
-	for (*ns = 0; doorbell->held_ns + *ns < LONGEST_HOLD_NS; *ns = local_clock() - start) {
+	for (*waited = 0; doorbell->held + *waited < LONGEST_HOLD_MS * ms;
+	     *waited = get_cycles() - start) {
 		value = apmu_counter_read(&doorbell->claim);
 		if (!(value & DOORBELL_HOLD))
 			return APMU_STALL_RELEASED;
 		if (other_interrupt_pending())
 			return APMU_STALL_INTERRUPTED;
 
-		/* The same steps as on leaving, when a step of the PE's can undo the write. */
+		/* No more steps than on leaving, when a step of the PE's can undo the write. */
 		if (value & APMU_COUNT_OVERFLOW)
-			ring_again_in(doorbell, STEPS_TO_RING);
+			ring_again_in(doorbell, STEPS_AFTER_STALL);
 		if (value != last)
-			heard = *ns;
-		else if (*ns - heard > SILENCE_NS)
+			heard = *waited;
+		else if (*waited - heard > SILENCE_MS * ms)
 			return APMU_STALL_ABANDONED;
 		last = value;
 
@@ -131,28 +169,36 @@ static enum apmu_stall_end wait_for_release(struct apmu_doorbell *doorbell, u64 
 	return APMU_STALL_RESPITE;
 }
 
-static void stall(struct apmu_doorbell *doorbell, unsigned long ip)
+static void stall(struct apmu_doorbell *doorbell, struct pt_regs *regs)
 {
+	bool moved = has_moved(regs, &doorbell->stalled_at);
 	enum apmu_stall_end end;
-	u64 ns;
+	cycles_t waited;
 
-	trace_apmu_throttle_begin(ip);
-	end = wait_for_release(doorbell, &ns);
-	trace_apmu_throttle_end(ns, end);
+	if (moved && doorbell->released)
+		doorbell->held = 0;
+
+	trace_apmu_throttle_begin(instruction_pointer(regs));
+	end = wait_for_release(doorbell, &waited);
+	if (trace_apmu_throttle_end_enabled())
+		trace_apmu_throttle_end(ticks_to_ns(waited), end);
 
 	/* An idle CPU is held so that nothing starts on it, but it loses no time. */
 	if (!is_idle_task(current)) {
 		u64_stats_update_begin(&doorbell->sync);
 		u64_stats_inc(&doorbell->stalls);
-		u64_stats_add(&doorbell->stalled_ns, ns);
+		u64_stats_add(&doorbell->stalled, waited);
 		u64_stats_update_end(&doorbell->sync);
 	}
 
-	doorbell->held_ns = end == APMU_STALL_INTERRUPTED ? doorbell->held_ns + ns : 0;
-	if (end == APMU_STALL_RESPITE)
-		ring_again_in(doorbell, STEPS_OF_RESPITE);
-	else if (end != APMU_STALL_RELEASED)
-		ring_again_in(doorbell, STEPS_TO_RING);
+	doorbell->held += waited;
+	doorbell->released = end == APMU_STALL_RELEASED;
+	if (end == APMU_STALL_RESPITE) {
+		doorbell->held = 0;
+		ring_again_in(doorbell, MOST_STEPS);
+	} else if (end != APMU_STALL_RELEASED) {
+		ring_again(doorbell, STEPS_AFTER_STALL, !moved && !waited);
+	}
 }
 
 static irqreturn_t apmu_throttle_irq(int irq, void *data)
@@ -165,10 +211,11 @@ static irqreturn_t apmu_throttle_irq(int irq, void *data)
 		return IRQ_HANDLED;
 
 	if (may_stall(regs)) {
-		stall(doorbell, instruction_pointer(regs));
+		stall(doorbell, regs);
 	} else {
 		trace_apmu_throttle_defer(instruction_pointer(regs));
-		ring_again_in(doorbell, STEPS_TO_RING);
+		ring_again(doorbell, STEPS_AFTER_DEFERRAL,
+			   !has_moved(regs, &doorbell->deferred_at));
 	}
 
 	return IRQ_HANDLED;
@@ -250,7 +297,7 @@ struct apmu_throttle_stats apmu_throttle_stats(struct apmu *apmu, unsigned int c
 	do {
 		sequence = u64_stats_fetch_begin(&doorbell->sync);
 		stats.count = u64_stats_read(&doorbell->stalls);
-		stats.ns = u64_stats_read(&doorbell->stalled_ns);
+		stats.ns = ticks_to_ns(u64_stats_read(&doorbell->stalled));
 	} while (u64_stats_fetch_retry(&doorbell->sync, sequence));
 
 	return stats;
