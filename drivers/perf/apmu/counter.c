@@ -4,7 +4,7 @@
  *
  * Writing a live counter loses events and can hang the bus (E3), so a shared
  * one is programmed once and from then on only read. Its 31 bits are widened to
- * 64 by adding up differences, at least every POLL_INTERVAL_MS.
+ * 64 by adding up differences, on a timer that outruns a wrap.
  */
 #include <linux/delay.h>
 #include <linux/device.h>
@@ -17,6 +17,8 @@
 #include "irq.h"
 
 #define POLL_INTERVAL_MS	100
+/* Enough for packets of one port, at up to 1 GHz. The timer's own misses slow other CPUs. */
+#define SLOW_POLL_INTERVAL_MS	1000
 /* Long enough for the PE to finish any instruction, a divide included. */
 #define PE_PARK_CYCLES		1000
 
@@ -43,7 +45,7 @@ struct apmu_counter {
  * @apmu: the device
  * @lock: protects all of this, the counters' SEL and INFO, and the EVUs' slots
  * @shared: a bit for each counter that is in use and shared
- * @polling: @poll is running, or @kick is about to start it
+ * @interval_ms: of @poll, which is running or which @kick is about to start; else 0
  * @poll: reads the shared counters, on the housekeeping CPU
  * @kick: starts @poll there
  * @counter: by number
@@ -52,7 +54,7 @@ struct apmu_counters {
 	struct apmu *apmu;
 	raw_spinlock_t lock;
 	unsigned long shared;
-	bool polling;
+	unsigned int interval_ms;
 	struct hrtimer poll;
 	call_single_data_t kick;
 	struct apmu_counter counter[APMU_NR_COUNTERS];
@@ -87,11 +89,28 @@ static u64 update_total(struct apmu_counters *counters, unsigned int index)
 	return counter->total;
 }
 
+static unsigned int poll_interval_ms(const struct apmu_counter *counter)
+{
+	bool one_port = FIELD_GET(APMU_SEL_PORT_MASK, counter->selector.sel) == APMU_PACKET_FIELD;
+
+	return one_port && !counter->selector.info ? SLOW_POLL_INTERVAL_MS : POLL_INTERVAL_MS;
+}
+
+/* This can run inside apmu_counter_get(), so it takes no lock. */
 static void start_polling(void *data)
 {
 	struct apmu_counters *counters = data;
 
 	hrtimer_start(&counters->poll, ms_to_ktime(POLL_INTERVAL_MS), HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+static void poll_within(struct apmu_counters *counters, unsigned int interval_ms)
+{
+	if (counters->interval_ms && counters->interval_ms <= interval_ms)
+		return;
+
+	counters->interval_ms = interval_ms;
+	smp_call_function_single_async(READ_ONCE(counters->apmu->cpu), &counters->kick);
 }
 
 static void poll_counters(void *data)
@@ -101,12 +120,16 @@ static void poll_counters(void *data)
 	unsigned int index;
 
 	raw_spin_lock_irqsave(&counters->lock, flags);
-	for_each_set_bit(index, &counters->shared, APMU_NR_COUNTERS)
+	counters->interval_ms = 0;
+	for_each_set_bit(index, &counters->shared, APMU_NR_COUNTERS) {
 		update_total(counters, index);
+		counters->interval_ms = min_not_zero(counters->interval_ms,
+						     poll_interval_ms(&counters->counter[index]));
+	}
 
-	counters->polling = counters->shared;
-	if (counters->polling)
-		start_polling(counters);
+	if (counters->interval_ms)
+		hrtimer_start(&counters->poll, ms_to_ktime(counters->interval_ms),
+			      HRTIMER_MODE_REL_PINNED_HARD);
 	raw_spin_unlock_irqrestore(&counters->lock, flags);
 }
 
@@ -228,10 +251,8 @@ int apmu_counter_get(struct apmu *apmu, struct apmu_claim *claim,
 	/* With interrupts off, the housekeeping CPU cannot finish going offline. */
 	raw_spin_lock_irqsave(&counters->lock, irq_flags);
 	err = claim_counter(apmu, claim, selector ?: &select_nothing);
-	if (counters->shared && !counters->polling) {
-		counters->polling = true;
-		smp_call_function_single_async(READ_ONCE(apmu->cpu), &counters->kick);
-	}
+	if (!err && counters->counter[claim->index].shared)
+		poll_within(counters, poll_interval_ms(&counters->counter[claim->index]));
 	raw_spin_unlock_irqrestore(&counters->lock, irq_flags);
 
 	return err;

@@ -62,12 +62,18 @@ static void total_is_exact_over_several_wraps(struct kunit *test)
 static void timer_polls_only_while_a_counter_is_shared(struct kunit *test)
 {
 	struct apmu *apmu = test->priv;
-	struct apmu_claim *claim;
+	struct apmu_claim *claim, *packets;
+	struct apmu_selector sum = nth_selector(0);
 
 	take(test, select_nothing, 0);
-	KUNIT_EXPECT_FALSE(test, apmu->counters->polling);
+	KUNIT_EXPECT_EQ(test, apmu->counters->interval_ms, 0);
 
-	claim = take(test, nth_selector(0), 0);
+	/* A sum wraps sooner than a count of packets, so it cuts a slow interval short. */
+	packets = take(test, nth_selector(1), 0);
+	msleep(POLL_INTERVAL_MS * 3 / 2);
+	KUNIT_EXPECT_EQ(test, apmu->counters->interval_ms, SLOW_POLL_INTERVAL_MS);
+	sum.info = APMU_INFO_MODE;
+	claim = take(test, sum, 0);
 	for (int i = 0; i < 3; i++) {
 		count(claim, WRAP - 1);
 		msleep(POLL_INTERVAL_MS * 3 / 2);
@@ -75,6 +81,7 @@ static void timer_polls_only_while_a_counter_is_shared(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, apmu_counter_total(claim), 3 * (WRAP - 1));
 
 	apmu_counter_put(claim);
+	apmu_counter_put(packets);
 	msleep(POLL_INTERVAL_MS * 3 / 2);
 	KUNIT_EXPECT_FALSE(test, hrtimer_active(&apmu->counters->poll));
 }

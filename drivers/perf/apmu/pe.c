@@ -16,6 +16,12 @@
 
 /* With one or two hook limits on top, a runaway is evicted in 7 ms and a hang noticed in 8. */
 #define WATCHDOG_PERIOD_US	6000
+/*
+ * The cache misses of that timer slow other CPUs by up to 1%, which a group
+ * under its budget must not pay. So the driver's own policies alone are checked
+ * seldom, and whenever they are slow to answer the host.
+ */
+#define WATCHDOG_QUIET_US	250000
 
 /* How long to wait for an answer with interrupts off, before trying again later. */
 #define ANSWER_CYCLES		2500
@@ -124,6 +130,8 @@ void apmu_pe_pause(struct apmu_pe *pe)
 		if (++attempts == PAUSE_ATTEMPTS)
 			declare_dead(pe);
 		raw_spin_unlock_irq(&pe->lock);
+		if (attempts == 1 && !READ_ONCE(pe->suspects))
+			apmu_pe_follow_housekeeping(pe);
 		cond_resched();
 		raw_spin_lock_irq(&pe->lock);
 	}
@@ -238,7 +246,9 @@ static unsigned int watchdog_check(struct apmu_pe *pe)
 
 	if (!pe->strikes || has_new_heartbeat(pe)) {
 		pe->strikes = !answers_ping(pe);
-		return pe->strikes ? APMU_PE_HOOK_LIMIT_US : WATCHDOG_PERIOD_US;
+		if (pe->strikes)
+			return APMU_PE_HOOK_LIMIT_US;
+		return READ_ONCE(pe->suspects) ? WATCHDOG_PERIOD_US : WATCHDOG_QUIET_US;
 	}
 
 	if (++pe->strikes == 2) {
@@ -283,6 +293,14 @@ void apmu_pe_follow_housekeeping(struct apmu_pe *pe)
 	while (apmu_pe_state(pe) == APMU_PE_RUNNING &&
 	       smp_call_function_single(READ_ONCE(pe->apmu->cpu), watchdog_start_here, pe, true))
 		cpu_relax();
+}
+
+/* Each user's policy is a suspect for as long as it runs. The caller serialises. */
+void apmu_pe_add_suspects(struct apmu_pe *pe, int change)
+{
+	WRITE_ONCE(pe->suspects, pe->suspects + change);
+	if (change > 0 && pe->suspects == change)
+		apmu_pe_follow_housekeeping(pe);
 }
 
 int apmu_request_firmware(struct apmu *apmu, const struct firmware **file, const char *name,

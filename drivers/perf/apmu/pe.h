@@ -43,6 +43,7 @@
  * @evictions: as last seen
  * @heartbeat: as last seen
  * @strikes: the watchdog's checks in a row that saw no new heartbeat
+ * @suspects: how many running policies need the watchdog at its full rate
  * @watchdog: runs on the housekeeping CPU while the PE does
  * @wake_readers: wakes @readers, which a hard interrupt may not on PREEMPT_RT
  * @readers: who waits for any policy's records
@@ -66,6 +67,7 @@ struct apmu_pe {
 	u32 heartbeat;
 	unsigned int strikes;
 
+	unsigned int suspects;
 	struct hrtimer watchdog;
 	struct irq_work wake_readers;
 	wait_queue_head_t readers;
@@ -88,6 +90,7 @@ int apmu_pe_start(struct apmu_pe *pe, char *why);
 /* Undo a successful start. A dead PE stays dead. */
 void apmu_pe_park(struct apmu_pe *pe);
 void apmu_pe_follow_housekeeping(struct apmu_pe *pe);
+void apmu_pe_add_suspects(struct apmu_pe *pe, int change);
 
 /*
  * Between these two, no hook is running and interrupts are off. Pausing waits

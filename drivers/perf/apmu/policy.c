@@ -92,6 +92,7 @@ static void end(struct apmu_policy *policy)
 		return;
 
 	apmu_slot_remove(policy);
+	apmu_pe_add_suspects(&policies->pe, -!!policy->pid);
 	/* Pairs with apmu_policy_has_ended(), so that its last records are seen. */
 	smp_store_release(&policy->state, explain_end(policy));
 	policies->slots[policy->slot] = NULL;
@@ -179,6 +180,7 @@ static int run(struct apmu_policy *policy, char *why)
 	}
 
 	policy->state = APMU_POLICY_RUNNING;
+	apmu_pe_add_suspects(&policies->pe, !!policy->pid);
 	apmu_slot_add(policy);
 	err = await_hook(policy, APMU_HOOK_START, why);
 
