@@ -34,12 +34,15 @@
 #include "throttle_trace.h"
 
 #define DOORBELL_HOLD		BIT(0)
+#define DOORBELL_STEP_CYCLES	2000
 #define DOORBELL_RING_BYTE	(APMU_COUNT_OVERFLOW >> 24)
 
 /*
  * Steps to the next ring. The line must stay low until the CPU is back in the
  * interrupted code, or the doorbell would outrank that code, the timer and IPIs
- * for ever. Where the way back is longer than this, the steps are doubled.
+ * for ever. Where the way back is longer than this, the steps are doubled. They
+ * also are for each deferral in a row: the misses of those rings would keep a
+ * group in debt while it spins for a lock whose holder is stalled.
  */
 #define STEPS_AFTER_STALL	16
 #define STEPS_AFTER_DEFERRAL	8
@@ -62,7 +65,8 @@
  * @steps: to the next ring
  * @released: the last stall ended by a release
  * @stalled_at: the fingerprint of the code that was last stalled
- * @deferred_at: and of the code that was last spared
+ * @deferred: when it was last spared, or 0 if it has stalled since
+ * @in_a_row: deferrals that are closer together than this
  * @held: the time stalled since the last respite, or release that let it get on
  * @sync: for the two below
  * @stalls: how often a task was stalled
@@ -75,7 +79,8 @@ struct apmu_doorbell {
 	unsigned int steps;
 	bool released;
 	unsigned long stalled_at;
-	unsigned long deferred_at;
+	cycles_t deferred;
+	cycles_t in_a_row;
 	cycles_t held;
 	struct u64_stats_sync sync;
 	u64_stats_t stalls;
@@ -95,6 +100,12 @@ static void ring_again_in(struct apmu_doorbell *doorbell, unsigned int steps)
 	apmu_counter_read(&doorbell->claim);
 }
 
+/* It holds a priority-inheriting lock that someone more urgent is waiting for. */
+static bool is_boosted(void)
+{
+	return READ_ONCE(current->prio) < current->normal_prio;
+}
+
 /*
  * Whoever holds a spinlock may be keeping the protected CPU waiting. The RCU
  * test covers PREEMPT_RT's spinlocks, which leave preemption on. The idle task
@@ -104,6 +115,8 @@ static bool may_stall(struct pt_regs *regs)
 {
 	int unlocked = HARDIRQ_OFFSET + (is_idle_task(current) ? PREEMPT_DISABLE_OFFSET : 0);
 
+	if (is_boosted())
+		return false;
 	if (user_mode(regs))
 		return true;
 
@@ -152,6 +165,8 @@ static enum apmu_stall_end wait_for_release(struct apmu_doorbell *doorbell, cycl
 			return APMU_STALL_RELEASED;
 		if (other_interrupt_pending())
 			return APMU_STALL_INTERRUPTED;
+		if (is_boosted())
+			return APMU_STALL_BOOSTED;
 
 		/* No more steps than on leaving, when a step of the PE's can undo the write. */
 		if (value & APMU_COUNT_OVERFLOW)
@@ -192,6 +207,7 @@ static void stall(struct apmu_doorbell *doorbell, struct pt_regs *regs)
 	}
 
 	doorbell->held += waited;
+	doorbell->deferred = 0;
 	doorbell->released = end == APMU_STALL_RELEASED;
 	if (end == APMU_STALL_RESPITE) {
 		doorbell->held = 0;
@@ -199,6 +215,15 @@ static void stall(struct apmu_doorbell *doorbell, struct pt_regs *regs)
 	} else if (end != APMU_STALL_RELEASED) {
 		ring_again(doorbell, STEPS_AFTER_STALL, !moved && !waited);
 	}
+}
+
+static void defer(struct apmu_doorbell *doorbell, struct pt_regs *regs)
+{
+	cycles_t now = get_cycles();
+
+	trace_apmu_throttle_defer(instruction_pointer(regs));
+	ring_again(doorbell, STEPS_AFTER_DEFERRAL, now - doorbell->deferred < doorbell->in_a_row);
+	doorbell->deferred = now;
 }
 
 static irqreturn_t apmu_throttle_irq(int irq, void *data)
@@ -210,13 +235,10 @@ static irqreturn_t apmu_throttle_irq(int irq, void *data)
 	if (!(apmu_counter_read(&doorbell->claim) & APMU_COUNT_OVERFLOW))
 		return IRQ_HANDLED;
 
-	if (may_stall(regs)) {
+	if (may_stall(regs))
 		stall(doorbell, regs);
-	} else {
-		trace_apmu_throttle_defer(instruction_pointer(regs));
-		ring_again(doorbell, STEPS_AFTER_DEFERRAL,
-			   !has_moved(regs, &doorbell->deferred_at));
-	}
+	else
+		defer(doorbell, regs);
 
 	return IRQ_HANDLED;
 }
@@ -241,6 +263,8 @@ static int get_doorbell(struct apmu *apmu, unsigned int cpu)
 	struct apmu_doorbell *doorbell = per_cpu_ptr(apmu->throttle->doorbells, cpu);
 	int err;
 
+	doorbell->in_a_row = div64_ul(2ULL * MOST_STEPS * DOORBELL_STEP_CYCLES * riscv_timebase,
+				      apmu->clock_hz);
 	err = apmu_counter_get(apmu, &doorbell->claim, NULL, APMU_CLAIM_IRQ, "throttle");
 	if (err)
 		return err;

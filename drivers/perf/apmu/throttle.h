@@ -10,6 +10,7 @@ struct apmu;
 enum apmu_stall_end {
 	APMU_STALL_RELEASED,	/* no policy holds the CPU any more */
 	APMU_STALL_INTERRUPTED,	/* another interrupt is pending */
+	APMU_STALL_BOOSTED,	/* a more urgent task waits for a lock that this one holds */
 	APMU_STALL_RESPITE,	/* the CPU has been held for so long that it must run */
 	APMU_STALL_ABANDONED,	/* the PE has gone silent */
 };

@@ -11,6 +11,7 @@
 
 TRACE_DEFINE_ENUM(APMU_STALL_RELEASED);
 TRACE_DEFINE_ENUM(APMU_STALL_INTERRUPTED);
+TRACE_DEFINE_ENUM(APMU_STALL_BOOSTED);
 TRACE_DEFINE_ENUM(APMU_STALL_RESPITE);
 TRACE_DEFINE_ENUM(APMU_STALL_ABANDONED);
 
@@ -39,6 +40,7 @@ TRACE_EVENT(apmu_throttle_end,
 		      __print_symbolic(__entry->end,
 				       { APMU_STALL_RELEASED, "released" },
 				       { APMU_STALL_INTERRUPTED, "interrupted" },
+				       { APMU_STALL_BOOSTED, "boosted" },
 				       { APMU_STALL_RESPITE, "respite" },
 				       { APMU_STALL_ABANDONED, "abandoned" })));
 
