@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The cap holds, for each kind of hog and budget. Every window is measured in several ways. */
+#include <err.h>
+#include <math.h>
+
+#include "kselftest_harness.h"
+#include "policies/backlog.h"
+#include "support/budget.h"
+
+#define WINDOW_MS		200
+/* Longer than any debt takes to pay. */
+#define SETTLE_MS		16
+#define UNLIMITED_MS		24
+/* As Documentation/admin-guide/budgets.rst states, for each CPU of the group. */
+#define OVERSHOOT_LINES		1000
+#define RUNNING_TOKENS		2500
+#define WAKING_TOKENS		7000
+
+/* A kind of hog, and the events that its budget is for. */
+struct load {
+	enum workload_kind kind;
+	const char *resource;
+	unsigned int nr_ids;
+	int ids[3];
+	double weights[3];
+	/* With 1, 2 and 4 hogs at 10%, 50% and 90%, and not just with 2 at 50%. */
+	bool sweeps;
+};
+
+struct sweep {
+	const struct load *load;
+	/* On CPUs 0-3. A smaller group has the last ones, away from the test itself. */
+	struct hog all[NR_TEST_CPUS], *hogs;
+	int count;
+	struct meter meter;
+	struct apmu_policy *observer;
+	double cycles_per_ns;
+	/* Lines or tokens in a nanosecond, under a budget of 1. */
+	double unit;
+	bool is_act;
+	/* Whether any of the hogs' CPUs does. */
+	bool has_tick;
+};
+
+FIXTURE(cap) {
+};
+
+FIXTURE_VARIANT(cap) {
+	struct load load;
+};
+
+#define READS	APMU_EVENT_MEM_READ
+#define WRITES	APMU_EVENT_MEM_WRITE
+#define MB	"MB", 2, { READS, WRITES }, { 1, 1 }
+#define ACT	"ACT", 3, { APMU_EVENT_LLC_READ, READS, WRITES }, { 1, 0.6121, 0.4397 }
+
+FIXTURE_VARIANT_ADD(cap, readers) { { WORKLOAD_MMR, MB, true } };
+FIXTURE_VARIANT_ADD(cap, writers) { { WORKLOAD_MMRW, MB, true } };
+FIXTURE_VARIANT_ADD(cap, dd) { { WORKLOAD_DD, MB, true } };
+FIXTURE_VARIANT_ADD(cap, activity_in_the_llc) { { WORKLOAD_LLCR, ACT, true } };
+FIXTURE_VARIANT_ADD(cap, activity_of_writers) { { WORKLOAD_MMRW, ACT, false } };
+FIXTURE_VARIANT_ADD(cap, reads) { { WORKLOAD_MMRW, "MBR", 1, { READS }, { 1 }, false } };
+FIXTURE_VARIANT_ADD(cap, writes) { { WORKLOAD_MMRW, "MBW", 1, { WRITES }, { 1 }, false } };
+
+FIXTURE_SETUP(cap)
+{
+	supervise_from(0);
+}
+
+FIXTURE_TEARDOWN_PARENT(cap)
+{
+	remove_budgets();
+}
+
+static void prepare(struct sweep *sweep)
+{
+	int most = sweep->load->sweeps ? NR_TEST_CPUS : 2;
+
+	sweep->hogs = sweep->all + NR_TEST_CPUS - most;
+	hogs_spawn(sweep->hogs, most, sweep->load->kind, NR_TEST_CPUS - most);
+	hogs_pause(sweep->hogs, most);
+	add_group("hogs", "", NULL);
+	count_throttle_interrupts();
+
+	sweep->cycles_per_ns = pe_info().clock_hz / 1e9;
+	sweep->is_act = !strcmp(sweep->load->resource, "ACT");
+	sweep->unit = sweep->is_act ? 0.0344 * sweep->cycles_per_ns / 100 : MIB / 64 / 1e9;
+}
+
+/* The weighted events of at most @accesses accesses, each of which causes one of a kind. */
+static double traffic(const struct load *load, struct reading reading, double accesses)
+{
+	double sum = 0;
+
+	for (unsigned int i = 0; i < load->nr_ids; i++)
+		sum += load->weights[i] * fmin(reading.counts[i], accesses);
+	return sum;
+}
+
+static double unlimited_rate(struct sweep *sweep)
+{
+	struct reading reading;
+
+	hogs_resume(sweep->hogs, sweep->count);
+	sleep_ms(8);
+	meter_read(&sweep->meter);
+	sleep_ms(UNLIMITED_MS);
+	reading = meter_read(&sweep->meter);
+	hogs_pause(sweep->hogs, sweep->count);
+	return traffic(sweep->load, reading, INFINITY) / reading.ns;
+}
+
+static int observe(struct sweep *sweep, double rate)
+{
+	struct apmu_param params[] = {
+		{ "cost0", 0 }, { "cost1", 0 }, { "cost2", 0 },
+		{ "nr_ids", sweep->load->nr_ids }, { "backlog", 0 }, { "worst", 0 },
+	};
+
+	for (unsigned int i = 0; i < sweep->load->nr_ids; i++)
+		params[i].value = lround(BACKLOG_SCALE * sweep->load->weights[i] *
+					 sweep->cycles_per_ns / rate);
+	return apmu_policy_update(sweep->observer, params, ARRAY_SIZE(params), 0);
+}
+
+/* By how many lines or tokens the worst window since the last call exceeded rate x window. */
+static double worst_excess(struct sweep *sweep, double rate)
+{
+	struct backlog backlog;
+
+	if (apmu_policy_snapshot(sweep->observer, 0, &backlog, sizeof(backlog)))
+		errx(1, "%s", apmu_error());
+	set_param(sweep->observer, "worst", 0);
+	return backlog.worst * rate / BACKLOG_SCALE / sweep->cycles_per_ns;
+}
+
+static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
+			 double unlimited, int percent)
+{
+	double budget = round(unlimited * percent / sweep->unit) / 100, rate = budget * sweep->unit;
+	double burst = rate * 1000 * get_number("hogs/burst_us");
+	double accesses, allowed, used, own, waking, running;
+	struct reading reading;
+
+	put("hogs/schemata", "%s:0=%.2f", sweep->load->resource, budget);
+	sleep_ms(SETTLE_MS);
+	ASSERT_EQ(observe(sweep, rate), 0);
+	hogs_resume(sweep->hogs, sweep->count);
+	sleep_ms(SETTLE_MS);
+	waking = worst_excess(sweep, rate) - burst;
+
+	meter_read(&sweep->meter);
+	accesses = hogs_accesses(sweep->hogs, sweep->count);
+	sleep_ms(WINDOW_MS);
+	reading = meter_read(&sweep->meter);
+	accesses = hogs_accesses(sweep->hogs, sweep->count) - accesses;
+
+	running = worst_excess(sweep, rate) - burst;
+	put("hogs/schemata", "%s:0=max", sweep->load->resource);
+	hogs_pause(sweep->hogs, sweep->count);
+
+	allowed = rate * reading.ns;
+	used = traffic(sweep->load, reading, INFINITY);
+	own = traffic(sweep->load, reading, accesses);
+	printf("# %d at %d%% (%s:0=%.2f): error %+.2f%%, overshoot %.0f and then %.0f",
+	       sweep->count, percent, sweep->load->resource, budget, 100 * (used / allowed - 1),
+	       waking, running);
+	printf(accesses ? ", own share %.1f%%\n" : "\n", 100 * own / allowed);
+	/* The timers of all four CPUs are more activity than this. */
+	if (!timing_is_checked() || (sweep->is_act && sweep->count == 4 && percent == 10))
+		return;
+
+	EXPECT_TRUE(fabs(used - allowed) <= 0.02 * allowed + burst);
+	EXPECT_TRUE(waking <= sweep->count * (sweep->is_act ? WAKING_TOKENS : OVERSHOOT_LINES));
+	EXPECT_TRUE(running <= sweep->count * (sweep->is_act ? RUNNING_TOKENS : OVERSHOOT_LINES));
+	/* Or else the observer has not seen the bucket run empty. */
+	EXPECT_TRUE(running > -0.1 * burst);
+	/* A tick seldom reaches DRAM, but is a tenth of these ACT budgets. dd counts nothing. */
+	if (percent >= 50 && accesses && !(sweep->is_act && sweep->has_tick))
+		EXPECT_TRUE(own >= 0.9 * allowed);
+}
+
+static void check_hogs(struct __test_metadata *_metadata, struct sweep *sweep, int count)
+{
+	struct apmu_load_options options = APMU_LOAD_OPTIONS(.events = sweep->meter.specs);
+	int first = NR_TEST_CPUS - count;
+	double unlimited;
+
+	sweep->count = count;
+	sweep->hogs = sweep->all + first;
+	sweep->has_tick = !first || strcmp(get("/sys/devices/system/cpu/nohz_full"), "1-3");
+	put("hogs/cpus_list", "%d-%d", first, NR_TEST_CPUS - 1);
+	meter_open(&sweep->meter, sweep->load->ids, sweep->load->nr_ids, first, count);
+	options.nr_events = sweep->meter.nr_events;
+	sweep->observer = start_policy("backlog.apmu", &options);
+
+	unlimited = unlimited_rate(sweep);
+	for (int percent = 10; percent <= 90; percent += 40)
+		if (percent == 50 || (sweep->load->sweeps && timing_is_checked()))
+			check_window(_metadata, sweep, unlimited, percent);
+
+	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+		EXPECT_EQ(throttle_interrupts(cpu) > 0, cpu >= first);
+	apmu_policy_close(sweep->observer);
+	meter_close(&sweep->meter);
+}
+
+TEST_F(cap, holds_and_stalls_only_the_group)
+{
+	struct sweep sweep = { .load = &variant->load };
+	double outside = get_number("throttle_count");
+
+	prepare(&sweep);
+	for (int count = 1; count <= NR_TEST_CPUS; count *= 2)
+		if (count == 2 || (variant->load.sweeps && timing_is_checked()))
+			check_hogs(_metadata, &sweep, count);
+
+	EXPECT_EQ(get_number("throttle_count"), outside);
+	EXPECT_STRNE(get("hogs/throttle_count"), "0");
+}
+
+TEST_HARNESS_MAIN

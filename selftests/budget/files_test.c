@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading and writing the files below resctrl/. */
+#include <fcntl.h>
+
+#include "kselftest_harness.h"
+#include "support/budget.h"
+
+#define STATUS		"info/last_cmd_status"
+#define NO_LIMITS	"ACT:0=max\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=ffff"
+
+FIXTURE(files) {
+};
+
+FIXTURE_SETUP(files)
+{
+}
+
+FIXTURE_TEARDOWN_PARENT(files)
+{
+	remove_budgets();
+}
+
+TEST_F(files, start_with_their_documented_values)
+{
+	static const char * const values[][2] = {
+		{ "cpus", "f" },
+		{ "cpus_list", "0-3" },
+		{ "schemata", NO_LIMITS },
+		{ "budget_mode", "strict" },
+		{ "mon_data/mon_L3_00/mbm_total_bytes", "Unavailable" },
+		{ "info/enforcement", "idle" },
+		{ "info/global_limit", "ACT:0=50\nMB:0=max\nMBR:0=max\nMBW:0=max" },
+		{ "info/period_cycles", "2000" },
+		{ "info/ACT/unit", "percent" },
+		{ "info/ACT/min_bandwidth", "5" },
+		{ "info/ACT/weight_llc_read", "1" },
+		{ "info/ACT/weight_llc_write", "0" },
+		{ "info/ACT/weight_mem_read", "0.6121" },
+		{ "info/ACT/weight_mem_write", "0.4397" },
+		{ "info/ACT/sustainable_rate", "34.4" },
+		{ "info/MBW/unit", "MiB/s" },
+		{ "info/MB/bandwidth_gran", "0.01" },
+		{ "info/L3/cbm_mask", "ffff" },
+		{ "info/L3/way_bytes", "65536" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		EXPECT_STREQ(get(values[i][0]), values[i][1]);
+}
+
+TEST_F(files, writes_read_back_as_applied)
+{
+	static const char * const writes[][3] = {
+		{ "g/schemata", " mb : 0 = 12.504 \r\n\r\nAct:0=25%\r\nl3:0=0x0F0",
+		  "ACT:0=25\nMB:0=12.5\nMBR:0=max\nMBW:0=max\nL3:0=f0" },
+		{ "g/schemata", "MB:0=Max\nMBW:0=30;\n",
+		  "ACT:0=25\nMB:0=max\nMBR:0=max\nMBW:0=30\nL3:0=f0" },
+		{ "g/cpus_list", " 1, 2 - 3\r\n", "1-3" },
+		{ "g/cpus_list", "1\n3\n", "1,3" },
+		{ "g/cpus", "0x0C\r\n", "c" },
+		{ "g/cpus", "\n", "0" },
+		{ "g/budget_mode", " Reclaim\r\n", "reclaim" },
+		{ "g/burst_us", " 500\r\n", "500" },
+		{ "info/ACT/weight_mem_read", "0.612068966", "0.6121" },
+	};
+
+	put("new_group", " g\r\n");
+	for (size_t i = 0; i < ARRAY_SIZE(writes); i++) {
+		EXPECT_EQ(try_put(writes[i][0], writes[i][1]), 0);
+		EXPECT_STREQ(get(STATUS), "ok");
+		EXPECT_STREQ(get(writes[i][0]), writes[i][2]);
+	}
+	EXPECT_STREQ(get("schemata"), NO_LIMITS);
+}
+
+TEST_F(files, refusal_names_its_cause_and_changes_nothing)
+{
+	static const struct {
+		const char *file, *text;
+		int error;
+		const char *cause;
+	} writes[] = {
+		{ "g/schemata", "MB:0=50\nL2:0=f", EINVAL, "Unknown resource 'L2'" },
+		{ "g/schemata", "L3:0=f\nMB:1=50", EINVAL, "Unknown domain '1'" },
+		{ "g/schemata", "MB:0=50\nMB:0=60", EINVAL, "MB is given twice" },
+		{ "g/schemata", "MB:0=50\nACT:0=101", EINVAL, "ACT is from 5 to 100" },
+		{ "g/schemata", "MB:0=50\nL3:0=0", EINVAL, "way mask is empty" },
+		{ "g/schemata", "MB:0=50%", EINVAL, "use ACT" },
+		{ "g/schemata", "MB:0=50\xc2\xa0", EINVAL, "Byte 8, 0xc2, is not ASCII" },
+		{ "g/cpus_list", "2-4", EINVAL, "no such CPU: the CPUs are 0-3" },
+		{ "g/cpus_list", "two", EINVAL, "not a list of CPUs" },
+		{ "g/cpus", "10", EINVAL, "no such CPU" },
+		{ "cpus_list", "0", EINVAL, "cannot be dropped" },
+		{ "g/budget_mode", "soft\nmode", EINVAL, "Unknown mode 'soft mode'" },
+		{ "g/burst_us", "0", EINVAL, "out of range" },
+		{ "info/period_cycles", "999", EINVAL, "from 1000 to 50000" },
+		{ "info/global_limit", "L3:0=f", EINVAL, "Unknown resource 'L3'" },
+		{ "info/ACT/sustainable_rate", "1", EINVAL, "too small to enforce" },
+		{ "new_group", "\n", EINVAL, "name is missing" },
+		{ "new_group", "g", EEXIST, "exists already" },
+		{ "new_group", "a/b", EINVAL, "only letters" },
+		{ "new_group", "..", EINVAL, "cannot start with '.'" },
+		{ "new_group", "tasks", EINVAL, "is reserved" },
+		{ "new_group", "info", EEXIST, "name of a file" },
+		{ "new_group", "abcdefghijklmnopqrstuvwxyz012345", ENAMETOOLONG, "at most 31" },
+		{ "delete_group", "info", ENOENT, "no group 'info'" },
+		{ "delete_group", "default", EINVAL, "cannot be deleted" },
+	};
+	char flood[8192] = "MB:0=50";
+
+	add_group("g", "1", "ACT:0=5");
+	for (size_t i = 0; i < ARRAY_SIZE(writes); i++) {
+		EXPECT_EQ(try_put(writes[i].file, writes[i].text), writes[i].error);
+		EXPECT_NE(strstr(get(STATUS), writes[i].cause), NULL)
+			TH_LOG("write %zu: %s", i, get(STATUS));
+	}
+	memset(flood + 7, '\n', sizeof(flood) - 8);
+	EXPECT_EQ(try_put("g/schemata", flood), E2BIG);
+
+	EXPECT_STREQ(get("g/schemata"), "ACT:0=5\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=ffff");
+	EXPECT_STREQ(get("g/cpus_list"), "1");
+	EXPECT_STREQ(get("cpus_list"), "0,2-3");
+	EXPECT_STREQ(get("info/ACT/sustainable_rate"), "34.4");
+}
+
+TEST_F(files, too_few_counters_are_refused_with_their_owners)
+{
+	static const int bytes[] = {
+		APMU_EVENT_LLC_READ + APMU_EVENT_BYTES,
+		APMU_EVENT_MEM_READ + APMU_EVENT_BYTES,
+		APMU_EVENT_MEM_WRITE + APMU_EVENT_BYTES,
+	};
+	struct meter meter;
+
+	meter_open(&meter, bytes, ARRAY_SIZE(bytes), 0, NR_TEST_CPUS);
+	EXPECT_EQ(try_put("schemata", "MB:0=50\nL3:0=f"), ENOSPC);
+	EXPECT_EQ(try_put("new_group", "g"), ENOSPC);
+	EXPECT_STREQ(get(STATUS),
+		     "Too few free counters: budgets need 5 for each CPU and 2 more, and 20 are free. In use: perf (12).");
+	EXPECT_NE(access(RESCTRL "g", F_OK), 0);
+	EXPECT_STREQ(get("schemata"), NO_LIMITS);
+	EXPECT_EQ(pe_info().free_counters, 20);
+
+	meter_close(&meter);
+	put("new_group", "g");
+	EXPECT_EQ(pe_info().free_counters, 10);
+}
+
+TEST_F(files, groups_end_at_their_stated_number)
+{
+	for (int i = get_number("info/max_groups"); i; i--)
+		put("new_group", "g%d", i);
+	EXPECT_EQ(try_put("new_group", "extra"), ENOSPC);
+	EXPECT_NE(strstr(get(STATUS), "at most 16 groups"), NULL);
+}
+
+TEST_F(files, open_file_does_not_reach_a_later_group)
+{
+	int fd;
+
+	put("new_group", "old");
+	fd = open(RESCTRL "old/schemata", O_WRONLY);
+	put("delete_group", "old");
+	put("new_group", "new");
+
+	EXPECT_EQ(write(fd, "MB:0=50", 7), -1);
+	EXPECT_EQ(errno, ENODEV);
+	EXPECT_STREQ(get("new/schemata"), NO_LIMITS);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Stands in for the regulator and holds CPUs 1-3. It dies soon after its second
+ * table: by a trap or, if the period is odd, by not returning.
+ */
+#include <apmu/policy.h>
+
+#include "regulator_table.h"
+
+/* Enough for the write to succeed. */
+#define PASSES_TO_LIVE	50
+
+static void count_table(struct apmu_regulator_state *state)
+{
+	state->current_table++;
+}
+
+static void regulate(struct apmu_regulator_state *state)
+{
+	apmu_throttle(0xe);
+	if (state->current_table < 2 || state->first++ < PASSES_TO_LIVE)
+		return;
+	while (apmu_period() & 1)
+		;
+	apmu_abort();
+}
+
+APMU_STATE(struct apmu_regulator_state);
+APMU_POLICY(.name = "regulator", .flags = APMU_IMAGE_THROTTLES, .period = 2000,
+	    APMU_ON(PERIOD, regulate), APMU_ON(UPDATE, count_table));

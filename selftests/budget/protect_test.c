@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The protect policy, with a victim on CPU 3 and hogs on CPUs 0-2. */
+#include "kselftest_harness.h"
+#include "support/budget.h"
+
+static const int latency_events[] = {
+	APMU_EVENT_LLC_READ + APMU_EVENT_RESPONSES,
+	APMU_EVENT_LLC_READ + APMU_EVENT_LATENCY,
+};
+
+static double mean_latency(struct meter *meter, unsigned int ms)
+{
+	struct reading reading;
+
+	sleep_ms(10);
+	meter_read(meter);
+	sleep_ms(ms);
+	reading = meter_read(meter);
+	return reading.counts[1] / reading.counts[0];
+}
+
+TEST(holds_its_target_and_stalls_nobody_while_its_cpu_is_idle)
+{
+	struct apmu_load_options options = APMU_LOAD_OPTIONS(.nr_events = 2, .throttle_cpus = 0x7);
+	struct hog victim, hogs[3];
+	struct apmu_policy *policy;
+	double alone, crowded;
+	struct meter meter;
+	int idle_slices = 0;
+
+	supervise_from(0);
+	meter_open(&meter, latency_events, 2, 3, 1);
+	hogs_spawn(&victim, 1, WORKLOAD_CHASE, 3);
+	alone = mean_latency(&meter, 10);
+	hogs_spawn(hogs, 3, WORKLOAD_MMRW, 0);
+	crowded = mean_latency(&meter, 10);
+	ASSERT_TRUE(crowded > 1.5 * alone);
+
+	options.events = meter.specs;
+	policy = start_policy("protect", &options);
+	count_throttle_interrupts();
+	for (int quarter = 3; quarter; quarter--) {
+		int target = alone + (crowded - alone) * quarter * quarter / 16;
+		double mean;
+
+		set_param(policy, "target", target);
+		mean = mean_latency(&meter, 100);
+		TH_LOG("alone %.1f, crowded %.1f, target %d: %.1f cycles",
+		       alone, crowded, target, mean);
+		if (timing_is_checked())
+			EXPECT_TRUE(mean > 0.9 * target && mean < 1.1 * target);
+	}
+	EXPECT_EQ(throttle_interrupts(3), 0);
+
+	hogs_pause(&victim, 1);
+	EXPECT_GT(throttle_interrupts(1), 0);
+	/* Now and then the kernel still has work for that CPU. */
+	for (int slice = 0; slice < 20; slice++) {
+		double stalls;
+
+		meter_read(&meter);
+		sleep_ms(1);
+		stalls = get_number("throttle_count");
+		sleep_ms(4);
+		stalls = get_number("throttle_count") - stalls;
+		if (!meter_read(&meter).counts[0]) {
+			EXPECT_EQ(stalls, 0);
+			idle_slices++;
+		}
+	}
+	TH_LOG("idle in %d of 20 slices", idle_slices);
+	EXPECT_GE(idle_slices, timing_is_checked() ? 3 : 0);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The driver's files and policies. */
+#include <dirent.h>
+#include <err.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "budget.h"
+
+static const char *directory_of(const char *path)
+{
+	return *path == '/' ? "" : RESCTRL;
+}
+
+int try_put(const char *path, const char *text)
+{
+	return -write_text(text, "%s%s", directory_of(path), path);
+}
+
+void put(const char *path, const char *format, ...)
+{
+	char text[256];
+	va_list args;
+	int error;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+
+	error = try_put(path, text);
+	if (error)
+		errx(1, "'%s' > %s: %s: %s", text, path, strerror(error),
+		     get("info/last_cmd_status"));
+}
+
+const char *get(const char *path)
+{
+	static char text[4096];
+
+	if (read_text(text, sizeof(text), "%s%s", directory_of(path), path))
+		err(1, "%s", path);
+	return text;
+}
+
+double get_number(const char *path)
+{
+	const char *text = get(path);
+	char *end;
+	double number = strtod(text, &end);
+
+	if (end == text || *end)
+		errx(1, "%s holds '%s'", path, text);
+	return number;
+}
+
+void add_group(const char *name, const char *cpus, const char *schemata)
+{
+	char path[64];
+
+	put("new_group", "%s", name);
+	snprintf(path, sizeof(path), "%s/cpus_list", name);
+	put(path, "%s\n", cpus);
+	snprintf(path, sizeof(path), "%s/schemata", name);
+	if (schemata)
+		put(path, "%s", schemata);
+}
+
+void remove_budgets(void)
+{
+	struct dirent *entry;
+	DIR *dir;
+
+	put("schemata", "ACT:0=max\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=max");
+	dir = opendir(RESCTRL);
+	while ((entry = readdir(dir)))
+		if (entry->d_type == DT_DIR && entry->d_name[0] != '.' &&
+		    strcmp(entry->d_name, "info") && strcmp(entry->d_name, "mon_data"))
+			put("delete_group", "%s", entry->d_name);
+	closedir(dir);
+}
+
+static uint64_t doorbell_interrupts(int cpu)
+{
+	FILE *file = fopen("/proc/interrupts", "r");
+	uint64_t total = 0;
+	int doorbells = 0;
+	char line[256];
+
+	while (fgets(line, sizeof(line), file)) {
+		char *count = strchr(line, ':');
+
+		if (!strstr(line, "throttle"))
+			continue;
+		for (int column = 0; column < cpu; column++)
+			strtoull(count + 1, &count, 10);
+		total += strtoull(count + 1, NULL, 10);
+		doorbells++;
+	}
+	fclose(file);
+	if (doorbells != NR_TEST_CPUS)
+		errx(1, "/proc/interrupts has %d doorbells", doorbells);
+	return total;
+}
+
+static uint64_t interrupts_before[NR_TEST_CPUS];
+
+void count_throttle_interrupts(void)
+{
+	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+		interrupts_before[cpu] = doorbell_interrupts(cpu);
+}
+
+uint64_t throttle_interrupts(int cpu)
+{
+	return doorbell_interrupts(cpu) - interrupts_before[cpu];
+}
+
+int watch_enforcement(void)
+{
+	int fd = open(RESCTRL "info/enforcement", O_RDONLY);
+	char first;
+
+	if (read(fd, &first, 1) != 1)
+		err(1, "info/enforcement");
+	return fd;
+}
+
+bool enforcement_changed(int fd, int timeout_ms)
+{
+	struct pollfd watch = { .fd = fd, .events = POLLPRI };
+
+	return poll(&watch, 1, timeout_ms) == 1 && (watch.revents & POLLPRI);
+}
+
+struct apmu_device *device(void)
+{
+	static struct apmu_device *opened;
+
+	opened = opened ?: apmu_device_open(0);
+	if (!opened)
+		errx(1, "%s", apmu_error());
+	return opened;
+}
+
+struct apmu_info pe_info(void)
+{
+	struct apmu_info info;
+
+	if (apmu_device_info(device(), &info, sizeof(info)))
+		errx(1, "%s", apmu_error());
+	return info;
+}
+
+struct apmu_policy *start_policy(const char *name, const struct apmu_load_options *options)
+{
+	struct apmu_image *image = apmu_image_open(name);
+	struct apmu_policy *policy = image ? apmu_policy_load(device(), image, options) : NULL;
+
+	if (!policy)
+		errx(1, "%s: %s", name, apmu_error());
+	apmu_image_close(image);
+	return policy;
+}
+
+void set_param(struct apmu_policy *policy, const char *name, uint64_t value)
+{
+	struct apmu_param param = { .value = value };
+
+	snprintf(param.name, sizeof(param.name), "%s", name);
+	if (apmu_policy_update(policy, &param, 1, 0))
+		errx(1, "%s: %s", name, apmu_error());
+}
+
+struct apmu_policy_status regulator_status(void)
+{
+	struct apmu_policy_status status = {};
+
+	while (apmu_device_next_policy(device(), status.id, &status, sizeof(status)) == 1)
+		if (!strcmp(status.name, "regulator"))
+			return status;
+	return (struct apmu_policy_status){};
+}

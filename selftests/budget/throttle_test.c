@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Whom the throttle handler stalls. */
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/param.h>
+
+#include "kselftest_harness.h"
+#include "support/budget.h"
+
+/* Offsets in the entries of tracepoints. */
+#define ENTRY_PREEMPT_COUNT	3
+#define ENTRY_IP		8
+
+FIXTURE(throttle) {
+	struct hog hogs[3];
+};
+
+FIXTURE_SETUP(throttle)
+{
+	supervise_from(0);
+}
+
+FIXTURE_TEARDOWN_PARENT(throttle)
+{
+	remove_budgets();
+}
+
+/* A pipe's pages are allocated, queued and freed under spinlocks, and copied outside them. */
+static void fill_pipes(void)
+{
+	static char data[32768];
+	int fds[2];
+
+	if (workload_pin(1) || pipe(fds))
+		_exit(1);
+	while (write(fds[1], data, sizeof(data)) > 0 && read(fds[0], data, sizeof(data)) > 0)
+		memset(data, 0, sizeof(data));
+	_exit(1);
+}
+
+/* The tracer may add one of its own, so compare with a hit in user mode. */
+static int preempt_depth(const uint8_t *entry)
+{
+	return entry[ENTRY_PREEMPT_COUNT] & 0xf;
+}
+
+TEST_F(throttle, stalls_kernel_code_but_never_with_preemption_off)
+{
+	int in_kernel = 0, spared = 0, in_user = -1, deepest = 0;
+	struct trace stalls, deferrals;
+	const uint8_t *entry;
+	pid_t pid = fork();
+	uint64_t ns;
+
+	if (!pid)
+		fill_pipes();
+	sleep_ms(10);
+	add_group("g", "1", NULL);
+	put("g/burst_us", "200");
+	trace_start(&stalls, "apmu/apmu_throttle_begin", "common_pid != 0", 1);
+	trace_start(&deferrals, "apmu/apmu_throttle_defer", NULL, 1);
+	put("g/schemata", "ACT:0=25");
+	sleep_ms(200);
+	put("g/schemata", "ACT:0=max");
+	kill(pid, SIGKILL);
+
+	while ((entry = trace_next(&stalls, &ns))) {
+		if (trace_field(entry, ENTRY_IP) >> 63)
+			in_kernel++;
+		else
+			in_user = preempt_depth(entry);
+		deepest = MAX(deepest, preempt_depth(entry));
+	}
+	while ((entry = trace_next(&deferrals, &ns)))
+		spared += preempt_depth(entry) > in_user;
+
+	TH_LOG("%d stalls in the kernel, %d deferred with preemption off", in_kernel, spared);
+	EXPECT_EQ(deepest, in_user);
+	EXPECT_GT(in_kernel, 0);
+	EXPECT_GT(spared, 0);
+}
+
+#define ACCESSES_UNDER_LOCK	8192
+
+struct section {
+	pthread_mutex_t lock;
+	struct workload load;
+	sem_t entered;
+};
+
+static void *hold_lock(void *data)
+{
+	struct section *section = data;
+
+	workload_pin(1);
+	pthread_mutex_lock(&section->lock);
+	sem_post(&section->entered);
+	workload_step(&section->load, ACCESSES_UNDER_LOCK);
+	pthread_mutex_unlock(&section->lock);
+	return NULL;
+}
+
+/* How long the caller, a real-time task, waits for a lock that CPU 1 holds. */
+static double wait_ms(struct section *section, int protocol)
+{
+	pthread_mutexattr_t attributes;
+	pthread_t holder;
+	uint64_t ns;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setprotocol(&attributes, protocol);
+	pthread_mutex_init(&section->lock, &attributes);
+	pthread_create(&holder, NULL, hold_lock, section);
+	sem_wait(&section->entered);
+
+	ns = workload_now_ns();
+	pthread_mutex_lock(&section->lock);
+	ns = workload_now_ns() - ns;
+	pthread_mutex_unlock(&section->lock);
+	pthread_join(holder, NULL);
+	return (double)ns / MS;
+}
+
+TEST_F(throttle, holder_of_a_lock_runs_while_it_inherits_a_priority)
+{
+	struct section section;
+	double plain, inheriting;
+
+	ASSERT_EQ(workload_init(&section.load, WORKLOAD_MMR, 0), 0);
+	sem_init(&section.entered, 0, 0);
+	add_group("g", "1", TIGHT_BUDGET);
+	plain = wait_ms(&section, PTHREAD_PRIO_NONE);
+	inheriting = wait_ms(&section, PTHREAD_PRIO_INHERIT);
+
+	/* The section takes 25 ms at that budget, and 3 ms without one. */
+	TH_LOG("%.1f ms, and %.1f ms with inheritance", plain, inheriting);
+	if (timing_is_checked()) {
+		EXPECT_TRUE(plain > 15);
+		EXPECT_TRUE(inheriting < 6);
+	}
+}
+
+static struct apmu_policy *start_holding(uint32_t allowed, uint32_t cpus)
+{
+	struct apmu_load_options options = APMU_LOAD_OPTIONS(.throttle_cpus = allowed);
+	struct apmu_policy *policy = start_policy("hold.apmu", &options);
+
+	set_param(policy, "cpus", cpus);
+	return policy;
+}
+
+TEST_F(throttle, requests_of_policies_are_ored_and_end_with_them)
+{
+	struct apmu_policy *first, *second;
+
+	hogs_spawn(self->hogs, 3, WORKLOAD_LLCR, 1);
+	first = start_holding(0x6, 0xf);
+	count_throttle_interrupts();
+	second = start_holding(0xe, 0x4);
+	EXPECT_TRUE(is_throttled(&self->hogs[0]));
+	EXPECT_TRUE(is_throttled(&self->hogs[1]));
+	EXPECT_EQ(throttle_interrupts(0), 0);
+	EXPECT_EQ(throttle_interrupts(3), 0);
+
+	apmu_policy_close(first);
+	EXPECT_TRUE(runs_freely(&self->hogs[0]));
+	EXPECT_TRUE(is_throttled(&self->hogs[1]));
+
+	apmu_policy_close(second);
+	EXPECT_TRUE(runs_freely(&self->hogs[1]));
+	EXPECT_EQ(pe_info().free_counters, 32);
+}
+
+TEST_F(throttle, cpu_that_is_held_for_ever_still_gets_on)
+{
+	struct apmu_policy *policy;
+	double free, held;
+
+	hogs_spawn(self->hogs, 1, WORKLOAD_LLCR, 1);
+	free = hogs_rate(self->hogs, 1, 8);
+	policy = start_holding(0x2, 0x2);
+	held = hogs_rate(self->hogs, 1, 200);
+	apmu_policy_close(policy);
+
+	/* 128000 cycles in every 50 ms are 1%. */
+	TH_LOG("%.2f%% of its speed", 100 * held / free);
+	EXPECT_TRUE(held > (timing_is_checked() ? 0.005 * free : 0));
+	EXPECT_TRUE(held < 0.03 * free);
+}
+
+TEST_HARNESS_MAIN

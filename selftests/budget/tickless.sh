@@ -1,0 +1,7 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# For a boot in which CPUs 1-3 have no tick, and each interrupt costs more.
+
+./cap_sweep -v activity_in_the_llc -v activity_of_writers &&
+	./recovery_test -f starved &&
+	./dead_pe
