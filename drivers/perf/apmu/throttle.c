@@ -124,9 +124,10 @@ static bool may_stall(struct pt_regs *regs)
 	       !rcu_preempt_depth();
 }
 
+/* Linux 6.1 masks external interrupts while it handles one. */
 static bool other_interrupt_pending(void)
 {
-	return csr_read(CSR_IP) & csr_read(CSR_IE);
+	return csr_read(CSR_IP) & (csr_read(CSR_IE) | IE_EIE);
 }
 
 /* Whether the PC or any register has changed since *@last was set. */
