@@ -177,7 +177,7 @@ TEST_F(regulator, least_budgets_hold_for_one_cpu_which_still_gets_on)
 	put("g/schemata", "MB:0=%g", mb);
 	sleep_ms(50);
 	meter_read(&self->meter);
-	EXPECT_GT(hogs_rate(self->hogs, 1, 400), 0);
+	EXPECT_GT(hogs_rate(self->hogs, 1, 1000), 0);
 	r = meter_read(&self->meter);
 	if (timing_is_checked())
 		EXPECT_NEAR((r.counts[1] + r.counts[2]) * 64 / MIB * 1e9 / r.ns, mb, 2.5);

@@ -17,10 +17,14 @@
 #define MIN_BURST_CYCLES	2500
 #define DEFAULT_BURST_CYCLES	500000
 #define MAX_BURST_CYCLES	25000000
-#define MAX_DEBT_CYCLES		2500000
+#define USUAL_DEBT_CYCLES	2500000
+#define MAX_DEBT_CYCLES		7500000
 #define MAX_PERIOD_CYCLES	50000
 #define MAX_LINE_CYCLES		10000
 #define MAX_ACCESS_CYCLES	(2 * MAX_LINE_CYCLES)
+
+/* What a CPU can do between two rings must be paid for, however small its budget. */
+#define DEBT_ACCESSES		750
 
 #define MIN_ACT_PERCENT		5
 
@@ -117,8 +121,11 @@ static struct apmu_regulator_row *add_terms(struct builder *builder, const struc
 	return row;
 }
 
-static void set_levels(const struct builder *builder, struct apmu_regulator_row *row, u32 burst_us)
+static void set_levels(const struct builder *builder, struct apmu_regulator_row *row, u32 burst_us,
+		       u32 access_cost)
 {
+	u32 debt = clamp_t(u32, access_cost / APMU_REGULATOR_SCALE * DEBT_ACCESSES,
+			   USUAL_DEBT_CYCLES, MAX_DEBT_CYCLES);
 	u32 burst = div_u64((u64)burst_us * builder->hardware->clock_hz, USEC_PER_SEC);
 	/*
 	 * A stall costs traffic of its own, so wait until the bucket is nearly full,
@@ -128,7 +135,7 @@ static void set_levels(const struct builder *builder, struct apmu_regulator_row 
 
 	row->resume = resume * APMU_REGULATOR_SCALE;
 	row->burst = burst * APMU_REGULATOR_SCALE;
-	row->ceiling = (burst + MAX_DEBT_CYCLES) * APMU_REGULATOR_SCALE;
+	row->ceiling = (burst + debt) * APMU_REGULATOR_SCALE;
 }
 
 /* @group is NULL for the global limit. */
@@ -153,7 +160,7 @@ static int add_bucket(struct builder *builder, const struct apmu_group *group,
 		return apmu_refuse(builder->why, -ENOSPC,
 				   "The regulator has no room for more budgets.");
 
-	set_levels(builder, row, (group ?: &builder->setup->fresh)->burst_us);
+	set_levels(builder, row, (group ?: &builder->setup->fresh)->burst_us, total);
 	row->cpus = group ? cpumask_bits(&group->cpus)[0] : BIT(APMU_REGULATOR_GLOBAL);
 	row->gate = BIT(group && group->reclaim ? APMU_REGULATOR_GLOBAL : APMU_REGULATOR_STRICT);
 	row->key = __ffs(row->cpus) * APMU_NR_BANDWIDTHS + resource;

@@ -108,6 +108,7 @@ static void a_line_costs_the_time_that_earns_it(struct kunit *test)
 
 	/* 15625 us are 1/64 s. */
 	KUNIT_EXPECT_EQ(test, rows[1].burst, (1 << 20) * APMU_REGULATOR_SCALE);
+	KUNIT_EXPECT_EQ(test, rows[1].ceiling - rows[1].burst, 2500000 * APMU_REGULATOR_SCALE);
 	KUNIT_EXPECT_EQ(test, rows[1].cpus, 2);
 	KUNIT_EXPECT_NE(test, rows[0].key, rows[1].key);
 }
