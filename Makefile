@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-.PHONY: help module demo test lint kernels shell guest qemu docs install deb clean
+.PHONY: help module demo test bench lint kernels shell guest qemu docs install deb clean
 
 ifdef KDIR
 .DEFAULT_GOAL := module
@@ -9,6 +9,7 @@ endif
 help:
 	@echo 'make demo                 boot Linux on the model and show the APMU at work'
 	@echo 'make test [SUITES=...]    run the tests'
+	@echo 'make bench [BENCH=...]    run the experiments; the results go to build/bench'
 	@echo 'make lint [FILES=...]     run the linters'
 	@echo 'make kernels              compile the driver against each kernel series'
 	@echo 'make shell                open a shell in the guest'
@@ -26,6 +27,9 @@ demo:
 
 test:
 	@tools/vm/test $(SUITES)
+
+bench:
+	@tools/bench/run $(BENCH)
 
 lint:
 	@tools/lint/run $(FILES)
