@@ -6,11 +6,21 @@
 
 TEST(every_owner_learns_that_the_pe_died)
 {
-	int bystander = MUST_LOAD(image_read("witness.apmu"), PARAMS({ "burst", 1 }));
-	int faulty = MUST_LOAD(image_read("faulty.apmu"), PARAMS({ "fault", FAULT_HANG }),
+	struct apmu_image_header *witness = image_read("witness.apmu");
+	struct apmu_image_header *image = image_read("faulty.apmu");
+	int bystander = MUST_LOAD(witness, PARAMS({ "burst", 1 }));
+	int faulty = MUST_LOAD(image, PARAMS({ "fault", FAULT_HANG }),
 			       .period = 20 * CYCLES_PER_MS);
+	uint64_t hung = workload_now_ns() + 20 * NS_PER_MS;
 	struct witness_entry entry;
 	char state[16];
+
+	/* A load between the hang and its discovery, into a slot that last held a trap. */
+	EXPECT_REFUSAL(LOAD(image, PARAMS({ "fault", FAULT_TRAP }, { "hook", APMU_HOOK_START })),
+		       ECANCELED, "trapped");
+	while (workload_now_ns() < hung)
+		;
+	EXPECT_REFUSAL(LOAD(witness), ENODEV, CULPRIT);
 
 	ASSERT_EQ(policy_poll(faulty, 0, PATIENCE), POLLHUP);
 	ASSERT_EQ(policy_poll(bystander, 0, PATIENCE), POLLHUP);

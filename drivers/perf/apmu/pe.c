@@ -87,8 +87,7 @@ void apmu_pe_get_words(struct apmu_pe *pe, u32 offset, void *data, size_t size)
 static void put_words(struct apmu_pe *pe, void __iomem *to, const void *data, size_t size)
 {
 	lockdep_assert_held(&pe->lock);
-	if (pe->state != APMU_PE_DEAD)
-		__iowrite32_copy(to, data, size / sizeof(u32));
+	__iowrite32_copy(to, data, size / sizeof(u32));
 }
 
 void apmu_pe_set_words(struct apmu_pe *pe, u32 offset, const void *data, size_t size)

@@ -99,7 +99,7 @@ void apmu_pe_add_suspects(struct apmu_pe *pe, int change);
 void apmu_pe_pause(struct apmu_pe *pe) __acquires(&pe->lock);
 void apmu_pe_resume(struct apmu_pe *pe) __releases(&pe->lock);
 
-/* DSPM accesses for within a pause. Writes to a dead PE are dropped. */
+/* DSPM accesses for within a pause. A dead PE is stalled or hung, so it counts as paused. */
 u32 apmu_pe_get(struct apmu_pe *pe, u32 offset);
 void apmu_pe_set(struct apmu_pe *pe, u32 offset, u32 value);
 void apmu_pe_get_words(struct apmu_pe *pe, u32 offset, void *data, size_t size);
