@@ -326,10 +326,7 @@ static int keep_runtime(struct apmu_pe *pe, const struct firmware *file, char *w
 				   "The firmware file %s is damaged, or from another release than the driver.",
 				   APMU_PE_FIRMWARE);
 
-	pe->runtime = devm_kmemdup(pe->apmu->dev, file->data + sizeof(header), size, GFP_KERNEL);
-	if (!pe->runtime)
-		return -ENOMEM;
-
+	memcpy(pe->runtime, file->data + sizeof(header), size);
 	pe->runtime_size = size;
 	return 0;
 }
@@ -339,7 +336,7 @@ int apmu_pe_fetch_runtime(struct apmu_pe *pe, char *why)
 	const struct firmware *file;
 	int err;
 
-	if (pe->runtime)
+	if (pe->runtime_size)
 		return 0;
 
 	err = apmu_request_firmware(pe->apmu, &file, APMU_PE_FIRMWARE, why);
@@ -475,6 +472,11 @@ int apmu_pe_init(struct apmu_pe *pe, struct apmu *apmu, struct work_struct *trou
 
 	if (resource_size(apmu->dspm_res) <= APMU_RT_DSPM_SIZE)
 		return dev_err_probe(apmu->dev, -EINVAL, "reg: the dspm is too small\n");
+
+	/* Allocated by a later fetch, devres would free it while sysfs can still start the PE. */
+	pe->runtime = devm_kmalloc(apmu->dev, resource_size(apmu->ispm_res), GFP_KERNEL);
+	if (!pe->runtime)
+		return -ENOMEM;
 
 	/* This spares the first load the file system. perf needs no firmware, and loads retry. */
 	apmu_pe_fetch_runtime(pe, why);

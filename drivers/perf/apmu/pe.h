@@ -31,7 +31,7 @@
  * @ispm: the instruction scratchpad
  * @dspm: the data scratchpad
  * @runtime: its code, once apmu_pe_fetch_runtime() has succeeded
- * @runtime_size: in bytes, and so the offset at which policies start
+ * @runtime_size: in bytes, and so the offset at which policies start; 0 until then
  * @origin: the PC of the ISPM's first word
  * @reservations: how many users need @doorbell and @interrupt
  * @doorbell: the counter that the host rings
