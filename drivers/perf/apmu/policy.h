@@ -27,8 +27,6 @@ struct apmu_policy;
  * @flags: %APMU_LOAD_CHECK_ONLY or 0; others are ignored
  * @pid: the loading process, or NULL for a policy of the driver's own, which
  *       users can list but neither open nor unload
- * @state: if set, replaces the first @state_size bytes of the initial state
- * @state_size: see @state
  * @evicted: if set, called once if the policy is evicted or the PE dies. It
  *           runs in process context under the layer's lock, so it must not call
  *           into this layer or take a lock that is held around such calls.
@@ -47,8 +45,6 @@ struct apmu_policy_request {
 	u64 throttle_cpus;
 	u32 flags;
 	struct pid *pid;
-	const void *state;
-	size_t state_size;
 	void (*evicted)(void *data, const char *reason);
 	void *data;
 };

@@ -91,13 +91,6 @@ static int set_params(struct apmu_policy *policy, const struct apmu_policy_reque
 	u8 fields[APMU_MAX_FIELDS];
 	int err;
 
-	if (request->state_size > image->header->state.size)
-		return apmu_refuse(why, -ELIBBAD,
-				   "Policy %s is from another release than the driver.",
-				   apmu_policy_name(policy));
-	if (request->state)
-		memcpy(state, request->state, request->state_size);
-
 	err = apmu_image_find_params(image, request->params, request->nr_params, fields, why);
 	for (unsigned int i = 0; !err && i < request->nr_params; i++) {
 		const struct apmu_image_field *field = &image->fields[fields[i]];
