@@ -93,6 +93,10 @@ static struct samples sample(struct __test_metadata *_metadata, struct perf_even
 	ASSERT_NE(NULL, event);
 	ASSERT_EQ(0, perf_evsel__mmap(event, 32));
 
+	/* Its interrupt has to find its way back to this CPU. */
+	ASSERT_EQ(0, cpu_set_online(2, false));
+	ASSERT_EQ(0, cpu_set_online(2, true));
+
 	perf_evsel__enable(event);
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++) {
 		workload_pin(cpu);
