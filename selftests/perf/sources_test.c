@@ -35,7 +35,46 @@ TEST_F(walk, counts_for_its_cpu_alone)
 			EXPECT_NEAR(rise[cpu], 2 * LINES, TOLERANCE(1));
 		else
 			EXPECT_BELOW(rise[cpu], 2 * LINES * TOLERANCE(1) / 100);
-	EXPECT_NEAR(rise[0] + rise[1] + rise[2] + rise[3], rise[NR_TEST_CPUS], TOLERANCE(0.2));
+}
+
+/* The sum over the CPUs, and the total just before and after reading them. */
+struct reading {
+	uint64_t early, sum, late;
+};
+
+static struct reading read_sources(struct perf_evsel **events)
+{
+	struct reading reading = { .early = event_count(events[NR_TEST_CPUS]) };
+
+	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+		reading.sum += event_count(events[cpu]);
+	reading.late = event_count(events[NR_TEST_CPUS]);
+	return reading;
+}
+
+TEST(the_four_sources_add_up_to_the_total)
+{
+	static const int ids[] = { APMU_EVENT_LLC_READ, APMU_EVENT_MEM_READ, LOAD };
+	struct perf_evsel *events[ARRAY_SIZE(ids)][NR_TEST_CPUS + 1];
+	struct reading before[ARRAY_SIZE(ids)];
+	struct worker workers[NR_TEST_CPUS];
+
+	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+		workers[cpu] = spawn(WORKLOAD_MMR, cpu);
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+		open_sources(events[i], ids[i]);
+		before[i] = read_sources(events[i]);
+	}
+	measure(workers, NR_TEST_CPUS, LINES / 2, events[0], &(double){ 0 }, 1);
+
+	/* Reading makes traffic too, so the sum can only lie between two totals. */
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+		struct reading after = read_sources(events[i]);
+
+		EXPECT_LE(after.early - before[i].late, after.sum - before[i].sum);
+		EXPECT_LE(after.sum - before[i].sum, after.late - before[i].early);
+		EXPECT_NEAR(after.sum - before[i].sum, after.late - before[i].early, TOLERANCE(2));
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -42,7 +42,6 @@ TEST(two_cpus_that_run_one_binary_are_told_apart)
 	EXPECT_NEAR(rise[3], LINES, TOLERANCE(1));
 	EXPECT_BELOW(rise[0], LINES * TOLERANCE(1) / 100);
 	EXPECT_BELOW(rise[2], LINES * TOLERANCE(1) / 100);
-	EXPECT_NEAR(rise[0] + rise[1] + rise[2] + rise[3], rise[NR_TEST_CPUS], TOLERANCE(0.2));
 }
 
 FIXTURE(cached_walk) {
@@ -77,7 +76,6 @@ TEST_F(cached_walk, counts_for_its_cpu_and_stays_out_of_memory)
 	measure(&self->worker, 1, accesses, self->events, rise, NR_TEST_CPUS + 2);
 	EXPECT_NEAR(rise[2], accesses, TOLERANCE(1));
 	EXPECT_BELOW(rise[1] + rise[3], accesses * TOLERANCE(1) / 100);
-	EXPECT_NEAR(rise[0] + rise[1] + rise[2] + rise[3], rise[NR_TEST_CPUS], TOLERANCE(0.2));
 	EXPECT_BELOW(rise[NR_TEST_CPUS + 1], accesses * TOLERANCE(0.1) / 100);
 }
 
