@@ -48,12 +48,15 @@ static inline void apmu_perf_lock_siblings(struct perf_event *event) {}
 static inline void apmu_perf_unlock_siblings(struct perf_event *event) {}
 #endif
 
-static inline u64 apmu_perf_config3(const struct perf_event_attr *attr)
+/* The words after config2, ORed together. */
+static inline u64 apmu_perf_later_configs(const struct perf_event_attr *attr)
 {
 #if APMU_KERNEL_BEFORE(6, 3)
 	return 0;
-#else
+#elif APMU_KERNEL_BEFORE(6, 19)
 	return attr->config3;
+#else
+	return attr->config3 | attr->config4;
 #endif
 }
 

@@ -45,7 +45,7 @@ int apmu_pmu_check_filters(struct perf_event *event)
 	if (attr->precise_ip || has_branch_stack(event))
 		return apmu_pmu_refuse(event, -EOPNOTSUPP,
 				       "the hardware records neither exact addresses nor branches");
-	if (apmu_perf_config3(attr))
+	if (apmu_perf_later_configs(attr))
 		return apmu_pmu_refuse(event, -EINVAL, "a reserved bit is set");
 
 	return 0;
