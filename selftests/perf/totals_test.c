@@ -92,4 +92,26 @@ TEST(a_disabled_event_stays_so_when_its_cpu_goes_offline)
 	EXPECT_LT(count, event_count(event));
 }
 
+TEST(a_disabled_group_counts_nothing_when_its_cpu_goes_offline)
+{
+	struct perf_event_attr attr = event_attr("apmu",
+						 APMU_PERF_CONFIG_TOTAL(APMU_EVENT_LLC_READ));
+	struct perf_event_attr attrs[] = { attr, attr };
+	int owner = uncore_cpu();
+	struct perf_evlist *group;
+	struct perf_evsel *event;
+
+	attrs[0].disabled = 1;
+	group = group_open(attrs, ARRAY_SIZE(attrs));
+	ASSERT_NE(NULL, group);
+	ASSERT_EQ(0, cpu_set_online(owner, false));
+	ASSERT_EQ(0, cpu_set_online(owner, true));
+	perf_evlist__for_each_evsel(group, event)
+		EXPECT_EQ(0, event_count(event));
+
+	ASSERT_EQ(0, perf_evsel__enable(perf_evlist__next(group, NULL)));
+	perf_evlist__for_each_evsel(group, event)
+		EXPECT_LT(0, event_count(event));
+}
+
 TEST_HARNESS_MAIN

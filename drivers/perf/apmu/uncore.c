@@ -84,6 +84,10 @@ static void uncore_start(struct perf_event *perf, int flags)
 {
 	struct uncore_event *event = perf->pmu_private;
 
+	/* One that stays off was added without its counters. */
+	if (!event->counters.claims[0].apmu)
+		return;
+
 	local64_set(&perf->hw.prev_count, apmu_event_total(&event->counters));
 	perf->hw.state = 0;
 }
@@ -110,13 +114,22 @@ static bool unpark_or_claim(struct apmu_uncore *uncore, struct uncore_event *eve
 	return true;
 }
 
+/* A group is off while its leader is. */
+static bool stays_off(struct perf_event *perf)
+{
+	struct uncore_event *event = perf->pmu_private;
+	struct uncore_event *leader = perf->group_leader->pmu_private;
+
+	return event->stay_off || (perf->group_leader->pmu == perf->pmu && leader->stay_off);
+}
+
 static int uncore_add(struct perf_event *perf, int flags)
 {
 	struct apmu_uncore *uncore = to_uncore(perf->pmu);
 	struct uncore_event *event = perf->pmu_private;
 	bool counting;
 
-	if (event->stay_off)
+	if (stays_off(perf))
 		return 0;
 
 	raw_spin_lock(&uncore->lock);
