@@ -114,4 +114,31 @@ TEST(a_disabled_group_counts_nothing_when_its_cpu_goes_offline)
 		EXPECT_LT(0, event_count(event));
 }
 
+/* The driver polls a sum every 100 ms, so its own timer calls back into it. */
+TEST(a_timer_tracepoint_can_read_an_event)
+{
+	struct perf_event_attr attrs[] = {
+		event_attr("tracepoint",
+			   read_number("/sys/kernel/tracing/events/timer/hrtimer_start/id")),
+		event_attr("apmu", APMU_PERF_CONFIG_CPU(APMU_EVENT_LATENCY, CPU)),
+	};
+	struct perf_event_mmap_page *ring;
+	struct perf_evlist *group;
+	struct perf_evsel *leader;
+
+	attrs[0].sample_period = 1;
+	attrs[0].sample_type = PERF_SAMPLE_READ;
+	attrs[0].read_format = PERF_FORMAT_GROUP;
+	group = group_open(attrs, ARRAY_SIZE(attrs));
+	ASSERT_NE(NULL, group);
+	leader = perf_evlist__next(group, NULL);
+	ASSERT_EQ(0, perf_evsel__mmap(leader, 16));
+	ring = perf_evsel__mmap_base(leader, 0, 0);
+
+	usleep(150000);
+	EXPECT_LT(0, ring->data_head);
+	/* A full ring would have spared the driver the read. */
+	EXPECT_LT(ring->data_head, ring->data_size / 2);
+}
+
 TEST_HARNESS_MAIN

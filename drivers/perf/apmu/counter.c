@@ -43,7 +43,9 @@ struct apmu_counter {
 /**
  * struct apmu_counters - all counters
  * @apmu: the device
- * @lock: protects all of this, the counters' SEL and INFO, and the EVUs' slots
+ * @lock: protects all of this, the counters' SEL and INFO, and the EVUs' slots.
+ *        A tracepoint's sample can read an event, so start no timer and send no
+ *        IPI under it.
  * @shared: a bit for each counter that is in use and shared
  * @interval_ms: of @poll, which is running or which @kick is about to start; else 0
  * @poll: reads the shared counters, on the housekeeping CPU
@@ -96,7 +98,6 @@ static unsigned int poll_interval_ms(const struct apmu_counter *counter)
 	return one_port && !counter->selector.info ? SLOW_POLL_INTERVAL_MS : POLL_INTERVAL_MS;
 }
 
-/* This can run inside apmu_counter_get(), so it takes no lock. */
 static void start_polling(void *data)
 {
 	struct apmu_counters *counters = data;
@@ -104,33 +105,34 @@ static void start_polling(void *data)
 	hrtimer_start(&counters->poll, ms_to_ktime(POLL_INTERVAL_MS), HRTIMER_MODE_REL_PINNED_HARD);
 }
 
-static void poll_within(struct apmu_counters *counters, unsigned int interval_ms)
+/* Returns whether the timer needs a kick. */
+static bool poll_within(struct apmu_counters *counters, unsigned int interval_ms)
 {
 	if (counters->interval_ms && counters->interval_ms <= interval_ms)
-		return;
+		return false;
 
 	counters->interval_ms = interval_ms;
-	smp_call_function_single_async(READ_ONCE(counters->apmu->cpu), &counters->kick);
+	return true;
 }
 
 static void poll_counters(void *data)
 {
 	struct apmu_counters *counters = data;
+	unsigned int index, interval_ms = 0;
 	unsigned long flags;
-	unsigned int index;
 
 	raw_spin_lock_irqsave(&counters->lock, flags);
-	counters->interval_ms = 0;
 	for_each_set_bit(index, &counters->shared, APMU_NR_COUNTERS) {
 		update_total(counters, index);
-		counters->interval_ms = min_not_zero(counters->interval_ms,
-						     poll_interval_ms(&counters->counter[index]));
+		interval_ms = min_not_zero(interval_ms,
+					   poll_interval_ms(&counters->counter[index]));
 	}
-
-	if (counters->interval_ms)
-		hrtimer_start(&counters->poll, ms_to_ktime(counters->interval_ms),
-			      HRTIMER_MODE_REL_PINNED_HARD);
+	counters->interval_ms = interval_ms;
 	raw_spin_unlock_irqrestore(&counters->lock, flags);
+
+	if (interval_ms)
+		hrtimer_start(&counters->poll, ms_to_ktime(interval_ms),
+			      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static enum hrtimer_restart poll_expired(struct hrtimer *timer)
@@ -244,16 +246,23 @@ int apmu_counter_get(struct apmu *apmu, struct apmu_claim *claim,
 {
 	struct apmu_counters *counters = apmu->counters;
 	unsigned long irq_flags;
+	bool kick = false;
 	int err;
 
 	*claim = (struct apmu_claim){ .flags = flags, .owner = owner };
 
-	/* With interrupts off, the housekeeping CPU cannot finish going offline. */
 	raw_spin_lock_irqsave(&counters->lock, irq_flags);
 	err = claim_counter(apmu, claim, selector ?: &select_nothing);
 	if (!err && counters->counter[claim->index].shared)
-		poll_within(counters, poll_interval_ms(&counters->counter[claim->index]));
+		kick = poll_within(counters, poll_interval_ms(&counters->counter[claim->index]));
 	raw_spin_unlock_irqrestore(&counters->lock, irq_flags);
+
+	if (kick) {
+		/* The housekeeping CPU cannot finish going offline meanwhile. */
+		preempt_disable();
+		smp_call_function_single_async(READ_ONCE(apmu->cpu), &counters->kick);
+		preempt_enable();
+	}
 
 	return err;
 }

@@ -164,7 +164,10 @@ static irqreturn_t sampler_irq(int irq, void *data)
 	apmu_sampler_stop(sampler);
 	if (local64_read(unsampled(sampler->event)) >= period(sampler))
 		take_sample(sampler);
-	apmu_sampler_start(sampler);
+
+	/* A tracepoint in the event's group can have made perf throttle it meanwhile. */
+	if (!(sampler->event->hw.state & PERF_HES_STOPPED))
+		apmu_sampler_start(sampler);
 
 	return IRQ_HANDLED;
 }
