@@ -66,4 +66,15 @@ TEST(an_event_opens_on_any_cpu_but_not_on_two)
 	EXPECT_TRUE(refusal_says("apmu", "open it on one CPU"));
 }
 
+TEST(a_group_cannot_span_both_pmus)
+{
+	struct perf_event_attr uncore = event_attr("apmu", ON_CPU2);
+	struct perf_event_attr cpu = event_attr("apmu_cpu", ANY_CPU);
+
+	EXPECT_EQ(NULL, group_open((struct perf_event_attr[]){ uncore, cpu }, 2));
+	EXPECT_TRUE(refusal_says("apmu_cpu", "two hardware PMUs"));
+	EXPECT_EQ(NULL, group_open((struct perf_event_attr[]){ cpu, uncore }, 2));
+	EXPECT_TRUE(refusal_says("apmu", "two hardware PMUs"));
+}
+
 TEST_HARNESS_MAIN

@@ -23,6 +23,7 @@ struct apmu_policies;
 struct apmu_throttle;
 struct apmu_uncore;
 struct device;
+struct pmu;
 
 enum apmu_unit_kind {
 	APMU_UNIT_NONE,
@@ -88,6 +89,7 @@ struct apmu_core {
  * @policies: private to the policy layer
  * @throttle: private to the throttle handler
  * @uncore: private to the uncore PMU
+ * @cpu_pmu: the apmu_cpu PMU
  */
 struct apmu {
 	struct device *dev;
@@ -110,6 +112,7 @@ struct apmu {
 	struct apmu_policies *policies;
 	struct apmu_throttle *throttle;
 	struct apmu_uncore *uncore;
+	struct pmu *cpu_pmu;
 };
 
 /**

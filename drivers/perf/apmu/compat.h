@@ -30,22 +30,66 @@ static inline void apmu_hrtimer_setup(struct hrtimer *timer,
  */
 #define APMU_PERF_TASK_CONTEXT	perf_sw_context
 
-static inline void apmu_perf_lock_siblings(struct perf_event *event)
+/* Until its context is locked, a leader can move to another and let that one be freed. */
+static inline struct perf_event_context *apmu_perf_lock_siblings(struct perf_event *event)
 {
-	if (event->pmu->task_ctx_nr == perf_sw_context)
-		mutex_lock(&event->group_leader->ctx->mutex);
+	struct perf_event *leader = event->group_leader;
+
+	if (event->pmu->task_ctx_nr != perf_sw_context)
+		return NULL;
+
+	for (;;) {
+		struct perf_event_context *ctx;
+
+		rcu_read_lock();
+		ctx = READ_ONCE(leader->ctx);
+		if (mutex_trylock(&ctx->mutex)) {
+			if (ctx == leader->ctx) {
+				rcu_read_unlock();
+				return ctx;
+			}
+			mutex_unlock(&ctx->mutex);
+		}
+		rcu_read_unlock();
+		schedule_timeout_uninterruptible(1);
+	}
 }
 
-static inline void apmu_perf_unlock_siblings(struct perf_event *event)
+static inline void apmu_perf_unlock_siblings(struct perf_event_context *ctx)
 {
-	if (event->pmu->task_ctx_nr == perf_sw_context)
-		mutex_unlock(&event->group_leader->ctx->mutex);
+	if (ctx)
+		mutex_unlock(&ctx->mutex);
+}
+
+/*
+ * A task's context points to the PMU of its first event until the task is next
+ * switched in, which may be after the module has gone. Do now what that does.
+ */
+static inline void apmu_perf_disown_context(struct perf_event *event)
+{
+	struct perf_event_context *ctx = event->ctx;
+
+	rcu_read_lock();
+	/* An open that fails late leaves a context too. */
+	if (!ctx && event->hw.target)
+		ctx = rcu_dereference(event->hw.target->perf_event_ctxp[perf_sw_context]);
+	if (ctx && ctx->pmu == event->pmu) {
+		raw_spin_lock_irq(&ctx->lock);
+		ctx->pmu = this_cpu_ptr(event->pmu->pmu_cpu_context)->ctx.pmu;
+		raw_spin_unlock_irq(&ctx->lock);
+	}
+	rcu_read_unlock();
 }
 #else
 #define APMU_PERF_TASK_CONTEXT	perf_hw_context
 
-static inline void apmu_perf_lock_siblings(struct perf_event *event) {}
-static inline void apmu_perf_unlock_siblings(struct perf_event *event) {}
+static inline struct perf_event_context *apmu_perf_lock_siblings(struct perf_event *event)
+{
+	return NULL;
+}
+
+static inline void apmu_perf_unlock_siblings(struct perf_event_context *ctx) {}
+static inline void apmu_perf_disown_context(struct perf_event *event) {}
 #endif
 
 /* The words after config2, ORed together. */

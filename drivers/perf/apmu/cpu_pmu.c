@@ -133,6 +133,7 @@ static void cpu_destroy(struct perf_event *perf)
 	for_each_possible_cpu(cpu)
 		if (event->on[cpu].sampler && !perf->parent)
 			apmu_sampler_put(event->on[cpu].sampler);
+	apmu_perf_disown_context(perf);
 	kfree(event);
 }
 
@@ -267,6 +268,7 @@ int apmu_cpu_pmu_init(struct apmu *apmu)
 		.read		= cpu_read,
 		.check_period	= cpu_check_period,
 	};
+	apmu->cpu_pmu = &pmu->pmu;
 
 	return apmu_pmu_register(pmu, "apmu_cpu", &caps_group);
 }

@@ -57,7 +57,8 @@ static int plan_member(struct apmu_pmu *pmu, struct apmu_plan *plan, struct perf
 	if (member->pmu == &pmu->pmu)
 		return pmu->plan_event(plan, member, cpu);
 
-	return is_software_event(member) ? 0 : -EXDEV;
+	/* Linux 6.1 takes apmu_cpu for a software PMU, and would move its events with apmu's. */
+	return is_software_event(member) && member->pmu != pmu->apmu->cpu_pmu ? 0 : -EXDEV;
 }
 
 /* @event is not yet on its leader's list of siblings. */
@@ -65,6 +66,7 @@ static int plan_group(struct apmu_plan *plan, struct perf_event *event, unsigned
 {
 	struct perf_event *leader = event->group_leader, *sibling;
 	struct apmu_pmu *pmu = to_apmu_pmu(event->pmu);
+	struct perf_event_context *locked;
 	int err;
 
 	apmu_plan_init(pmu->apmu, plan);
@@ -73,10 +75,10 @@ static int plan_group(struct apmu_plan *plan, struct perf_event *event, unsigned
 		return err;
 
 	err = plan_member(pmu, plan, leader, cpu);
-	apmu_perf_lock_siblings(event);
+	locked = apmu_perf_lock_siblings(event);
 	for_each_sibling_event(sibling, leader)
 		err = err ?: plan_member(pmu, plan, sibling, cpu);
-	apmu_perf_unlock_siblings(event);
+	apmu_perf_unlock_siblings(locked);
 
 	return err;
 }
