@@ -101,6 +101,27 @@ TEST_F(records, a_read_with_none_blocks_unless_told_not_to)
 	EXPECT_EQ(try_read(self->fd, &entry, sizeof(entry)), -EAGAIN);
 }
 
+TEST_F(records, a_read_told_not_to_block_returns_when_all_are_overwritten)
+{
+	struct itimerval patience = { .it_value.tv_usec = 50000, .it_interval.tv_usec = 20000 };
+	int fd = MUST_LOAD(self->image, .period = 1000, .ring_records = 1,
+			   PARAMS({ "burst", 1000 }));
+	struct sigaction action = { .sa_handler = ignore };
+	struct witness_entry entry;
+	int refused = 0;
+
+	ASSERT_EQ(fcntl(fd, F_SETFL, O_NONBLOCK), 0);
+	ASSERT_EQ(sigaction(SIGALRM, &action, NULL), 0);
+	ASSERT_EQ(setitimer(ITIMER_REAL, &patience, NULL), 0);
+	ASSERT_EQ(policy_poll(fd, POLLIN, PATIENCE), POLLIN);
+
+	/* A copy can succeed only between two bursts. */
+	for (int i = 0; i < 10; i++)
+		refused += try_read(fd, &entry, sizeof(entry)) == -EAGAIN;
+	EXPECT_GT(refused, 0);
+	close(fd);
+}
+
 TEST_F(records, edge_triggered_epoll_sees_every_batch)
 {
 	struct epoll_event event = { .events = EPOLLIN | EPOLLET };

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "internal.h"
@@ -189,9 +190,18 @@ int apmu_policy_stop(struct apmu_policy *policy)
 	return libapmu_ioctl(policy->fd, APMU_POLICY_STOP, NULL, 0, "stop the policy");
 }
 
+static long long now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
 int apmu_policy_read(struct apmu_policy *policy, const struct apmu_record **record, int timeout_ms)
 {
 	struct pollfd readable = { .fd = policy->fd, .events = POLLIN };
+	long long deadline = timeout_ms > 0 ? now_ms() + timeout_ms : 0;
 
 	while (policy->next >= policy->end) {
 		ssize_t size = read(policy->fd, policy->buffer, sizeof(policy->buffer));
@@ -203,6 +213,11 @@ int apmu_policy_read(struct apmu_policy *policy, const struct apmu_record **reco
 			policy->end = size;
 		} else if (errno != EAGAIN || !timeout_ms || poll(&readable, 1, timeout_ms) <= 0) {
 			return libapmu_fail(errno, "cannot read a record: %m");
+		} else if (timeout_ms > 0) {
+			/* What poll() saw may be overwritten before it is read, every time. */
+			long long left = deadline - now_ms();
+
+			timeout_ms = left > 0 ? left : 0;
 		}
 	}
 	*record = (void *)policy->buffer + policy->next;

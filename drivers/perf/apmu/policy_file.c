@@ -49,8 +49,13 @@ static ssize_t apmu_policy_read_iter(struct kiocb *iocb, struct iov_iter *to)
 		ready = readiness(policy);
 		if (ready == EPOLLHUP)
 			return 0;
-		if (!ready && iocb->ki_filp->f_flags & O_NONBLOCK)
+		/* Not another try: the PE may overwrite every record before it is copied. */
+		if (!(ready & EPOLLHUP) && iocb->ki_filp->f_flags & O_NONBLOCK) {
+			/* Edge-triggered epoll must hear of the records that are left. */
+			if (ready)
+				wake_up_interruptible_all(&policy->policies->pe.readers);
 			return -EAGAIN;
+		}
 		if (signal_pending(current) ||
 		    wait_event_interruptible(policy->policies->pe.readers, readiness(policy)))
 			return -ERESTARTSYS;
