@@ -52,7 +52,7 @@ static uint32_t skid(const struct profile *profile)
 }
 
 __printf(2, 3)
-static void note(json_object *notes, const char *format, ...)
+static void note(struct json_object *notes, const char *format, ...)
 {
 	char text[2 * APMU_TEXT_SIZE];
 	va_list arguments;

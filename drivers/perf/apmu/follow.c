@@ -208,7 +208,7 @@ struct apmu_follower *apmu_follower_create(struct apmu *apmu, const struct apmu_
 
 	if (task->flags || memchr_inv(task->reserved, 0, sizeof(task->reserved)))
 		return ERR_PTR(apmu_refuse(why, -EINVAL,
-					   "The task has an unknown flag, or a reserved field is set."));
+					   "The task sets an unknown flag or a reserved field."));
 
 	follower = kzalloc(struct_size(follower, on, nr_cpu_ids), GFP_KERNEL);
 	if (!follower)

@@ -73,9 +73,9 @@ static inline void take_reading(struct reading *reading)
 	const uint32_t *counter = &COUNTER(AWAY) + 1;
 	uint32_t *value = reading->values + 1, cycles = apmu_cycles();
 
-	do
+	do {
 		*value++ = apmu_counter_read(*counter++);
-	while (rarely(*counter != APMU_NO_COUNTER));
+	} while (rarely(*counter != APMU_NO_COUNTER));
 	reading->cycles = cycles;
 	reading->values[0] = cycles - apmu_counter_read(COUNTER(AWAY));
 	reading->traps_after = apmu_counter_read(COUNTER(TRAPS));
