@@ -11,6 +11,9 @@
 #define APMU_PROFILE_MAX_EVENTS	8
 /* A call that takes this long, switched out or not, could wrap a counter. */
 #define APMU_PROFILE_MAX_CYCLES	(1U << 30)
+/* For &apmu_profile.looks. The most stays within a hook's limit at 50 MHz. */
+#define APMU_PROFILE_FAIR_LOOKS	16
+#define APMU_PROFILE_MAX_LOOKS	48
 /* A record is emitted once its calls take this many bytes, and when the policy stops. */
 #define APMU_PROFILE_RECORD_FILL	960
 
@@ -65,7 +68,7 @@ struct apmu_profile_group {
  * @depth: calls that have begun and not ended
  * @doubts: %APMU_PROFILE_GUESSED and %APMU_PROFILE_STRAY
  * @too_long: calls of %APMU_PROFILE_MAX_CYCLES or more
- * @reserved: zero
+ * @looks: parameter: after this many hits in a row, give up a call so that others can run
  * @entries: all calls, whether they were measured or not
  * @nested: those known to have begun within another
  * @groups: the measured calls that took no trap, and those that did
@@ -76,7 +79,7 @@ struct apmu_profile {
 	int32_t depth;
 	uint32_t doubts;
 	uint32_t too_long;
-	uint32_t reserved;
+	uint32_t looks;
 	uint64_t entries;
 	uint64_t nested;
 	struct apmu_profile_group groups[2];

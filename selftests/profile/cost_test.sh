@@ -6,7 +6,8 @@
 # shellcheck source=profile.sh
 . ./profile.sh
 
-CALLS=10000
+# Enough for one stray interrupt to be well under 0.5% of the run.
+CALLS=200000
 # Where the linker puts the first byte of a program that is not position-independent.
 LINK_ADDRESS=0x10000
 PROBED_CALLS=200

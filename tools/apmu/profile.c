@@ -116,6 +116,7 @@ static struct apmu_policy *load_profiler(const struct request *request,
 {
 	const struct apmu_task *task = &profile->milestones.task;
 	const struct event_list *events = &profile->events;
+	const bool shared = profile->shared_cycles;
 	const unsigned int exits = APMU_EVENT_MILESTONES(1, task->nr_milestones - 1);
 	struct apmu_event_spec specs[APMU_MAX_EVENTS] = {
 		[APMU_PROFILE_ENTRIES].config = APMU_PERF_CONFIG(APMU_EVENT_MILESTONES(0, 0)),
@@ -124,6 +125,7 @@ static struct apmu_policy *load_profiler(const struct request *request,
 		[APMU_PROFILE_AWAY].config = APMU_PERF_CONFIG(APMU_EVENT_TASK_AWAY),
 	};
 	const struct apmu_param params[] = {
+		{ "looks", shared ? APMU_PROFILE_FAIR_LOOKS : APMU_PROFILE_MAX_LOOKS },
 		{ "region", !request->function },
 		{ "call_size", request->calls ? call_size(profile) : 0 },
 	};
@@ -137,14 +139,14 @@ static struct apmu_policy *load_profiler(const struct request *request,
 	return load_shipped("profile", &options);
 }
 
-/* Raises &profile.shared_cycles to what the other policies that are running have taken. */
-static void note_other_policies(struct profile *profile, struct apmu_policy *own)
+/* Raises &profile.shared_cycles to what the policies that run, while ours does not, have taken. */
+static void note_other_policies(struct profile *profile)
 {
 	struct apmu_policy_status other = {};
 	uint32_t cycles = 0;
 
 	while (check(apmu_device_next_policy(device(), other.id, &other, sizeof(other))))
-		if (other.id != apmu_policy_id(own) && other.state == APMU_POLICY_RUNNING)
+		if (other.state == APMU_POLICY_RUNNING)
 			cycles += other.worst_cycles + TURN_CYCLES;
 	if (cycles > profile->shared_cycles)
 		profile->shared_cycles = cycles;
@@ -191,7 +193,7 @@ static void collect(struct profile *profile, struct apmu_policy *policy)
 	if (profile->calls)
 		drain_records(policy, save_calls, profile->calls);
 	profile->lost_records = policy_status(policy).lost_records;
-	note_other_policies(profile, policy);
+	note_other_policies(profile);
 }
 
 static void choose_milestones(struct profile *profile, const struct request *request, pid_t pid)
@@ -217,8 +219,8 @@ static int profile_main(int argc, char **argv)
 
 	tracee_start(&tracee, request.command, request.cpus);
 	choose_milestones(&profile, &request, tracee.pid);
+	note_other_policies(&profile);
 	policy = load_profiler(&request, &profile);
-	note_other_policies(&profile, policy);
 	redirect_output(request.output);
 	if (request.calls) {
 		profile.calls = tmpfile();

@@ -23,8 +23,6 @@
 #define rarely(test)	__builtin_expect(!!(test), 0)
 
 #define NR_READINGS	3
-/* Then other policies get their turn. The hit that is left makes the hook due again. */
-#define MAX_LOOKS	16
 
 struct reading {
 	struct reading *next;
@@ -219,6 +217,7 @@ static __noinline void look(struct profiler *p, uint32_t woken, uint32_t looks_l
 	take_reading(now);
 	woken &= p->in_order;
 	p->in_order = woken && entries + exits == 1 ? ~0U : 0;
+	/* Others get their turn, and the hit makes the hook due again. */
 	if (rarely(!looks_left--)) {
 		p->late = true;
 		return;
@@ -249,7 +248,7 @@ static __noinline void look(struct profiler *p, uint32_t woken, uint32_t looks_l
 
 static void activity(struct profiler *p, uint32_t woken)
 {
-	look(p, woken, MAX_LOOKS);
+	look(p, woken, p->report.looks);
 }
 
 static void start(struct profiler *p)
@@ -268,7 +267,9 @@ static void stop(struct profiler *p)
 
 #define NO_CALLS	{ .figures = { [0 ... APMU_PROFILE_MAX_EVENTS].min = UINT32_MAX } }
 
-APMU_STATE(struct profiler, .report.groups = { NO_CALLS, NO_CALLS }, .in_order = ~0U);
+APMU_STATE(struct profiler, .in_order = ~0U, .report.looks = APMU_PROFILE_FAIR_LOOKS,
+	   .report.groups = { NO_CALLS, NO_CALLS });
+APMU_PARAM(struct apmu_profile, looks, 1, APMU_PROFILE_MAX_LOOKS);
 APMU_PARAM(struct apmu_profile, region, 0, 1);
 APMU_PARAM(struct apmu_profile, call_size, 0, sizeof(struct apmu_profile_call));
 
