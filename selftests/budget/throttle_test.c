@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
@@ -93,6 +94,7 @@ static void *hold_lock(void *data)
 	struct section *section = data;
 
 	workload_pin(1);
+	setpriority(PRIO_PROCESS, gettid(), 1);
 	pthread_mutex_lock(&section->lock);
 	sem_post(&section->entered);
 	workload_step(&section->load, ACCESSES_UNDER_LOCK);
@@ -100,7 +102,7 @@ static void *hold_lock(void *data)
 	return NULL;
 }
 
-/* How long the caller, a real-time task, waits for a lock that CPU 1 holds. */
+/* How long the caller waits for a lock that a thread at nice 1 holds on CPU 1. */
 static double wait_ms(struct section *section, int protocol)
 {
 	pthread_mutexattr_t attributes;
@@ -121,22 +123,26 @@ static double wait_ms(struct section *section, int protocol)
 	return (double)ns / MS;
 }
 
-TEST_F(throttle, holder_of_a_lock_runs_while_it_inherits_a_priority)
+TEST_F(throttle, holder_of_a_lock_runs_while_it_inherits_a_real_time_priority)
 {
 	struct section section;
-	double plain, inheriting;
+	double plain, inheriting, nice;
 
 	ASSERT_EQ(workload_init(&section.load, WORKLOAD_MMR, 0), 0);
 	sem_init(&section.entered, 0, 0);
 	add_group("g", "1", TIGHT_BUDGET);
 	plain = wait_ms(&section, PTHREAD_PRIO_NONE);
 	inheriting = wait_ms(&section, PTHREAD_PRIO_INHERIT);
+	ASSERT_EQ(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){}), 0);
+	nice = wait_ms(&section, PTHREAD_PRIO_INHERIT);
 
 	/* The section takes 25 ms at that budget, and 3 ms without one. */
-	TH_LOG("%.1f ms, and %.1f ms with inheritance", plain, inheriting);
+	TH_LOG("%.1f ms; inheriting a real-time priority %.1f, a nice level %.1f", plain,
+	       inheriting, nice);
 	if (timing_is_checked()) {
 		EXPECT_TRUE(plain > 15);
 		EXPECT_TRUE(inheriting < 6);
+		EXPECT_TRUE(nice > 15);
 	}
 }
 

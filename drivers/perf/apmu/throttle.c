@@ -100,10 +100,13 @@ static void ring_again_in(struct apmu_doorbell *doorbell, unsigned int steps)
 	apmu_counter_read(&doorbell->claim);
 }
 
-/* It holds a priority-inheriting lock that someone more urgent is waiting for. */
+/*
+ * It holds a priority-inheriting lock that a more urgent real-time task is waiting
+ * for. Nice levels are inherited too, but anyone can arrange that.
+ */
 static bool is_boosted(void)
 {
-	return READ_ONCE(current->prio) < current->normal_prio;
+	return READ_ONCE(current->prio) < min(current->normal_prio, MAX_RT_PRIO);
 }
 
 /*
