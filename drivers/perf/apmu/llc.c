@@ -29,7 +29,8 @@ static int read_llc(struct device *dev, struct device_node *node, struct apmu_ll
 	if (IS_ERR(llc->regs))
 		return dev_err_probe(dev, PTR_ERR(llc->regs), "%pOF: cannot map reg\n", node);
 	if (regs_size < LLC_WAY_MASK(APMU_PACKET_FIELD + 1))
-		return dev_err_probe(dev, -EINVAL, "%pOF: reg does not reach the way masks\n", node);
+		return dev_err_probe(dev, -EINVAL, "%pOF: reg does not reach the way masks\n",
+				     node);
 
 	llc->way_bytes = size / ways;
 	llc->all_ways = GENMASK(ways - 1, 0);

@@ -97,7 +97,8 @@ void apmu_monitor_settle(struct apmu_monitor *monitor, const struct apmu_setup *
 
 		if (monitor->counting) {
 			now[APMU_USAGE_READS] = apmu_counter_total(&state->claims[APMU_MEM_READS]);
-			now[APMU_USAGE_WRITES] = apmu_counter_total(&state->claims[APMU_MEM_WRITES]);
+			now[APMU_USAGE_WRITES] =
+				apmu_counter_total(&state->claims[APMU_MEM_WRITES]);
 		}
 		for (int i = 0; i < APMU_NR_USAGES; i++) {
 			usage[i] += now[i] - state->settled[i];
