@@ -45,7 +45,8 @@ int apmu_fake_init(struct kunit *test)
 			apmu->cores[cpu] = core;
 	}
 
-	apmu->dev = root_device_register("apmu-fake");
+	/* No owner: Linux 6.1 runs the tests before their module is in sysfs. */
+	apmu->dev = __root_device_register("apmu-fake", NULL);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, apmu->dev);
 	test->priv = apmu;
 
