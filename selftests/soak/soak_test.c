@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * All of the driver's users at once, while CPUs come and go, clients are killed
+ * and the module is reloaded. SOAK_SEED and SOAK_ROUNDS choose another run.
+ */
+#include <limits.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <syslog.h>
+
+#include <kselftest_harness.h>
+
+#include "events.h"
+#include "loader.h"
+#include "support/clients.h"
+#include "support/driver.h"
+#include "system.h"
+
+#define UPSETS_PER_ROUND	8
+/* Counted in the clients' acts, so that a slow kernel does as much as a fast one. */
+#define MAX_ACTS_PER_UPSET	24
+#define PATIENCE_NS		(30 * 1000000000ULL)
+
+struct tally {
+	unsigned long acts, successes;
+};
+
+FIXTURE(soak) {
+	pid_t pids[NR_CLIENTS];
+	struct tally *tallies;
+	unsigned int kills, hotplugs, reloads;
+	uint32_t ispm_free;
+	int log;
+};
+
+/* For what a test calls. */
+#define SOAK_PARAMS	struct __test_metadata *_metadata, FIXTURE_DATA(soak) *self
+#define SOAK		_metadata, self
+
+FIXTURE_SETUP(soak)
+{
+	self->tallies = mmap(NULL, NR_CLIENTS * sizeof(*self->tallies), PROT_READ | PROT_WRITE,
+			     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	ASSERT_NE(MAP_FAILED, self->tallies);
+	/* So that a killed client's children can be waited for. */
+	ASSERT_EQ(0, prctl(PR_SET_CHILD_SUBREAPER, 1));
+	self->ispm_free = device_info().ispm_free;
+	close_apmu_device();
+	self->log = log_open();
+	ASSERT_EQ(0, workload_init(&client_load, WORKLOAD_MMR, 0));
+}
+
+FIXTURE_TEARDOWN(soak)
+{
+}
+
+static void start_client(SOAK_PARAMS, int index)
+{
+	unsigned int seed = random();
+
+	self->pids[index] = fork();
+	ASSERT_LE(0, self->pids[index]);
+	if (self->pids[index]) {
+		setpgid(self->pids[index], 0);
+		return;
+	}
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	setpgid(0, 0);
+	srandom(seed);
+	for (;; self->tallies[index].acts++)
+		self->tallies[index].successes += clients[index].act();
+}
+
+static void kill_client(SOAK_PARAMS, int index)
+{
+	int status;
+
+	kill(-self->pids[index], SIGKILL);
+	while (waitpid(-self->pids[index], &status, 0) > 0) {
+		ASSERT_TRUE(!status || status == SIGKILL)
+			TH_LOG("the client for %s ended with %#x", clients[index].name, status);
+	}
+	self->kills++;
+}
+
+static void kill_clients(SOAK_PARAMS, bool pins_driver)
+{
+	for (int i = 0; i < NR_CLIENTS; i++)
+		if (clients[i].pins_driver == pins_driver)
+			kill_client(SOAK, i);
+}
+
+/* Those of the clients that wait for the driver, as the others would hide a deadlock. */
+static unsigned long acts_so_far(FIXTURE_DATA(soak) *self)
+{
+	unsigned long acts = 0;
+
+	for (int i = 0; i < NR_CLIENTS; i++)
+		if (clients[i].pins_driver)
+			acts += self->tallies[i].acts;
+	return acts;
+}
+
+static void let_clients_act(SOAK_PARAMS)
+{
+	unsigned long goal = acts_so_far(self) + random_below(MAX_ACTS_PER_UPSET);
+	uint64_t deadline = workload_now_ns() + PATIENCE_NS;
+
+	while (acts_so_far(self) < goal) {
+		ASSERT_LT(workload_now_ns(), deadline);
+		usleep(timing_is_checked() ? 3000 : 20000);
+	}
+}
+
+/* The CPU that keeps house has the most to hand over. */
+static void toggle_a_cpu(SOAK_PARAMS)
+{
+	int cpu = random_below(2) ? uncore_cpu() : (int)random_below(NR_TEST_CPUS);
+	bool online = read_number("/sys/devices/system/cpu/cpu%d/online", cpu);
+
+	if (online && sysconf(_SC_NPROCESSORS_ONLN) <= 2) {
+		for (cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+			ASSERT_EQ(0, cpu_set_online(cpu, true));
+	} else {
+		ASSERT_EQ(0, cpu_set_online(cpu, !online));
+	}
+	self->hotplugs++;
+}
+
+static void upset(SOAK_PARAMS)
+{
+	int victim = random_below(NR_CLIENTS);
+
+	if (random_below(2)) {
+		toggle_a_cpu(SOAK);
+	} else {
+		kill_client(SOAK, victim);
+		start_client(SOAK, victim);
+	}
+}
+
+/* Detached policies and budgets are still in force, and are still being written. */
+static void reload_driver(SOAK_PARAMS)
+{
+	ASSERT_EQ(0, driver_unload());
+	ASSERT_TRUE(driver_is_gone());
+	ASSERT_TRUE(driver_load());
+	self->reloads++;
+}
+
+static void remove_what_outlives_clients(struct __test_metadata *_metadata)
+{
+	struct apmu_policy_status status = {};
+
+	for (int group = 0; group < NR_GROUPS; group++) {
+		if (read_number(RESCTRL "%s/burst_us", GROUP_NAME(group)) != -ENOENT)
+			ASSERT_EQ(0, write_text(GROUP_NAME(group), RESCTRL "delete_group"));
+	}
+	while (!try_ioctl(apmu_device(), APMU_NEXT_POLICY, &status)) {
+		ASSERT_EQ(APMU_POLICY_F_DETACHED, status.flags);
+		ASSERT_EQ(0, unload_policy(status.id));
+	}
+}
+
+static bool is_expected(const char *message)
+{
+	return strstr(message, "Policy restless trapped") ||
+	       strstr(message, "Policy restless was evicted") ||
+	       strstr(message, "callbacks suppressed") || strstr(message, "no longer affine");
+}
+
+static void expect_clean_log(SOAK_PARAMS)
+{
+	const char *message;
+	int level;
+
+	while ((message = log_next(self->log, &level))) {
+		EXPECT_TRUE(level > LOG_WARNING || is_expected(message))
+			TH_LOG("the kernel said: %s", message);
+	}
+}
+
+static void run_round(SOAK_PARAMS, bool reload)
+{
+	for (int i = 0; i < NR_CLIENTS; i++)
+		start_client(SOAK, i);
+	for (int i = 0; i < UPSETS_PER_ROUND; i++) {
+		let_clients_act(SOAK);
+		upset(SOAK);
+	}
+
+	kill_clients(SOAK, true);
+	if (reload)
+		reload_driver(SOAK);
+	kill_clients(SOAK, false);
+
+	remove_what_outlives_clients(_metadata);
+	ASSERT_EQ(self->ispm_free, device_info().ispm_free);
+	ASSERT_TRUE(driver_is_idle());
+	ASSERT_TRUE(all_event_slots_are_free());
+	expect_clean_log(SOAK);
+}
+
+/* Each access misses every cache. */
+static void expect_true_counts(struct __test_metadata *_metadata, int cpu)
+{
+	struct perf_evsel *misses;
+
+	ASSERT_EQ(0, cpu_set_online(cpu, true));
+	ASSERT_EQ(0, workload_pin(cpu));
+	misses = uncore_open(APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, cpu));
+	workload_step(&client_load, 200000);
+	EXPECT_NEAR(event_count(misses), 200000, timing_is_checked() ? 2 : 50);
+	event_close(misses);
+}
+
+static unsigned int setting(const char *name, unsigned int preset)
+{
+	const char *text = getenv(name);
+	unsigned int value = preset;
+	char rest;
+
+	if (text && (sscanf(text, "%u %c", &value, &rest) != 1 || value > INT_MAX))
+		ksft_exit_fail_msg("%s must be a whole number, not '%s'\n", name, text);
+	ksft_print_msg("%s=%u\n", name, value);
+	return value;
+}
+
+TEST_F_TIMEOUT(soak, leaves_everything_free_and_the_log_clean, INT_MAX)
+{
+	unsigned int rounds = setting("SOAK_ROUNDS", timing_is_checked() ? 6 : 2);
+
+	srandom(setting("SOAK_SEED", 1));
+	for (unsigned int round = 0; round < rounds; round++)
+		run_round(SOAK, round % 2);
+
+	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+		expect_true_counts(_metadata, cpu);
+
+	TH_LOG("%u kills, %u hotplugs, %u reloads", self->kills, self->hotplugs, self->reloads);
+	for (int i = 0; i < NR_CLIENTS; i++) {
+		TH_LOG("%s: %lu of %lu acts succeeded", clients[i].name, self->tallies[i].successes,
+		       self->tallies[i].acts);
+		EXPECT_LT(0, self->tallies[i].successes);
+	}
+}
+
+TEST_HARNESS_MAIN
