@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-.PHONY: help module demo test bench lint kernels shell guest qemu docs install deb clean
+.PHONY: help module demo test test-debug bench lint kernels shell guest qemu docs install deb clean
 
 ifdef KDIR
 .DEFAULT_GOAL := module
@@ -9,6 +9,7 @@ endif
 help:
 	@echo 'make demo                 boot Linux on the model and show the APMU at work'
 	@echo 'make test [SUITES=...]    run the tests'
+	@echo 'make test-debug           run them with lockdep, KASAN and kmemleak, and on PREEMPT_RT'
 	@echo 'make bench [BENCH=...]    run the experiments; the results go to build/bench'
 	@echo 'make lint [FILES=...]     run the linters'
 	@echo 'make kernels              compile the driver against each kernel series'
@@ -27,6 +28,9 @@ demo:
 
 test:
 	@tools/vm/test $(SUITES)
+
+test-debug:
+	@tools/vm/test-kernels debug,rt $(SUITES)
 
 bench:
 	@tools/bench/run $(BENCH)
