@@ -153,8 +153,10 @@ static int write_target(const char *text)
 
 static int load(void)
 {
-	return LOAD(image, .throttle_cpus = 1, PARAMS({ "fate", 0 }),
-		    EVENTS({ .config = APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, 0) }));
+	struct apmu_task self = { .tid = getpid() };
+
+	return LOAD(image, .throttle_cpus = 1, .task = ADDRESS(&self), PARAMS({ "fate", 0 }),
+		    EVENTS({ .config = APMU_PERF_CONFIG(APMU_EVENT_MEM_READ) }));
 }
 
 /* The device is opened again here, where no allocation fails. */

@@ -165,12 +165,15 @@ static bool run_policy(void)
 {
 	static struct apmu_image_header *image;
 	enum fate fate = random_below(4) ? FATE_LIVE : ONE_OF(int, FATE_TRAP, FATE_RUN_AWAY);
+	struct apmu_task self = { .tid = getpid(), .nr_milestones = random_below(2) };
+	bool follows = !random_below(3);
 	int fd;
 
 	image = image ?: image_read("restless.apmu");
 	fd = LOAD(image, .throttle_cpus = 1 + random_below(15), .ring_records = random_below(200),
 		  .flags = random_below(6) ? 0 : APMU_LOAD_DETACH,
-		  EVENTS({ .config = APMU_PERF_CONFIG_CPU(any_event(), any_cpu()),
+		  .task = follows ? ADDRESS(&self) : 0,
+		  EVENTS({ .config = APMU_PERF_CONFIG_CPU(any_event(), follows ? 0 : any_cpu()),
 			   .flags = random_below(2) ? APMU_EVENT_PRIVATE : 0 }));
 	if (!WORKED(fd, ENOSPC, EBUSY)) {
 		nap();

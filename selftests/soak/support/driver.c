@@ -91,6 +91,7 @@ bool driver_is_gone(void)
 {
 	return CHECK(access("/dev/apmu0", F_OK)) && CHECK(access("/sys/class/apmu", F_OK)) &&
 	       CHECK(access(PMU_DIR "apmu", F_OK)) && CHECK(access(PMU_DIR "apmu_cpu", F_OK)) &&
+	       CHECK(access(PMU_DIR "apmu_policy", F_OK)) &&
 	       CHECK(!mentions("/proc/devices", "apmu")) &&
 	       CHECK(!mentions("/proc/iomem", "10405000")) && interrupts_are_free();
 }
