@@ -78,13 +78,18 @@ static inline uint64_t locate(HeSocHart *hart, vaddr address,
     return locate_slowly(hart, address, type, mmu_idx, index);
 }
 
+static inline bool may_miss(HeSocHart *hart, uint64_t offset, int mmu_idx)
+{
+    return offset < HE_SOC_DRAM_SIZE && !(hart->ideal_modes & BIT(mmu_idx));
+}
+
 void HELPER(he_soc_load)(CPURISCVState *env, target_ulong address,
                          uint32_t mmu_idx, uint32_t index)
 {
     HeSocHart *hart = env_hart(env);
     uint64_t offset = locate(hart, address, MMU_DATA_LOAD, mmu_idx, index);
 
-    if (offset < HE_SOC_DRAM_SIZE && !l1_load_hits(&hart->l1, offset)) {
+    if (may_miss(hart, offset, mmu_idx) && !l1_load_hits(&hart->l1, offset)) {
         l1_load_miss(&hart->l1, offset, cycle_of(hart, index));
     }
 }
@@ -95,7 +100,7 @@ void HELPER(he_soc_store)(CPURISCVState *env, target_ulong address,
     HeSocHart *hart = env_hart(env);
     uint64_t offset = locate(hart, address, MMU_DATA_STORE, mmu_idx, index);
 
-    if (offset < HE_SOC_DRAM_SIZE && !l1_store_hits(&hart->l1, offset)) {
+    if (may_miss(hart, offset, mmu_idx) && !l1_store_hits(&hart->l1, offset)) {
         l1_store_miss(&hart->l1, offset, cycle_of(hart, index));
     }
 }
@@ -106,7 +111,7 @@ void HELPER(he_soc_atomic)(CPURISCVState *env, target_ulong address,
     HeSocHart *hart = env_hart(env);
     uint64_t offset = locate(hart, address, MMU_DATA_STORE, mmu_idx, index);
 
-    if (offset < HE_SOC_DRAM_SIZE) {
+    if (may_miss(hart, offset, mmu_idx)) {
         l1_atomic(&hart->l1, offset, size, cycle_of(hart, index));
     }
 }

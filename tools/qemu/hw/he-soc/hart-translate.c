@@ -154,7 +154,8 @@ static void gen_block_start(HeSocHart *hart, const TranslationBlock *tb,
     TCGLabel *ready = gen_new_label();
     uint32_t line = 0, count = 0;
 
-    if (offset <= HE_SOC_DRAM_SIZE - tb->size) {
+    if (offset <= HE_SOC_DRAM_SIZE - tb->size &&
+        !(hart->ideal_modes & BIT(cpu_mmu_index(CPU(hart), true)))) {
         line = offset / L1_LINE_SIZE;
         count = DIV_ROUND_UP(offset + tb->size, L1_LINE_SIZE) - line;
     }

@@ -18,6 +18,7 @@ DECLARE_INSTANCE_CHECKER(HeSocHart, HE_SOC_HART, TYPE_HE_SOC_HART)
  * @block_length: the instructions in the current block. Each takes a cycle,
  *                and @time has been charged for all of them.
  * @dram: where the host has DRAM
+ * @ideal_modes: a bit for each MMU index that always hits the L1 caches
  * @counter_bias: for mcycle and minstret, what to add to the running total,
  *                or the value itself while the counter is inhibited
  */
@@ -27,6 +28,7 @@ struct HeSocHart {
     LockstepHart time;
     uint32_t block_length;
     uint8_t *dram;
+    uint32_t ideal_modes;
     uint64_t counter_bias[2];
     Evu evu;
     L1 l1;

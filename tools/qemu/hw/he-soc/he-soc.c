@@ -35,6 +35,7 @@ struct HeSocState {
     uint32_t boot_hart;
     uint32_t apmu_clock;
     bool paced;
+    bool ideal_kernel;
     char *disks[NUM_DISKS];
 
     HeSocHart *harts[HE_SOC_HARTS];
@@ -110,6 +111,9 @@ static void create_harts(HeSocState *s)
                                       &s->interconnect);
         DeviceState *dev = DEVICE(hart);
 
+        if (s->ideal_kernel) {
+            hart->ideal_modes = BIT(PRV_S) | BIT(PRV_M);
+        }
         s->harts[i] = hart;
         s->evus.units[i] = &hart->evu;
         s->clint.harts[i].software_line = qdev_get_gpio_in(dev, IRQ_M_SOFT);
@@ -233,6 +237,11 @@ static void set_paced(Object *obj, bool value, Error **errp)
     HE_SOC_MACHINE(obj)->paced = value;
 }
 
+static void set_ideal_kernel(Object *obj, bool value, Error **errp)
+{
+    HE_SOC_MACHINE(obj)->ideal_kernel = value;
+}
+
 static void set_disk0(Object *obj, const char *value, Error **errp)
 {
     HE_SOC_MACHINE(obj)->disks[0] = g_strdup(value);
@@ -273,6 +282,9 @@ static void he_soc_class_init(ObjectClass *oc, void *data)
     object_class_property_add_bool(oc, "paced", NULL, set_paced);
     object_class_property_set_description(oc, "paced",
                                           "Let idle time pass as on the host");
+    object_class_property_add_bool(oc, "ideal-kernel", NULL, set_ideal_kernel);
+    object_class_property_set_description(oc, "ideal-kernel",
+                                          "Let privileged code miss no cache");
     object_class_property_add_str(oc, "disk0", NULL, set_disk0);
     object_class_property_add_str(oc, "disk1", NULL, set_disk1);
 }
