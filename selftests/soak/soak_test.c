@@ -25,28 +25,25 @@ struct tally {
 	unsigned long acts, successes;
 };
 
-FIXTURE(soak) {
-	pid_t pids[NR_CLIENTS];
-	struct tally *tallies;
-	unsigned int kills, hotplugs, reloads;
-	uint32_t ispm_free;
-	int log;
-};
+static pid_t pids[NR_CLIENTS];
+static struct tally *tallies;
+static unsigned int kills, hotplugs, reloads;
+static uint32_t ispm_free;
+static int kernel_log;
 
-/* For what a test calls. */
-#define SOAK_PARAMS	struct __test_metadata *_metadata, FIXTURE_DATA(soak) *self
-#define SOAK		_metadata, self
+FIXTURE(soak) {
+};
 
 FIXTURE_SETUP(soak)
 {
-	self->tallies = mmap(NULL, NR_CLIENTS * sizeof(*self->tallies), PROT_READ | PROT_WRITE,
-			     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	ASSERT_NE(MAP_FAILED, self->tallies);
+	tallies = mmap(NULL, NR_CLIENTS * sizeof(*tallies), PROT_READ | PROT_WRITE,
+		       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	ASSERT_NE(MAP_FAILED, tallies);
 	/* So that a killed client's children can be waited for. */
 	ASSERT_EQ(0, prctl(PR_SET_CHILD_SUBREAPER, 1));
-	self->ispm_free = device_info().ispm_free;
+	ispm_free = device_info().ispm_free;
 	close_apmu_device();
-	self->log = log_open();
+	kernel_log = log_open();
 	ASSERT_EQ(0, workload_init(&client_load, WORKLOAD_MMR, 0));
 }
 
@@ -54,67 +51,67 @@ FIXTURE_TEARDOWN(soak)
 {
 }
 
-static void start_client(SOAK_PARAMS, int index)
+static void start_client(struct __test_metadata *_metadata, int index)
 {
 	unsigned int seed = random();
 
-	self->pids[index] = fork();
-	ASSERT_LE(0, self->pids[index]);
-	if (self->pids[index]) {
-		setpgid(self->pids[index], 0);
+	pids[index] = fork();
+	ASSERT_LE(0, pids[index]);
+	if (pids[index]) {
+		setpgid(pids[index], 0);
 		return;
 	}
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setpgid(0, 0);
 	srandom(seed);
-	for (;; self->tallies[index].acts++)
-		self->tallies[index].successes += clients[index].act();
+	for (;; tallies[index].acts++)
+		tallies[index].successes += clients[index].act();
 }
 
-static void kill_client(SOAK_PARAMS, int index)
+static void kill_client(struct __test_metadata *_metadata, int index)
 {
 	int status;
 
-	kill(-self->pids[index], SIGKILL);
-	while (waitpid(-self->pids[index], &status, 0) > 0) {
+	kill(-pids[index], SIGKILL);
+	while (waitpid(-pids[index], &status, 0) > 0) {
 		ASSERT_TRUE(!status || status == SIGKILL)
 			TH_LOG("the client for %s ended with %#x", clients[index].name, status);
 	}
-	self->kills++;
+	kills++;
 }
 
-static void kill_clients(SOAK_PARAMS, bool pins_driver)
+static void kill_clients(struct __test_metadata *_metadata, bool pins_driver)
 {
 	for (int i = 0; i < NR_CLIENTS; i++)
 		if (clients[i].pins_driver == pins_driver)
-			kill_client(SOAK, i);
+			kill_client(_metadata, i);
 }
 
 /* Those of the clients that wait for the driver, as the others would hide a deadlock. */
-static unsigned long acts_so_far(FIXTURE_DATA(soak) *self)
+static unsigned long acts_so_far(void)
 {
 	unsigned long acts = 0;
 
 	for (int i = 0; i < NR_CLIENTS; i++)
 		if (clients[i].pins_driver)
-			acts += self->tallies[i].acts;
+			acts += tallies[i].acts;
 	return acts;
 }
 
-static void let_clients_act(SOAK_PARAMS)
+static void let_clients_act(struct __test_metadata *_metadata)
 {
-	unsigned long goal = acts_so_far(self) + random_below(MAX_ACTS_PER_UPSET);
+	unsigned long goal = acts_so_far() + random_below(MAX_ACTS_PER_UPSET);
 	uint64_t deadline = workload_now_ns() + PATIENCE_NS;
 
-	while (acts_so_far(self) < goal) {
+	while (acts_so_far() < goal) {
 		ASSERT_LT(workload_now_ns(), deadline);
 		usleep(timing_is_checked() ? 3000 : 20000);
 	}
 }
 
 /* The CPU that keeps house has the most to hand over. */
-static void toggle_a_cpu(SOAK_PARAMS)
+static void toggle_a_cpu(struct __test_metadata *_metadata)
 {
 	int cpu = random_below(2) ? uncore_cpu() : (int)random_below(NR_TEST_CPUS);
 	bool online = read_number("/sys/devices/system/cpu/cpu%d/online", cpu);
@@ -125,28 +122,28 @@ static void toggle_a_cpu(SOAK_PARAMS)
 	} else {
 		ASSERT_EQ(0, cpu_set_online(cpu, !online));
 	}
-	self->hotplugs++;
+	hotplugs++;
 }
 
-static void upset(SOAK_PARAMS)
+static void upset(struct __test_metadata *_metadata)
 {
 	int victim = random_below(NR_CLIENTS);
 
 	if (random_below(2)) {
-		toggle_a_cpu(SOAK);
+		toggle_a_cpu(_metadata);
 	} else {
-		kill_client(SOAK, victim);
-		start_client(SOAK, victim);
+		kill_client(_metadata, victim);
+		start_client(_metadata, victim);
 	}
 }
 
 /* Detached policies and budgets are still in force, and are still being written. */
-static void reload_driver(SOAK_PARAMS)
+static void reload_driver(struct __test_metadata *_metadata)
 {
 	ASSERT_EQ(0, driver_unload());
 	ASSERT_TRUE(driver_is_gone());
 	ASSERT_TRUE(driver_load());
-	self->reloads++;
+	reloads++;
 }
 
 static void remove_what_outlives_clients(struct __test_metadata *_metadata)
@@ -170,36 +167,36 @@ static bool is_expected(const char *message)
 	       strstr(message, "callbacks suppressed") || strstr(message, "no longer affine");
 }
 
-static void expect_clean_log(SOAK_PARAMS)
+static void expect_clean_log(struct __test_metadata *_metadata)
 {
 	const char *message;
 	int level;
 
-	while ((message = log_next(self->log, &level))) {
+	while ((message = log_next(kernel_log, &level))) {
 		EXPECT_TRUE(level > LOG_WARNING || is_expected(message))
 			TH_LOG("the kernel said: %s", message);
 	}
 }
 
-static void run_round(SOAK_PARAMS, bool reload)
+static void run_round(struct __test_metadata *_metadata, bool reload)
 {
 	for (int i = 0; i < NR_CLIENTS; i++)
-		start_client(SOAK, i);
+		start_client(_metadata, i);
 	for (int i = 0; i < UPSETS_PER_ROUND; i++) {
-		let_clients_act(SOAK);
-		upset(SOAK);
+		let_clients_act(_metadata);
+		upset(_metadata);
 	}
 
-	kill_clients(SOAK, true);
+	kill_clients(_metadata, true);
 	if (reload)
-		reload_driver(SOAK);
-	kill_clients(SOAK, false);
+		reload_driver(_metadata);
+	kill_clients(_metadata, false);
 
 	remove_what_outlives_clients(_metadata);
-	ASSERT_EQ(self->ispm_free, device_info().ispm_free);
+	ASSERT_EQ(ispm_free, device_info().ispm_free);
 	ASSERT_TRUE(driver_is_idle());
 	ASSERT_TRUE(all_event_slots_are_free());
-	expect_clean_log(SOAK);
+	expect_clean_log(_metadata);
 }
 
 /* Each access misses every cache. */
@@ -211,7 +208,7 @@ static void expect_true_counts(struct __test_metadata *_metadata, int cpu)
 	ASSERT_EQ(0, workload_pin(cpu));
 	misses = uncore_open(APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, cpu));
 	workload_step(&client_load, 200000);
-	EXPECT_NEAR(event_count(misses), 200000, timing_is_checked() ? 2 : 50);
+	EXPECT_NEAR(event_count(misses), 200000, timing_is_checked() ? 2 : 10);
 	event_close(misses);
 }
 
@@ -233,16 +230,16 @@ TEST_F_TIMEOUT(soak, leaves_everything_free_and_the_log_clean, INT_MAX)
 
 	srandom(setting("SOAK_SEED", 1));
 	for (unsigned int round = 0; round < rounds; round++)
-		run_round(SOAK, round % 2);
+		run_round(_metadata, round % 2);
 
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
 		expect_true_counts(_metadata, cpu);
 
-	TH_LOG("%u kills, %u hotplugs, %u reloads", self->kills, self->hotplugs, self->reloads);
+	TH_LOG("%u kills, %u hotplugs, %u reloads", kills, hotplugs, reloads);
 	for (int i = 0; i < NR_CLIENTS; i++) {
-		TH_LOG("%s: %lu of %lu acts succeeded", clients[i].name, self->tallies[i].successes,
-		       self->tallies[i].acts);
-		EXPECT_LT(0, self->tallies[i].successes);
+		TH_LOG("%s: %lu of %lu acts succeeded", clients[i].name, tallies[i].successes,
+		       tallies[i].acts);
+		EXPECT_LT(0, tallies[i].successes);
 	}
 }
 

@@ -167,14 +167,17 @@ static bool run_policy(void)
 	enum fate fate = random_below(4) ? FATE_LIVE : ONE_OF(int, FATE_TRAP, FATE_RUN_AWAY);
 	struct apmu_task self = { .tid = getpid(), .nr_milestones = random_below(2) };
 	bool follows = !random_below(3);
+	struct apmu_event_spec event = {
+		.config = APMU_PERF_CONFIG_CPU(any_event(), follows ? 0 : any_cpu()),
+		.flags = random_below(2) ? APMU_EVENT_PRIVATE : 0,
+	};
 	int fd;
 
 	image = image ?: image_read("restless.apmu");
 	fd = LOAD(image, .throttle_cpus = 1 + random_below(15), .ring_records = random_below(200),
 		  .flags = random_below(6) ? 0 : APMU_LOAD_DETACH,
 		  .task = follows ? ADDRESS(&self) : 0,
-		  EVENTS({ .config = APMU_PERF_CONFIG_CPU(any_event(), follows ? 0 : any_cpu()),
-			   .flags = random_below(2) ? APMU_EVENT_PRIVATE : 0 }));
+		  .events = ADDRESS(&event), .nr_events = 1);
 	if (!WORKED(fd, ENOSPC, EBUSY)) {
 		nap();
 	} else {
@@ -197,12 +200,14 @@ static int change_group(const char *name)
 {
 	char text[256];
 
+	if (read_number(RESCTRL "%s/burst_us", name) < 0)
+		return write_text(name, RESCTRL "new_group");
+
 	switch (random_below(10)) {
 	case 0:
-		return write_text(name, RESCTRL "delete_group");
 	case 1:
 	case 2:
-		return write_text(name, RESCTRL "new_group");
+		return write_text(name, RESCTRL "delete_group");
 	case 3:
 	case 4:
 		snprintf(text, sizeof(text), "%d,%d", any_cpu(), any_cpu());
@@ -223,7 +228,7 @@ static int change_group(const char *name)
 /* Its groups, and the whole driver, come and go under it. */
 static bool set_budgets(void)
 {
-	nap();
+	usleep(random_below(30000));
 	return WORKED(change_group(GROUP_NAME(random_below(NR_GROUPS))),
 		      ENOENT, ENODEV, EEXIST, ENOSPC);
 }
@@ -231,7 +236,7 @@ static bool set_budgets(void)
 static bool hog_memory(void)
 {
 	make_traffic(random_below(10000));
-	nap();
+	usleep(random_below(30000));
 	return true;
 }
 

@@ -34,7 +34,10 @@ static inline unsigned int random_below(unsigned int limit)
 	return random() % limit;
 }
 
-#define ONE_OF(type, ...) \
-	(((type []){ __VA_ARGS__ })[random_below(sizeof((type []){ __VA_ARGS__ }) / sizeof(type))])
+#define ONE_OF(type, ...) ({						\
+	type choices_[] = { __VA_ARGS__ };				\
+									\
+	choices_[random_below(sizeof(choices_) / sizeof(type))];	\
+})
 
 #endif

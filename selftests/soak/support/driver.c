@@ -70,15 +70,15 @@ bool driver_is_idle(void)
 
 bool all_event_slots_are_free(void)
 {
-	/* As many as a core has slots, and none that a client uses. */
-	static const int codes[] = { 6, 9, 20, 21 };
+	/* As many core events as a core has slots, and none that a client uses. */
+	static const int ids[] = { 0x86, 0x89, 0x94, 0x95 };
 	bool all_count = true;
 
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++) {
 		struct perf_evsel *events[4];
 
 		for (int i = 0; i < 4; i++)
-			events[i] = uncore_open(APMU_PERF_CONFIG_CPU(APMU_EVENT_CORE + codes[i], cpu));
+			events[i] = uncore_open(APMU_PERF_CONFIG_CPU(ids[i], cpu));
 		for (int i = 0; i < 4; i++)
 			all_count &= CHECK(events[i]) && CHECK(event_read(events[i]).run);
 		for (int i = 0; i < 4; i++)
