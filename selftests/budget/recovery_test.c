@@ -151,6 +151,18 @@ TEST_F(throttled, dead_regulator_releases_every_cpu_and_says_so)
 	}
 }
 
+TEST_F(throttled, regulator_of_another_release_is_refused)
+{
+	ASSERT_EQ(system("install -D hold.apmu /tmp/other/apmu/regulator.apmu"), 0);
+	put("g/schemata", "MB:0=max");
+	put(FIRMWARE_PATH, "/tmp/other");
+
+	EXPECT_EQ(try_put("g/schemata", TIGHT_BUDGET), ELIBBAD);
+	EXPECT_NE(strstr(get("info/last_cmd_status"), "from another release"), NULL);
+	EXPECT_STREQ(get("info/enforcement"), "idle");
+	EXPECT_TRUE(runs_freely(&self->hogs[0]));
+}
+
 FIXTURE(starved) {
 	struct hog hogs[NR_TEST_CPUS];
 	char burst[16];

@@ -61,6 +61,18 @@ static int send_table(struct apmu_regulator *regulator, const struct apmu_regula
 	return 0;
 }
 
+static int check_layout(struct apmu_policy *policy, char *why)
+{
+	u32 layout;
+
+	if (apmu_policy_read(policy, offsetof(struct apmu_regulator_state, layout), &layout,
+			     sizeof(layout)) || layout != APMU_REGULATOR_LAYOUT)
+		return apmu_refuse(why, -ELIBBAD,
+				   "The firmware file %s is from another release than the driver.",
+				   REGULATOR_FIRMWARE);
+	return 0;
+}
+
 static int start(struct apmu_regulator *regulator, const struct apmu_regulator_table *table,
 		 u32 period, char *why)
 {
@@ -81,7 +93,7 @@ static int start(struct apmu_regulator *regulator, const struct apmu_regulator_t
 	if (!err) {
 		regulator->policy = policy;
 		regulator->spare = 1;
-		err = send_table(regulator, table, period, why);
+		err = check_layout(policy, why) ?: send_table(regulator, table, period, why);
 	}
 	if (err) {
 		unload(regulator);

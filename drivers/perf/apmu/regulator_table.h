@@ -16,6 +16,9 @@
 
 #include <linux/types.h>
 
+/* The firmware is packaged apart from the driver, so change this with anything below. */
+#define APMU_REGULATOR_LAYOUT	0x52454701
+
 /* Times are in this fraction of a cycle, so a level spans 2^26 cycles. */
 #define APMU_REGULATOR_SCALE	32
 
@@ -65,12 +68,14 @@ struct apmu_regulator_table {
 
 /**
  * struct apmu_regulator_state - the policy's state
+ * @layout: APMU_REGULATOR_LAYOUT
  * @first: the PE's pointer to the first row in use
  * @end: and to the one after the last
  * @current_table: which table is in use; every update hook changes to the other
  * @tables: the driver writes the one that is not
  */
 struct apmu_regulator_state {
+	__u32 layout;
 	__u32 first;
 	__u32 end;
 	__u32 current_table;

@@ -25,6 +25,6 @@ static void regulate(struct apmu_regulator_state *state)
 	apmu_abort();
 }
 
-APMU_STATE(struct apmu_regulator_state);
+APMU_STATE(struct apmu_regulator_state, .layout = APMU_REGULATOR_LAYOUT);
 APMU_POLICY(.name = "regulator", .flags = APMU_IMAGE_THROTTLES, .period = 2000,
 	    APMU_ON(PERIOD, regulate), APMU_ON(UPDATE, count_table));

@@ -102,6 +102,6 @@ static void change_table(struct apmu_regulator_state *state)
 	carry(state, levels, true);
 }
 
-APMU_STATE(struct apmu_regulator_state);
+APMU_STATE(struct apmu_regulator_state, .layout = APMU_REGULATOR_LAYOUT);
 APMU_POLICY(.name = "regulator", .flags = APMU_IMAGE_THROTTLES, .period = 2000,
 	    APMU_ON(PERIOD, regulate), APMU_ON(UPDATE, change_table));
