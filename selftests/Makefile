@@ -8,11 +8,11 @@ include ../tools/common.mk
 SUITEDIR := $(PREFIX)/libexec/apmu/selftests
 PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard $(SUITE)/*.c))
 DATA := $(filter-out %.c %.h %.mk,$(wildcard $(SUITE)/*))
-SUPPORT := $(patsubst %.c,$(O)/%.o,$(notdir $(wildcard ../tools/bench/workloads.c)) $(wildcard lib/*.c))
+SUPPORT := $(patsubst %.c,$(O)/%.o,workloads.c $(wildcard lib/*.c))
 
 vpath workloads.c ../tools/bench
 override CPPFLAGS += -isystem $(KSELFTEST) -Ilib -I$(TOP)/tools/bench
-LDLIBS += $(wildcard $(O)/../lib/libapmu.a) -lperf -lm -pthread
+LDLIBS += $(O)/../lib/libapmu.a -lperf -lm -pthread
 
 -include $(SUITE)/rules.mk
 
@@ -22,7 +22,7 @@ $(O)/support.a: $(SUPPORT)
 	$(RM) $@
 	$(AR) rcsD $@ $^
 
-$(O)/%: $(O)/%.o $(O)/support.a $(wildcard $(O)/../lib/libapmu.a)
+$(O)/%: $(O)/%.o $(O)/support.a $(O)/../lib/libapmu.a
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 .SECONDARY:

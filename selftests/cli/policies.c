@@ -436,7 +436,7 @@ TEST(policies_neither_slow_nor_interrupt_the_other_cpus)
 	double mean;
 
 	ASSERT_EQ(0, uncore_cpu());
-	/* This hands their timers to CPU 0. The polled UART's costs its CPU 1%, unevenly. */
+	/* This hands their timers to CPU 0. */
 	ASSERT_EQ(0, workload_pin(0));
 	for (int cpu = 1; cpu < NR_TEST_CPUS; cpu++)
 		ASSERT_EQ(0, cpu_set_online(cpu, false) ?: cpu_set_online(cpu, true));
