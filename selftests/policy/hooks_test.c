@@ -117,6 +117,29 @@ TEST_F(hooks, events_count_and_wake)
 	EXPECT_EQ(CALLS(PERIOD), 0);
 }
 
+TEST_F(hooks, a_threads_time_away_starts_at_the_load)
+{
+	struct apmu_task task = {};
+	uint64_t start, cycles;
+	int fd;
+
+	ASSERT_EQ(worker_spawn(&self->worker, WORKLOAD_COMPUTE, 2), 0);
+	task.tid = self->worker.pid;
+	usleep(20000);
+
+	start = workload_now_ns();
+	fd = MUST_LOAD(self->image, .period = NEVER, .task = ADDRESS(&task),
+		       EVENTS({ .config = APMU_PERF_CONFIG(APMU_EVENT_TASK_AWAY) }));
+	usleep(10000);
+	ASSERT_EQ(worker_start(&self->worker, WORKLOAD_ACCESSES(1)), 0);
+	ASSERT_EQ(worker_wait(&self->worker, NULL), 0);
+	cycles = (workload_now_ns() - start) * CYCLES_PER_MS / NS_PER_MS;
+	ASSERT_EQ(ioctl(fd, APMU_POLICY_STOP), 0);
+
+	EXPECT_GE(VALUE("totals"), 10 * CYCLES_PER_MS);
+	EXPECT_LE(VALUE("totals"), cycles);
+}
+
 /* With no period hook, the runtime waits instead of polling. */
 TEST_F(hooks, activity_alone_wakes_the_runtime)
 {

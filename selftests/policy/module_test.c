@@ -38,6 +38,25 @@ TEST_F(module, is_pinned_by_a_descriptor_and_takes_detached_policies_with_it)
 	EXPECT_TRUE(everything_is_free());
 }
 
+/* Linux 6.1 leaves the thread a perf context that points to the PMU of its first event. */
+TEST_F(module, is_outlived_by_a_thread_that_slept_while_it_was_followed)
+{
+	struct apmu_task task = {};
+	struct worker sleeper;
+
+	/* Keeps perf's hooks in the scheduler. */
+	ASSERT_NE(event_open((struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE }, 0, -1), NULL);
+	ASSERT_EQ(worker_spawn(&sleeper, WORKLOAD_COMPUTE, 2), 0);
+	task.tid = sleeper.pid;
+	usleep(20000);
+	close(MUST_LOAD(self->witness, .task = ADDRESS(&task)));
+	ASSERT_EQ(reload_driver(), 0);
+
+	ASSERT_EQ(worker_start(&sleeper, WORKLOAD_ACCESSES(1)), 0);
+	EXPECT_EQ(worker_wait(&sleeper, NULL), 0);
+	worker_kill(&sleeper);
+}
+
 TEST_F(module, says_when_its_firmware_is_missing_or_damaged)
 {
 	FILE *file;

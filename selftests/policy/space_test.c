@@ -132,14 +132,22 @@ TEST(a_lack_of_counters_names_their_owners)
 
 TEST(a_core_has_four_event_slots)
 {
+	struct apmu_image_header *image = image_read("witness.apmu");
 	struct apmu_event_spec events[5];
+	int fd;
 
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		events[i] = (struct apmu_event_spec){
 			.config = APMU_PERF_CONFIG_CPU(APMU_EVENT_CORE + 1 + i, 3),
 		};
-	EXPECT_REFUSAL(LOAD(image_read("witness.apmu"), .events = ADDRESS(events), .nr_events = 5),
-		       EBUSY, "no slot free");
+	EXPECT_REFUSAL(LOAD(image, .events = ADDRESS(events), .nr_events = 5,
+			    .flags = APMU_LOAD_CHECK_ONLY), E2BIG, "the 4 slots");
+
+	fd = LOAD(image, .events = ADDRESS(events), .nr_events = 4);
+	ASSERT_GE(fd, 0);
+	EXPECT_REFUSAL(LOAD(image, .events = ADDRESS(&events[4]), .nr_events = 1), EBUSY,
+		       "no slot free");
+	close(fd);
 	EXPECT_TRUE(everything_is_free());
 }
 

@@ -147,6 +147,12 @@ TEST_F(follow, bad_events_are_refused)
 	EXPECT_REFUSAL(LOAD_TASK(), EINVAL, "no such milestones");
 }
 
+TEST_F(follow, time_away_cannot_wake)
+{
+	self->events[3].flags = APMU_EVENT_WAKE;
+	EXPECT_REFUSAL(LOAD_TASK(), EINVAL, "Event 3 cannot wake");
+}
+
 TEST(perf_cannot_open_the_pmu)
 {
 	EXPECT_EQ(event_open(event_attr("apmu_policy", 0), 0, -1), NULL);

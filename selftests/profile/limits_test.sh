@@ -115,7 +115,7 @@ bad_arguments() {
 	refused 'middle of an instruction' --from sixteen_loads+2 --to tiny ./subject
 	refused 'past the symbol' --from tiny+0x100 --to tiny ./subject
 	refused 'same instruction' --from tiny --to tiny+0 ./subject
-	refused 'too few of its 4 slots' -f tiny -e load,store,l1d_miss ./subject
+	refused 'more than the 4 slots' -f tiny -e load,store,l1d_miss ./subject
 	expect_units_off
 }
 

@@ -15,6 +15,7 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
+#include "compat.h"
 #include "evu.h"
 #include "follow.h"
 #include "refuse.h"
@@ -147,7 +148,11 @@ static int follow_event_init(struct perf_event *perf)
 {
 	if (perf->attr.type != perf->pmu->type)
 		return -ENOENT;
-	return perf->overflow_handler == follow_overflow ? 0 : -EOPNOTSUPP;
+	if (perf->overflow_handler != follow_overflow)
+		return -EOPNOTSUPP;
+
+	perf->destroy = apmu_perf_disown_context;
+	return 0;
 }
 
 static int set_milestones(struct apmu_follower *follower, const struct apmu_task *task, char *why)
@@ -280,6 +285,12 @@ const char *apmu_follower_decode(struct apmu_follower *follower,
 	return NULL;
 }
 
+const struct apmu_selector *apmu_follower_selector(const struct apmu_follower *follower,
+						   unsigned int event)
+{
+	return &follower->on[0].selectors[event];
+}
+
 /* A switch cannot fail, so all that the thread could need on @cpu is held from the start. */
 static int reserve_evu(struct apmu_follower *follower, unsigned int cpu, char *why)
 {
@@ -328,6 +339,8 @@ static void set_started(struct apmu_follower *follower, bool started)
 {
 	raw_spin_lock_irq(&follower->lock);
 	follower->started = started;
+	follower->away = 0;
+	follower->left = readl(follower->apmu->regs + APMU_TIMER_LO);
 	update_counters(follower);
 	raw_spin_unlock_irq(&follower->lock);
 }

@@ -21,6 +21,10 @@ void apmu_follower_destroy(struct apmu_follower *follower);
 const char *apmu_follower_decode(struct apmu_follower *follower,
 				 const struct apmu_event_config *config, struct apmu_event *event);
 
+/* What a decoded event counts while the thread is on CPU 0. */
+const struct apmu_selector *apmu_follower_selector(const struct apmu_follower *follower,
+						   unsigned int event);
+
 /* Count with the claimed events. Returns 0, or -EBUSY and a sentence. */
 int apmu_follower_start(struct apmu_follower *follower, char *why);
 /* Call it before the events are put. Does nothing to NULL, or to one that has not started. */

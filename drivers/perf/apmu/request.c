@@ -27,7 +27,30 @@ static int decode_event(struct apmu_policy *policy, unsigned int i,
 		policy->wake_events |= BIT(i);
 	if (spec->flags & APMU_EVENT_PRIVATE || policy->follower)
 		policy->private_events |= BIT(i);
+
+	/* The host writes that counter, so nothing makes it pending. */
+	if (policy->wake_events & BIT(i) && spec->config == APMU_PERF_CONFIG(APMU_EVENT_TASK_AWAY))
+		return apmu_refuse(why, -EINVAL, "Event %u cannot wake a policy.", i);
 	return 0;
+}
+
+static bool fits_event_units(const struct apmu_policy *policy)
+{
+	u32 codes[APMU_MAX_PORTS + 1] = {};
+
+	for (unsigned int i = 0; i < policy->nr_events; i++) {
+		const struct apmu_selector *selectors = policy->follower ?
+			apmu_follower_selector(policy->follower, i) : policy->events[i].selectors;
+
+		for (unsigned int j = 0; j < policy->events[i].nr; j++) {
+			unsigned int port = FIELD_GET(APMU_SEL_PORT, selectors[j].sel);
+
+			codes[port] |= BIT(selectors[j].evu_code) & APMU_EVU_CODES;
+			if (hweight32(codes[port]) > APMU_EVU_NR_SLOTS)
+				return false;
+		}
+	}
+	return true;
 }
 
 static int follow_task(struct apmu_policy *policy, const struct apmu_task *task, char *why)
@@ -75,6 +98,10 @@ static int decode_events(struct apmu_policy *policy, const struct apmu_policy_re
 	if (nr_counters > APMU_CONTEXT_COUNTERS)
 		return apmu_refuse(why, -E2BIG, "The events take %u counters, and the limit is %d.",
 				   nr_counters, APMU_CONTEXT_COUNTERS);
+	if (!fits_event_units(policy))
+		return apmu_refuse(why, -E2BIG,
+				   "The events take more than the %d slots of a core's event unit.",
+				   APMU_EVU_NR_SLOTS);
 	if (policy->wake_events && !image->header->hooks[APMU_HOOK_ACTIVITY])
 		return apmu_refuse(why, -EINVAL,
 				   "Policy %s has no activity hook for an event to wake.",
