@@ -9,10 +9,11 @@ SUITEDIR := $(PREFIX)/libexec/apmu/selftests
 PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard $(SUITE)/*.c))
 DATA := $(filter-out %.c %.h %.mk,$(wildcard $(SUITE)/*))
 SUPPORT := $(patsubst %.c,$(O)/%.o,workloads.c $(wildcard lib/*.c))
+LIBAPMU := $(dir $(O))lib/libapmu.a
 
 vpath workloads.c ../tools/bench
 override CPPFLAGS += -isystem $(KSELFTEST) -Ilib -I$(TOP)/tools/bench
-LDLIBS += $(O)/../lib/libapmu.a -lperf -lm -pthread
+LDLIBS += $(LIBAPMU) -lperf -lm -pthread
 
 -include $(SUITE)/rules.mk
 
@@ -22,7 +23,7 @@ $(O)/support.a: $(SUPPORT)
 	$(RM) $@
 	$(AR) rcsD $@ $^
 
-$(O)/%: $(O)/%.o $(O)/support.a $(O)/../lib/libapmu.a
+$(O)/%: $(O)/%.o $(O)/support.a $(LIBAPMU)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 .SECONDARY:
