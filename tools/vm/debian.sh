@@ -39,7 +39,9 @@ debian_update() {
 	mkdir -p "$apt_state/lists/partial"
 	for kind in deb deb-src; do
 		echo "$kind [arch=$debian_arch signed-by=$keyring] $mirror $debian_suite main"
-	done >"$apt_state/sources.list"
+	done >"$apt_state/sources.$$"
+	# Another download may be reading it.
+	mv "$apt_state/sources.$$" "$apt_state/sources.list"
 	private_apt get update --error-on=any
 }
 
