@@ -55,13 +55,25 @@ list() {
 	sed 's/#.*//' "$@" | xargs -n1
 }
 
+# spawn COMMAND...: as "COMMAND &", which would make it ignore Ctrl-C.
+spawn() {
+	{ trap - INT && "$@"; } &
+}
+
+# spawn_job COMMAND...: the same, once a core is free.
+spawn_job() {
+	while (($(jobs -pr | wc -l) >= jobs)); do
+		wait -n
+	done
+	spawn "$@"
+}
+
 # logged TITLE LOG COMMAND...: runs a command into a log. One that takes a while shows progress.
 logged() {
 	local title=$1 log=$2 start=$SECONDS next=3 pid
 
 	shift 2
-	# In the background, "set -e" holds whatever the caller's context.
-	"$@" >"$log" 2>&1 </dev/null &
+	spawn "$@" >"$log" 2>&1 </dev/null
 	pid=$!
 	while ! timeout 1 tail -s 0.02 --pid="$pid" -f /dev/null; do
 		((SECONDS - start >= next)) || continue
