@@ -14,7 +14,7 @@ script() {
 			shown = command
 			gsub(/\047/, "\047\\\047\047", shown)
 			printf "printf \047%%s\\n\047 \047%s%s\047\n", prompt, shown
-			printf "{ %s\n} %s exit 1\n", command, refused ? "&&" : "||"
+			printf "{ %s\n} || exit 1\n", command
 			command = ""
 		}
 		/code-block:: console$|^```console$/ {
@@ -34,11 +34,9 @@ script() {
 		command ~ /\\$/ { command = command "\n" $0; next }
 		/^[#$] / {
 			flush()
-			refused = 0
 			if (index($0, prompt) == 1)
 				command = substr($0, 3)
 		}
-		/^(apmu|sh)( [a-z]+)?: / { refused = 1 }
 		END { flush(); print "exit 0" }' "$2"
 }
 
