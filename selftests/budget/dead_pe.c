@@ -8,11 +8,12 @@
 TEST(dead_pe_releases_every_cpu_and_says_so)
 {
 	struct apmu_load_options options = APMU_LOAD_OPTIONS(.throttle_cpus = 0xe);
+	struct apmu_param fatal = { .name = "address", .value = DRAM_ADDRESS };
 	struct apmu_policy *policy;
 	struct hog hogs[3];
 	double bytes, stalls;
 	uint64_t death;
-	int watch;
+	int watch, err;
 
 	supervise_from(0);
 	hogs_spawn(hogs, 3, WORKLOAD_MMR, 1);
@@ -24,7 +25,9 @@ TEST(dead_pe_releases_every_cpu_and_says_so)
 	watch = watch_enforcement();
 
 	death = workload_now_ns();
-	set_param(policy, "address", DRAM_ADDRESS);
+	/* The PE can die before it has answered. */
+	err = apmu_policy_update(policy, &fatal, 1, 0);
+	EXPECT_TRUE(!err || err == -ENODEV);
 	sleep_until(death + 10 * MS);
 	stalls = get_number("g/throttle_count");
 	for (int i = 0; i < 3; i++)

@@ -71,6 +71,8 @@ static void time_ipis(struct samples *samples, int cpu, unsigned int ms)
 
 	trace_start(&own_timers, "timer/hrtimer_expire_entry", NULL, 0);
 	trace_start(&timers, "timer/hrtimer_expire_entry", NULL, cpu);
+	/* The first read finds its code in DRAM, and takes up to 200 us more even unthrottled. */
+	event_count(clock);
 	for (uint64_t sent, end = workload_now_ns() + ms * MS; workload_now_ns() < end;) {
 		/* After a sleep, the sender's own cache misses would be most of the time. */
 		for (sent = workload_now_ns(); workload_now_ns() < sent + 530000;)
