@@ -26,7 +26,7 @@ static const struct interferer interferers[] = {
 	{ "stress-ng", SET_HELD_OUT, {
 		STRESS_NG("--stream=1", "--stream-l3-size=1M"),
 		STRESS_NG("--vm=1", "--vm-bytes=4M", "--vm-keep", "--vm-method=write64"),
-		STRESS_NG("--matrix=1", "--matrix-size=384", "--matrix-method=transpose"),
+		STRESS_NG("--matrix=1", "--matrix-size=384", "--matrix-method=trans"),
 	} },
 	{ "tinymembench", SET_HELD_OUT, { { "tinymembench" } } },
 	{ "mbw", SET_HELD_OUT, { { "mbw", "-q", "-n", "100000", "-t0", "4" } } },
