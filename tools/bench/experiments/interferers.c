@@ -13,7 +13,7 @@
 
 #define STRESSOR(name)	{ name, SET_FITTED, { { "apmu-load", name } } }
 #define OWN(name, set)	{ name, set, { { "/proc/self/exe", "hog", name } } }
-#define STRESS_NG(...)	{ "stress-ng", "--quiet", __VA_ARGS__ }
+#define STRESS_NG(...)	{ "stress-ng", "--quiet", __VA_ARGS__, NULL }
 
 #define LONGEST_BURST_US	1500
 #define WRITE_BYTES		(4 << 10)
@@ -78,8 +78,12 @@ void interferer_start(const struct interferer *interferer)
 
 void interferer_check(void)
 {
-	if (waitpid(-1, NULL, WNOHANG) > 0)
-		errx(EXIT_FAILURE, "an interferer has ended");
+	int status;
+
+	for (int cpu = 0; cpu < VICTIM_CPU; cpu++)
+		if (waitpid(running[cpu], &status, WNOHANG))
+			errx(EXIT_FAILURE, "the interferer on CPU %d has ended, with wait status %#x",
+			     cpu, status);
 }
 
 /* Saves its budget up, then spends it at full speed, on a different stressor each time. */

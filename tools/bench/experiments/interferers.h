@@ -22,7 +22,7 @@ enum interferer_set {
 struct interferer {
 	const char *name;
 	enum interferer_set set;
-	const char *argv[VICTIM_CPU][6];
+	const char *argv[VICTIM_CPU][8];
 };
 
 const struct interferer *interferer_find(const char *name);
