@@ -82,7 +82,7 @@ void interferer_check(void)
 
 	for (int cpu = 0; cpu < VICTIM_CPU; cpu++)
 		if (waitpid(running[cpu], &status, WNOHANG))
-			errx(EXIT_FAILURE, "the interferer on CPU %d has ended, with wait status %#x",
+			errx(EXIT_FAILURE, "the interferer on CPU %d has ended with status %#x",
 			     cpu, status);
 }
 
