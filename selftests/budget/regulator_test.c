@@ -70,21 +70,24 @@ TEST_F(regulator, group_under_its_budget_takes_no_interrupt_and_is_not_slowed)
 	double free, budgeted;
 	uint64_t interrupts;
 
-	/* It keeps the interconnect busy, so it pays for every miss of the driver's. */
+	/*
+	 * It keeps the interconnect busy, so it pays for every miss of the driver's.
+	 * Over a whole second, each reading has its share of the kernel's periodic work.
+	 */
 	hogs_spawn(self->hogs, 1, WORKLOAD_LLCR, 1);
 	sleep_ms(200);
-	free = hogs_rate(self->hogs, 1, 500);
+	free = hogs_rate(self->hogs, 1, 1000);
 	add_group("g", "1", NULL);
 	count_throttle_interrupts();
 	put("g/schemata", "ACT:0=75\nMB:0=40");
 	sleep_ms(200);
-	budgeted = hogs_rate(self->hogs, 1, 500);
+	budgeted = hogs_rate(self->hogs, 1, 1000);
 	interrupts = throttle_interrupts(1);
 
 	/* The kernel's own background work varies, so take the better of two. */
 	put("delete_group", "g");
 	sleep_ms(200);
-	free = fmax(free, hogs_rate(self->hogs, 1, 500));
+	free = fmax(free, hogs_rate(self->hogs, 1, 1000));
 
 	TH_LOG("slower by %.3f%%", 100 * (free / budgeted - 1));
 	if (timing_is_checked()) {
@@ -177,7 +180,8 @@ TEST_F(regulator, least_budgets_hold_for_one_cpu_which_still_gets_on)
 	put("g/schemata", "MB:0=%g", mb);
 	sleep_ms(50);
 	meter_read(&self->meter);
-	EXPECT_GT(hogs_rate(self->hogs, 1, 1000), 0);
+	/* Each window is 100 times the burst and debt, 32 and 12 ms, that may straddle its ends. */
+	EXPECT_GT(hogs_rate(self->hogs, 1, 3200), 0);
 	r = meter_read(&self->meter);
 	if (timing_is_checked())
 		EXPECT_NEAR((r.counts[1] + r.counts[2]) * 64 / MIB * 1e9 / r.ns, mb, 2.5);
@@ -185,7 +189,7 @@ TEST_F(regulator, least_budgets_hold_for_one_cpu_which_still_gets_on)
 	put("g/schemata", "MB:0=max\nACT:0=%g", act);
 	sleep_ms(50);
 	meter_read(&self->meter);
-	EXPECT_GT(hogs_rate(self->hogs, 1, 400), 0);
+	EXPECT_GT(hogs_rate(self->hogs, 1, 1200), 0);
 	r = meter_read(&self->meter);
 	if (timing_is_checked())
 		EXPECT_NEAR(r.counts[0] + 0.6121 * r.counts[1] + 0.4397 * r.counts[2],
