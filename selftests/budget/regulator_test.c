@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the regulator costs, its modes and resources, and whom it lives beside. */
-#include <math.h>
-
 #include "kselftest_harness.h"
 #include "support/budget.h"
 
@@ -63,37 +61,6 @@ TEST_F(regulator, runs_from_the_first_budget_to_the_last)
 	EXPECT_EQ(pe_info().pe_state, APMU_PE_PARKED);
 	put("delete_group", "a");
 	EXPECT_EQ(pe_info().free_counters, 32);
-}
-
-TEST_F(regulator, group_under_its_budget_takes_no_interrupt_and_is_not_slowed)
-{
-	double free, budgeted;
-	uint64_t interrupts;
-
-	/*
-	 * It keeps the interconnect busy, so it pays for every miss of the driver's.
-	 * Over a whole second, each reading has its share of the kernel's periodic work.
-	 */
-	hogs_spawn(self->hogs, 1, WORKLOAD_LLCR, 1);
-	sleep_ms(200);
-	free = hogs_rate(self->hogs, 1, 1000);
-	add_group("g", "1", NULL);
-	count_throttle_interrupts();
-	put("g/schemata", "ACT:0=75\nMB:0=40");
-	sleep_ms(200);
-	budgeted = hogs_rate(self->hogs, 1, 1000);
-	interrupts = throttle_interrupts(1);
-
-	/* The kernel's own background work varies, so take the better of two. */
-	put("delete_group", "g");
-	sleep_ms(200);
-	free = fmax(free, hogs_rate(self->hogs, 1, 1000));
-
-	TH_LOG("slower by %.3f%%", 100 * (free / budgeted - 1));
-	if (timing_is_checked()) {
-		EXPECT_EQ(interrupts, 0);
-		EXPECT_TRUE(free < 1.001 * budgeted);
-	}
 }
 
 TEST_F(regulator, pass_over_four_groups_takes_at_most_400_cycles)

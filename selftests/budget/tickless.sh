@@ -3,5 +3,6 @@
 # For a boot in which CPUs 1-3 have no tick, and each interrupt costs more.
 
 ./cap_sweep -v activity_in_the_llc -v activity_of_writers &&
+	./under_budget &&
 	./recovery_test -f starved &&
 	./dead_pe

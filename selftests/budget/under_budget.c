@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A group under its budget. This needs nohz_full=1-3: a tick's cost varies by over 0.1%. */
+#include <math.h>
+
+#include "kselftest_harness.h"
+#include "support/budget.h"
+
+TEST(group_takes_no_interrupt_and_is_not_slowed)
+{
+	double free = 0, budgeted = 0;
+	uint64_t interrupts = 0;
+	struct hog hog;
+
+	supervise_from(0);
+	/* It keeps the interconnect busy, so it pays for every miss of the driver's. */
+	hogs_spawn(&hog, 1, WORKLOAD_LLCR, 1);
+
+	/*
+	 * A second holds all of the driver's timers. The kernel's own background
+	 * work varies, so take the best of three on each side.
+	 */
+	for (int round = 0; round < 3; round++) {
+		double without, with;
+
+		sleep_ms(100);
+		without = hogs_rate(&hog, 1, 1000);
+		add_group("g", "1", NULL);
+		count_throttle_interrupts();
+		put("g/schemata", "ACT:0=75\nMB:0=40");
+		sleep_ms(100);
+		with = hogs_rate(&hog, 1, 1000);
+		interrupts += throttle_interrupts(1);
+		put("delete_group", "g");
+
+		TH_LOG("accesses in a ms: %.1f without a budget, %.1f with", without, with);
+		free = fmax(free, without);
+		budgeted = fmax(budgeted, with);
+	}
+
+	TH_LOG("slower by %.3f%%", 100 * (free / budgeted - 1));
+	if (timing_is_checked()) {
+		EXPECT_EQ(interrupts, 0);
+		EXPECT_TRUE(free < 1.001 * budgeted);
+	}
+}
+
+TEST_HARNESS_MAIN
