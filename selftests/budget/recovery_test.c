@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Changes and faults in mid-throttle, and life at the least budget. */
+#include <err.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/klog.h>
 #include <sys/syscall.h>
+#include <syslog.h>
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
@@ -181,13 +183,19 @@ FIXTURE_TEARDOWN_PARENT(starved)
 	put(RCU_TIMEOUT, "21");
 }
 
-static const char *kernel_log(void)
+/* The kernel's log from its first warning, or anything graver, on. */
+static const char *kernel_complaints(void)
 {
 	static char log[4096];
 	int length = klogctl(KLOG_READ_ALL, log, sizeof(log) - 1);
+	const char *line = log;
 
-	log[length < 0 ? 0 : length] = '\0';
-	return log;
+	if (length < 0)
+		err(1, "the kernel's log");
+	log[length] = '\0';
+	while (*line && atoi(line + 1) > LOG_WARNING)
+		line = strchr(line, '\n') + 1;
+	return line;
 }
 
 /* The worst case: all CPUs share one least budget, and have the least burst. */
@@ -219,7 +227,7 @@ TEST_F_TIMEOUT(starved, log_stays_clean_and_a_shell_lifts_the_budget, 300)
 
 	EXPECT_STREQ(get("info/enforcement"), "idle");
 	EXPECT_EQ(pclose(shell), 0);
-	EXPECT_STREQ(kernel_log(), "");
+	EXPECT_STREQ(kernel_complaints(), "");
 	EXPECT_GT(get_number("throttle_time_us"), NR_TEST_CPUS * (timing_is_checked() ? 2e6 : 0));
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The event units count what loops of known instructions do. */
+#include <err.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -63,6 +64,13 @@ static void one_l1d_set(long turns)
 			(void)*(volatile char *)lines[line];
 }
 
+/* Before each test is forked: Linux flushes the TLB of every CPU that a process has run on. */
+static void __attribute__((constructor)) pin(void)
+{
+	if (workload_pin(CPU))
+		err(1, "cannot run on CPU %d", CPU);
+}
+
 FIXTURE(evu) {};
 FIXTURE_SETUP(evu) {}
 FIXTURE_TEARDOWN(evu) {}
@@ -99,7 +107,6 @@ TEST_F(evu, counts_on_its_own_cpu_alone)
 	uint64_t own_count, other_count;
 
 	ASSERT_TRUE(own && other);
-	ASSERT_EQ(0, workload_pin(CPU));
 	variant->loop(1);
 
 	other_count = event_count(other);
