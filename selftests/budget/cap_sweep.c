@@ -2,6 +2,7 @@
 /* The cap holds, for each kind of hog and budget. Every window is measured in several ways. */
 #include <err.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "kselftest_harness.h"
 #include "policies/backlog.h"
@@ -134,6 +135,16 @@ static double worst_excess(struct sweep *sweep, double rate)
 	return backlog.worst * rate / BACKLOG_SCALE / sweep->cycles_per_ns;
 }
 
+/* By the kernel's own tasks, so not on CPU 0, where this test runs. */
+static long preemptions(const struct sweep *sweep)
+{
+	long total = 0;
+
+	for (int cpu = MAX(NR_TEST_CPUS - sweep->count, 1); cpu < NR_TEST_CPUS; cpu++)
+		total += hog_preemptions(&sweep->all[cpu]);
+	return total;
+}
+
 static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 			 double unlimited, int percent)
 {
@@ -141,12 +152,14 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	double burst = rate * 1000 * get_number("hogs/burst_us");
 	double accesses, allowed, used, own, waking, running;
 	struct reading reading;
+	long woken;
 
 	put("hogs/schemata", "%s:0=%.2f", sweep->load->resource, budget);
 	sleep_ms(SETTLE_MS);
 	ASSERT_EQ(observe(sweep, rate), 0);
 	hogs_resume(sweep->hogs, sweep->count);
 	sleep_ms(SETTLE_MS);
+	woken = preemptions(sweep);
 	waking = worst_excess(sweep, rate) - burst;
 
 	meter_read(&sweep->meter);
@@ -156,6 +169,7 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	accesses = hogs_accesses(sweep->hogs, sweep->count) - accesses;
 
 	running = worst_excess(sweep, rate) - burst;
+	woken = MIN(preemptions(sweep) - woken, sweep->count);
 	put("hogs/schemata", "%s:0=max", sweep->load->resource);
 	hogs_pause(sweep->hogs, sweep->count);
 
@@ -165,6 +179,8 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	printf("# %d at %d%% (%s:0=%.2f): error %+.2f%%, overshoot %.0f and then %.0f",
 	       sweep->count, percent, sweep->load->resource, budget, 100 * (used / allowed - 1),
 	       waking, running);
+	if (woken)
+		printf(" with a task woken");
 	printf(accesses ? ", own share %.1f%%\n" : "\n", 100 * own / allowed);
 	/* The timers of all four CPUs are more activity than this. */
 	if (!timing_is_checked() || (sweep->is_act && sweep->count == 4 && percent == 10))
@@ -172,7 +188,9 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 
 	EXPECT_TRUE(fabs(used - allowed) <= 0.02 * allowed + burst);
 	EXPECT_TRUE(waking <= sweep->count * (sweep->is_act ? WAKING_TOKENS : OVERSHOOT_LINES));
-	EXPECT_TRUE(running <= sweep->count * (sweep->is_act ? RUNNING_TOKENS : OVERSHOOT_LINES));
+	EXPECT_TRUE(running <= (sweep->is_act ?
+				woken * WAKING_TOKENS + (sweep->count - woken) * RUNNING_TOKENS :
+				sweep->count * OVERSHOOT_LINES));
 	/* Or else the observer has not seen the bucket run empty. */
 	EXPECT_TRUE(running > -0.1 * burst);
 	/* A tick seldom reaches DRAM, but is a tenth of these ACT budgets. dd counts nothing. */

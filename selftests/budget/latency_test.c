@@ -9,6 +9,7 @@
 /* Longer than any timer's interrupt takes. */
 #define TIMER_NS		800000
 #define MAX_SAMPLES		512
+#define ENTRY_HRTIMER		8
 #define ENTRY_HRTIMER_NOW	16
 
 struct samples {
@@ -25,19 +26,40 @@ static void add_sample(struct samples *samples, uint64_t raised, uint64_t handle
 	samples->latency[samples->count++] = handled - raised;
 }
 
-/* The tick is a hog's only timer. It is due a whole number of periods after the first. */
+/* A majority vote. */
+static uint64_t commonest(const uint64_t *values, int count)
+{
+	uint64_t leader = 0;
+
+	for (int i = 0, lead = 0; i < count; i++) {
+		leader = lead ? leader : values[i];
+		lead += values[i] == leader ? 1 : -1;
+	}
+	return leader;
+}
+
+/* Most of a hog's timers are its tick, which is due a whole number of periods after the first. */
 static void time_ticks(struct samples *samples, int cpu, unsigned int ms)
 {
+	uint64_t timers[MAX_SAMPLES], times[MAX_SAMPLES], tick, ns;
 	static uint64_t first;
 	const uint8_t *entry;
 	struct trace trace;
-	uint64_t ns;
+	int count = 0;
 
 	trace_start(&trace, "timer/hrtimer_expire_entry", NULL, cpu);
 	sleep_ms(ms);
 	trace_stop(&trace);
-	while ((entry = trace_next(&trace, &ns))) {
-		ns = trace_field(entry, ENTRY_HRTIMER_NOW);
+	while (count < MAX_SAMPLES && (entry = trace_next(&trace, &ns))) {
+		timers[count] = trace_field(entry, ENTRY_HRTIMER);
+		times[count++] = trace_field(entry, ENTRY_HRTIMER_NOW);
+	}
+
+	tick = commonest(timers, count);
+	for (int i = 0; i < count; i++) {
+		if (timers[i] != tick)
+			continue;
+		ns = times[i];
 		first = first ?: ns;
 		add_sample(samples, first + (ns - first + TICK_NS / 2) / TICK_NS * TICK_NS, ns);
 	}

@@ -424,6 +424,19 @@ static void time_loops(struct __test_metadata *_metadata, struct worker *workers
 	ASSERT_EQ(0, worker_stop(&workers[0], NULL));
 }
 
+/* At most once a second, waking a CPU also has it stir the kernel's entropy pool. */
+static void time_loops_twice(struct __test_metadata *_metadata, struct worker *workers,
+			     struct apmu_policy *reading, double *least)
+{
+	double again[NR_TEST_CPUS];
+
+	time_loops(_metadata, workers, reading, LOOP_MS, least);
+	time_loops(_metadata, workers, reading, LOOP_MS, again);
+	for (int cpu = 1; cpu < NR_TEST_CPUS; cpu++)
+		if (again[cpu] < least[cpu])
+			least[cpu] = again[cpu];
+}
+
 TEST(policies_neither_slow_nor_interrupt_the_other_cpus)
 {
 	const uint64_t responses = APMU_EVENT_LLC_READ + APMU_EVENT_RESPONSES;
@@ -444,7 +457,7 @@ TEST(policies_neither_slow_nor_interrupt_the_other_cpus)
 		spawn(_metadata, &workers[cpu], cpu ? WORKLOAD_COMPUTE : WORKLOAD_LLCR, cpu);
 	/* The first run lets the kernel finish tidying up after earlier tests. */
 	time_loops(_metadata, workers, NULL, 40, alone);
-	time_loops(_metadata, workers, NULL, LOOP_MS, alone);
+	time_loops_twice(_metadata, workers, NULL, alone);
 
 	histogram = load(_metadata, "hist", EVENTS({ .config = APMU_PERF_CONFIG_TOTAL(max) },
 						   { .config = APMU_PERF_CONFIG_TOTAL(responses) }),
@@ -452,7 +465,7 @@ TEST(policies_neither_slow_nor_interrupt_the_other_cpus)
 	capturing = load(_metadata, "capture", EVENTS({ .config = MEM_READ }),
 			 PARAMS({ "every", 20000 }), 2500);
 	count_interrupts(_metadata, before);
-	time_loops(_metadata, workers, capturing, LOOP_MS, watched);
+	time_loops_twice(_metadata, workers, capturing, watched);
 	count_interrupts(_metadata, after);
 
 	EXPECT_LT(10000, finish_hist(_metadata, histogram, &hist, &mean));

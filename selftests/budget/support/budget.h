@@ -62,6 +62,8 @@ void hogs_spawn(struct hog *hogs, int count, enum workload_kind kind, int first)
 void hogs_pause(const struct hog *hogs, int count);
 void hogs_resume(const struct hog *hogs, int count);
 uint64_t hogs_accesses(const struct hog *hogs, int count);
+/* How often another task has taken its CPU. */
+long hog_preemptions(const struct hog *hog);
 /* Accesses in a millisecond, over the next @ms. */
 double hogs_rate(const struct hog *hogs, int count, unsigned int ms);
 

@@ -3,6 +3,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -102,6 +103,16 @@ uint64_t hogs_accesses(const struct hog *hogs, int count)
 	for (int i = 0; i < count; i++)
 		total += __atomic_load_n(hogs[i].accesses, __ATOMIC_RELAXED);
 	return total;
+}
+
+long hog_preemptions(const struct hog *hog)
+{
+	static const char name[] = "nonvoluntary_ctxt_switches:";
+	char status[4096];
+
+	if (read_text(status, sizeof(status), "/proc/%d/status", hog->pid))
+		errx(1, "a hog has ended");
+	return atol(strstr(status, name) + strlen(name));
 }
 
 double hogs_rate(const struct hog *hogs, int count, unsigned int ms)
