@@ -33,7 +33,8 @@ static const struct probe {
 	bool causes;
 	const char *advice;
 } probes[] = {
-	{ "llc_read", APMU_EVENT_LLC_READ, WORKLOAD_MMRW, true,
+	/* Not reads: the kernel's instruction fetches make many on any CPU. */
+	{ "llc_write", APMU_EVENT_LLC_WRITE, WORKLOAD_MMRW, true,
 	  "check the ports of the core SPUs in the devicetree" },
 	{ "mem_read", APMU_EVENT_MEM_READ, WORKLOAD_MMRW, true,
 	  "check the order of the memory SPU's cpus in the devicetree, then the SoC (S9)" },
