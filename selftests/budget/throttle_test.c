@@ -78,7 +78,9 @@ TEST_F(throttle, stalls_kernel_code_but_never_with_preemption_off)
 	TH_LOG("%d stalls in the kernel, %d deferred with preemption off", in_kernel, spared);
 	EXPECT_EQ(deepest, in_user);
 	EXPECT_GT(in_kernel, 0);
-	EXPECT_GT(spared, 0);
+	/* The debug kernel's own code makes no traffic, so it may never use the budget up. */
+	if (timing_is_checked())
+		EXPECT_GT(spared, 0);
 }
 
 #define ACCESSES_UNDER_LOCK	8192
