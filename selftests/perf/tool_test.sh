@@ -57,7 +57,10 @@ what_cannot_be_counted_is_not_shown_as_a_number() {
 a_task_is_counted_wherever_it_runs() {
 	stat_walk task -e apmu_cpu/mem_read/ -e apmu_cpu/load/
 	expect_near "$(count task apmu_cpu/mem_read/)" $lines $percent
-	expect_between "$(count task apmu_cpu/load/)" $lines $((2 * lines))
+	# The ticks of a debug kernel make more loads than the walk.
+	local most=2
+	timing_is_checked || most=4
+	expect_between "$(count task apmu_cpu/load/)" $lines $((most * lines))
 }
 
 a_cgroup_gets_its_own_misses() {

@@ -160,7 +160,9 @@ TEST_F(records, of_two_policies_share_one_timebase)
 
 TEST_F(records, a_slow_reader_gets_no_torn_one_and_every_loss_is_counted)
 {
-	int fd = MUST_LOAD(self->image, .period = 1000, .ring_records = 64, PARAMS({ "burst", 4 }));
+	/* At full speed the PE goes round the ring before a debug kernel has copied one record. */
+	int fd = MUST_LOAD(self->image, .period = timing_is_checked() ? 1000 : 20000,
+			   .ring_records = 64, PARAMS({ "burst", 4 }));
 	uint64_t delivered = 0, next = 0;
 	struct apmu_policy_status status;
 	struct witness_entry entries[16];
@@ -174,6 +176,9 @@ TEST_F(records, a_slow_reader_gets_no_torn_one_and_every_loss_is_counted)
 			ASSERT_EQ(entries[i].data.time, (uint32_t)entries[i].time);
 			next = entries[i].sequence + 1;
 		}
+		/* Longer than the ring lasts at either speed. */
+		if (round == 15)
+			usleep(2000);
 		if (round == 30)
 			ASSERT_EQ(ioctl(fd, APMU_POLICY_STOP), 0);
 	}
