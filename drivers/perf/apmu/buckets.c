@@ -20,8 +20,10 @@
 #define USUAL_DEBT_CYCLES	2500000
 #define MAX_DEBT_CYCLES		7500000
 #define MAX_PERIOD_CYCLES	50000
-#define MAX_LINE_CYCLES		10000
-#define MAX_ACCESS_CYCLES	(2 * MAX_LINE_CYCLES)
+#define MAX_ACCESS_CYCLES	20000
+
+/* Under a smaller budget, what a CPU does around each tick outruns the most debt. */
+#define MAX_LINE_CYCLES		5000
 
 /* What a CPU can do between two rings must be paid for, however small its budget. */
 #define DEBT_ACCESSES		750
