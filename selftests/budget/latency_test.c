@@ -190,7 +190,7 @@ TEST_F(latency, throttling_adds_at_most_100_us)
 	struct samples free = {}, held = {};
 	int64_t usual;
 
-	variant->time(&free, variant->cpu, 40);
+	variant->time(&free, variant->cpu, 80);
 	put("g/schemata", "MB:0=80");
 	sleep_ms(8);
 	variant->time(&held, variant->cpu, variant->ms);
