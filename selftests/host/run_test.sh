@@ -43,6 +43,12 @@ two_runs_print_identical_counts() {
 	cmp "$scratch/1" "$scratch/2"
 }
 
+the_shell_takes_input() {
+	# shellcheck disable=SC2016 # for the guest's shell
+	exits 3 timeout 120 tools/vm/run --shell <<<'echo $((6 * 7)); exit 3'
+	grep -q '^42' "$scratch/out"
+}
+
 a_hung_guest_is_ended() {
 	exits 124 tools/vm/run --timeout 2 -- sh -c 'while :; do :; done'
 	grep -q 'still running after 2 s' "$scratch/err"
@@ -78,5 +84,6 @@ bad_options_are_named() {
 }
 
 run_tests output_and_status_are_the_commands shared_files_go_in_and_come_back \
-	an_installed_package_runs two_runs_print_identical_counts a_hung_guest_is_ended \
-	a_kernel_warning_fails_the_run a_guest_error_fails_the_run bad_options_are_named
+	an_installed_package_runs two_runs_print_identical_counts the_shell_takes_input \
+	a_hung_guest_is_ended a_kernel_warning_fails_the_run a_guest_error_fails_the_run \
+	bad_options_are_named
