@@ -132,7 +132,7 @@ static bool idle_until(uint64_t cycle)
         return false;
     }
     if (lockstep.paced) {
-        /* No timer wakes the main loop to see that the guest now takes input. */
+        /* No timer wakes the main loop to see that the guest takes input. */
         qemu_notify_event();
         qemu_cond_timedwait_bql(first_cpu->halt_cond, PACING_STEP_MS);
         lockstep.now += step - lockstep.unpaced_cycles;
