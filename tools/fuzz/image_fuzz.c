@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The policy file's parser, and what the rest of the driver takes on trust from it. */
-#include "image.c"
-#include "screen.c"
+#include "policy/verify/image.c"
+#include "policy/verify/instructions.c"
 
 /* A refusal is one whole sentence that is safe to print. */
 static void check_outcome(int err, const char *why)

@@ -14,7 +14,7 @@
 #include <linux/ioport.h>
 #include <linux/types.h>
 
-#include "regs.h"
+#include "hw/regs.h"
 
 struct apmu_counters;
 struct apmu_follow;

@@ -8,15 +8,15 @@
 #include <linux/sched/isolation.h>
 #include <linux/sizes.h>
 
-#include "cdev.h"
-#include "counter.h"
-#include "follow.h"
-#include "irq.h"
-#include "policy.h"
-#include "resctrl.h"
-#include "throttle.h"
-#include "pmu.h"
-#include "topology.h"
+#include "dev/dev.h"
+#include "counter/counter.h"
+#include "policy/thread_events.h"
+#include "hw/irq.h"
+#include "policy/policy.h"
+#include "resctrl/resctrl.h"
+#include "stall/stall.h"
+#include "perf/perf.h"
+#include "hw/topology.h"
 
 /* The address decoder works only at this offset into a megabyte, and spans 2 MiB. */
 #define APMU_BASE_OFFSET	0x5000

@@ -5,7 +5,7 @@
  */
 #include <apmu/policy.h>
 
-#include "regulator_table.h"
+#include "fw/regulator.h"
 
 /* Enough for the write to succeed. */
 #define PASSES_TO_LIVE	50

@@ -4,7 +4,7 @@
 
 #include <apmu/policy.h>
 
-#include "regulator_table.h"
+#include "fw/regulator.h"
 
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 

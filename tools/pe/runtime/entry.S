@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Where the PE starts, restarts and takes traps: mtvec is BOOT after every start. */
-#include "runtime.h"
+#include "fw/runtime.h"
 
 /* From the ISPM's first page to the page of the spare registers. */
 #define SPARE_PAGE	(-0x21)

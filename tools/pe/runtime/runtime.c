@@ -7,7 +7,7 @@
  */
 #include <apmu/policy.h>
 
-#include "runtime.h"
+#include "fw/runtime.h"
 
 #define COUNT_OVERFLOW		0x40000000
 

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The files from which perf learns the PMUs' events and terms. */
+#include <linux/device.h>
+#include <linux/sysfs.h>
+
+#include "perf.h"
+
+/* The event itself, its .unit, .scale and .snapshot, and all that again for _total. */
+#define FILES_PER_EVENT	8
+
+struct term {
+	struct device_attribute attr;
+	const char *word;
+	u64 field;
+	bool names_a_source;
+};
+
+static ssize_t term_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct term *term = container_of(attr, struct term, attr);
+	int low = __ffs64(term->field), high = fls64(term->field) - 1;
+
+	if (low == high)
+		return sysfs_emit(buf, "%s:%d\n", term->word, low);
+
+	return sysfs_emit(buf, "%s:%d-%d\n", term->word, low, high);
+}
+
+#define TERM(_name, ...) \
+	(&(&(struct term){ __ATTR(_name, 0444, term_show, NULL), __VA_ARGS__ })->attr.attr)
+
+static struct attribute *format_attrs[] = {
+	TERM(event, "config", APMU_PERF_EVENT),
+	TERM(check, "config", APMU_PERF_CHECK),
+	TERM(named, "config", APMU_PERF_NAMED),
+	TERM(source, "config", APMU_PERF_SOURCE, true),
+	TERM(port, "config", APMU_PERF_PORT, true),
+	TERM(all, "config", APMU_PERF_ALL, true),
+	TERM(event_ignore, "config", APMU_PERF_EVENT_IGNORE, true),
+	TERM(source_ignore, "config", APMU_PERF_SOURCE_IGNORE, true),
+	TERM(port_ignore, "config", APMU_PERF_PORT_IGNORE, true),
+	TERM(info, "config1", APMU_PERF_INFO),
+	TERM(info_op, "config1", APMU_PERF_INFO_OP),
+	TERM(info_start, "config1", APMU_PERF_INFO_START),
+	TERM(info_end, "config1", APMU_PERF_INFO_END),
+	TERM(info_lower, "config1", APMU_PERF_INFO_LOWER),
+	TERM(info_upper, "config1", APMU_PERF_INFO_UPPER),
+	NULL
+};
+
+static struct apmu_pmu *dev_to_pmu(struct device *dev)
+{
+	return to_apmu_pmu((struct pmu *)dev_get_drvdata(dev));
+}
+
+static umode_t term_is_visible(struct kobject *kobj, struct attribute *attr, int index)
+{
+	struct term *term = container_of(attr, struct term, attr.attr);
+
+	if (term->names_a_source && apmu_pmu_follows_tasks(dev_to_pmu(kobj_to_dev(kobj))))
+		return 0;
+
+	return attr->mode;
+}
+
+static const struct attribute_group format_group = {
+	.name = "format",
+	.attrs = format_attrs,
+	.is_visible = term_is_visible,
+};
+
+static ssize_t identifier_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "he-soc-apmu\n");
+}
+static DEVICE_ATTR_RO(identifier);
+
+static ssize_t last_refusal_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct apmu_pmu *pmu = dev_to_pmu(dev);
+
+	guard(mutex)(&pmu->lock);
+	return sysfs_emit(buf, "%s\n", pmu->last_refusal[0] ? pmu->last_refusal : "none");
+}
+static DEVICE_ATTR_RO(last_refusal);
+
+static struct attribute *common_attrs[] = {
+	&dev_attr_identifier.attr,
+	&dev_attr_last_refusal.attr,
+	NULL
+};
+
+static const struct attribute_group common_group = {
+	.attrs = common_attrs,
+};
+
+/**
+ * struct event_files - the events directory, while it is being filled
+ * @dev: owns the memory
+ * @next: the next free entry of its group
+ * @err: -ENOMEM once an allocation has failed
+ */
+struct event_files {
+	struct device *dev;
+	struct attribute **next;
+	int err;
+};
+
+static void add_file(struct event_files *files, const struct apmu_event_name *name,
+		     const char *twin, const char *extension, const char *text)
+{
+	struct perf_pmu_events_attr *file = devm_kzalloc(files->dev, sizeof(*file), GFP_KERNEL);
+	const char *path = devm_kasprintf(files->dev, GFP_KERNEL, "%s%s%s%s", name->stem,
+					  name->suffix, twin, extension);
+
+	if (!file || !path || !text) {
+		files->err = -ENOMEM;
+		return;
+	}
+
+	sysfs_attr_init(&file->attr.attr);
+	file->attr.attr.name = path;
+	file->attr.attr.mode = 0444;
+	file->attr.show = perf_event_sysfs_show;
+	file->event_str = text;
+	*files->next++ = &file->attr.attr;
+}
+
+static void add_event(struct event_files *files, u8 id, const struct apmu_event_name *name,
+		      const char *twin, const char *terms)
+{
+	add_file(files, name, twin, "",
+		 devm_kasprintf(files->dev, GFP_KERNEL, "named=1,event=0x%02x,check=0x%02x%s", id,
+				id ^ U8_MAX, terms));
+	if (name->unit) {
+		add_file(files, name, twin, ".unit", name->unit);
+		add_file(files, name, twin, ".scale", "1");
+	}
+	if (name->is_max)
+		add_file(files, name, twin, ".snapshot", "1");
+}
+
+static int init_events(struct apmu_pmu *pmu)
+{
+	struct event_files files = { .dev = pmu->apmu->dev };
+	struct apmu_event_name name;
+	unsigned int nr = 0;
+
+	for (int id = 0; id <= U8_MAX; id++)
+		nr += apmu_event_name(pmu->apmu, id, &name);
+
+	files.next = devm_kcalloc(files.dev, nr * FILES_PER_EVENT + 1, sizeof(*files.next),
+				  GFP_KERNEL);
+	if (!files.next)
+		return -ENOMEM;
+	pmu->events = (struct attribute_group){ .name = "events", .attrs = files.next };
+
+	for (int id = 0; id <= U8_MAX; id++) {
+		if (!apmu_event_name(pmu->apmu, id, &name))
+			continue;
+		if (apmu_pmu_follows_tasks(pmu)) {
+			add_event(&files, id, &name, "", "");
+		} else {
+			/* perf ORs an event's terms with the user's, so source has no default. */
+			add_event(&files, id, &name, "", ",source=?");
+			add_event(&files, id, &name, "_total", ",all=1");
+		}
+	}
+
+	return files.err;
+}
+
+int apmu_pmu_init_sysfs(struct apmu_pmu *pmu, const struct attribute_group *extra)
+{
+	pmu->groups[0] = &common_group;
+	pmu->groups[1] = &format_group;
+	pmu->groups[2] = &pmu->events;
+	pmu->groups[3] = extra;
+	pmu->pmu.attr_groups = pmu->groups;
+
+	return init_events(pmu);
+}
