@@ -11,8 +11,8 @@ DATA := $(filter-out %.c %.h %.mk,$(wildcard $(SUITE)/*))
 SUPPORT := $(patsubst %.c,$(O)/%.o,workloads.c $(wildcard lib/*.c))
 LIBAPMU := $(dir $(O))lib/libapmu.a
 
-vpath workloads.c ../tools/bench
-override CPPFLAGS += -isystem $(KSELFTEST) -Ilib -I$(TOP)/tools/bench
+vpath workloads.c ../tools/workloads
+override CPPFLAGS += -isystem $(KSELFTEST) -Ilib -I$(TOP)/tools/workloads
 LDLIBS += $(LIBAPMU) -lperf -lm -pthread
 
 -include $(SUITE)/rules.mk

@@ -5,8 +5,8 @@ include ../common.mk
 
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)) workloads.c)
 
-vpath workloads.c ../bench
-override CPPFLAGS += -I$(TOP)/tools/bench
+vpath workloads.c ../workloads
+override CPPFLAGS += -I$(TOP)/tools/workloads
 LDLIBS += -lperf -lelf -ljson-c -lm
 
 all: $(O)/apmu

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# apmu-load. The apmu command, the tests and the experiments compile workloads.c too.
 
 include ../common.mk
 

@@ -8,8 +8,8 @@ BORROWED := workloads.c events.c system.c
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)) $(BORROWED))
 POLICIES := $(patsubst policies/%.c,$(O)/%.apmu,$(wildcard policies/*.c))
 
-vpath %.c .. $(TOP)/selftests/lib
-override CPPFLAGS += -I.. -I$(TOP)/selftests/lib
+vpath %.c $(TOP)/tools/workloads $(TOP)/selftests/lib
+override CPPFLAGS += -I$(TOP)/tools/workloads -I$(TOP)/selftests/lib
 LDLIBS += -lperf -lm
 
 all: $(O)/apmu-bench $(POLICIES)
