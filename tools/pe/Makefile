@@ -15,7 +15,7 @@ $(O)/%.apmu: policies/%.c $(APMU_SDK_FILES)
 $(O)/%.apmu: example/%.c $(APMU_SDK_FILES)
 	$(build-policy)
 
-$(O)/runtime.elf: $(RUNTIME_SOURCES) runtime/runtime.ld $(TOP)/drivers/perf/apmu/fw/runtime.h \
+$(O)/runtime.elf: $(RUNTIME_SOURCES) runtime/runtime.ld $(wildcard $(TOP)/drivers/perf/apmu/fw/*.h) \
 		  $(wildcard $(TOP)/include/apmu/*.h) $(TOP)/include/uapi/linux/apmu.h
 	@mkdir -p $(@D)
 	$(PE_CC) $(POLICY_CFLAGS) -O2 $(PE_LDFLAGS) -T runtime/runtime.ld -o $@ $(RUNTIME_SOURCES)

@@ -6,6 +6,30 @@
  * open pins the module, so struct apmu outlives every perf event and file. A
  * layer has one init function, which probe calls after those of the layers it
  * uses, and undoes its work through devres, which runs in the reverse order.
+ *
+ * Lock order, outermost first. A lock is never taken under one below it.
+ *
+ *	apmu_resctrl.tree_lock
+ *	apmu_resctrl.lock
+ *	apmu_policies.lock
+ *	apmu_ring.read_lock
+ *	apmu_throttle.lock
+ *	the CPU hotplug lock
+ *	apmu_uncore.close_lock
+ *	perf's context mutexes
+ *	apmu_pmu.lock
+ *	samplers_lock
+ *	apmu_irqs.lock
+ *	apmu_ring.lock
+ *
+ * The raw spinlocks follow, which are taken with interrupts off.
+ *
+ *	apmu_pe.lock
+ *	the scheduler's run queues, and perf's context spinlocks
+ *	apmu_uncore.lock
+ *	apmu_follower.lock
+ *	apmu_counters.lock
+ *	apmu_housekeeping.lock
  */
 #ifndef APMU_H
 #define APMU_H
@@ -18,10 +42,13 @@
 
 struct apmu_counters;
 struct apmu_follow;
+struct apmu_housekeeping;
 struct apmu_irqs;
+struct apmu_llc;
 struct apmu_policies;
 struct apmu_throttle;
 struct apmu_uncore;
+struct apmu_variant;
 struct device;
 struct pmu;
 
@@ -72,6 +99,7 @@ struct apmu_core {
  * struct apmu - one APMU
  * @dev: the platform device
  * @class_dev: its device in /sys/class/apmu
+ * @variant: what kind of chip it is
  * @regs: the registers, mapped
  * @regs_res: their physical range, which is also where the PE sees them
  * @ispm_res: likewise for the instruction scratchpad, which the PE layer maps
@@ -83,6 +111,8 @@ struct apmu_core {
  * @units: the event units, by port
  * @memory_spu: the one of them that watches DRAM
  * @cores: indexed by Linux CPU number, up to nr_cpu_ids
+ * @llc: the last-level cache
+ * @housekeeping: private to the housekeeping timer
  * @counters: private to the counter layer
  * @follow: private to the events that follow a thread
  * @irqs: private to the interrupt layer
@@ -94,6 +124,7 @@ struct apmu_core {
 struct apmu {
 	struct device *dev;
 	struct device *class_dev;
+	const struct apmu_variant *variant;
 	void __iomem *regs;
 	struct resource *regs_res;
 	struct resource *ispm_res;
@@ -105,7 +136,9 @@ struct apmu {
 	struct apmu_unit units[APMU_MAX_PORTS + 1];
 	struct apmu_unit *memory_spu;
 	struct apmu_core *cores;
+	struct apmu_llc *llc;
 
+	struct apmu_housekeeping *housekeeping;
 	struct apmu_counters *counters;
 	struct apmu_follow *follow;
 	struct apmu_irqs *irqs;
@@ -114,23 +147,5 @@ struct apmu {
 	struct apmu_uncore *uncore;
 	struct pmu *cpu_pmu;
 };
-
-/**
- * apmu_timer_read() - read the APMU's timer, which runs free from probe on
- * @apmu: the device
- *
- * Return: cycles at &apmu.clock_hz since an arbitrary moment.
- */
-static inline u64 apmu_timer_read(struct apmu *apmu)
-{
-	u32 high, low;
-
-	do {
-		high = readl(apmu->regs + APMU_TIMER_HI);
-		low = readl(apmu->regs + APMU_TIMER_LO);
-	} while (high != readl(apmu->regs + APMU_TIMER_HI));
-
-	return (u64)high << 32 | low;
-}
 
 #endif /* APMU_H */

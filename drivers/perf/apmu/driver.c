@@ -1,22 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The APMU's platform driver: resources, CPU hotplug, and the order of the layers. */
 #include <linux/clk.h>
+#include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/mod_devicetable.h>
 #include <linux/module.h>
 #include <linux/platform_device.h>
-#include <linux/sched/isolation.h>
 #include <linux/sizes.h>
 
-#include "dev/dev.h"
 #include "counter/counter.h"
-#include "policy/thread_events.h"
-#include "hw/irq.h"
+#include "dev/dev.h"
+#include "hw/hw.h"
+#include "perf/perf.h"
 #include "policy/policy.h"
+#include "policy/thread_events.h"
 #include "resctrl/resctrl.h"
 #include "stall/stall.h"
-#include "perf/perf.h"
-#include "hw/topology.h"
 
 /* The address decoder works only at this offset into a megabyte, and spans 2 MiB. */
 #define APMU_BASE_OFFSET	0x5000
@@ -96,25 +95,10 @@ static int apmu_enable_clock(struct apmu *apmu)
 	return 0;
 }
 
-/* The first online CPU but @leaving, and if there is a choice, one that is not isolated. */
-static unsigned int apmu_pick_cpu(unsigned int leaving)
-{
-	unsigned int cpu;
-
-	for_each_online_cpu(cpu)
-		if (cpu != leaving && housekeeping_cpu(cpu, HK_TYPE_TIMER) &&
-		    housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
-			return cpu;
-
-	return cpumask_any_but(cpu_online_mask, leaving);
-}
-
 static int apmu_cpu_online(unsigned int cpu, struct hlist_node *node)
 {
 	struct apmu *apmu = hlist_entry(node, struct apmu, hotplug);
 
-	if (apmu->cpu >= nr_cpu_ids)
-		WRITE_ONCE(apmu->cpu, apmu_pick_cpu(nr_cpu_ids));
 	apmu_irqs_set_online(apmu, cpu, true);
 
 	return 0;
@@ -124,9 +108,7 @@ static int apmu_cpu_offline(unsigned int cpu, struct hlist_node *node)
 {
 	struct apmu *apmu = hlist_entry(node, struct apmu, hotplug);
 
-	if (cpu == apmu->cpu) {
-		WRITE_ONCE(apmu->cpu, apmu_pick_cpu(cpu));
-		apmu_counters_follow_housekeeping(apmu);
+	if (apmu_housekeeping_leave(apmu, cpu)) {
 		apmu_uncore_follow_housekeeping(apmu, cpu);
 		apmu_policies_follow_housekeeping(apmu);
 	}
@@ -144,10 +126,15 @@ static int apmu_hotplug_init(struct apmu *apmu)
 {
 	int err;
 
-	apmu->cpu = nr_cpu_ids;
 	err = cpuhp_state_add_instance(apmu_hotplug_state, &apmu->hotplug);
 	if (err)
 		return err;
+
+	/* The housekeeping CPU may have gone offline since it was picked. */
+	cpus_read_lock();
+	if (!cpu_online(apmu->cpu))
+		apmu_housekeeping_leave(apmu, apmu->cpu);
+	cpus_read_unlock();
 
 	return devm_add_action_or_reset(apmu->dev, apmu_hotplug_exit, &apmu->hotplug);
 }
@@ -157,7 +144,11 @@ static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
 	apmu_map_registers,
 	apmu_find_scratchpads,
 	apmu_enable_clock,
+	apmu_variant_init,
 	apmu_topology_init,
+	apmu_llc_init,
+	apmu_reset_hardware,
+	apmu_housekeeping_init,
 	apmu_irqs_init,
 	apmu_counters_init,
 	apmu_throttle_init,

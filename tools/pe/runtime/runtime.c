@@ -7,15 +7,10 @@
  */
 #include <apmu/policy.h>
 
+#include "fw/doorbell.h"
 #include "fw/runtime.h"
 
 #define COUNT_OVERFLOW		0x40000000
-
-/* A CPU's throttle doorbell. Its handler puts off the next ring by a number of steps. */
-#define THROTTLE_HOLD		1
-#define THROTTLE_STEP		0x01000000
-#define THROTTLE_RING		COUNT_OVERFLOW
-#define THROTTLE_STEP_CYCLES	2000
 
 #define csr_read(name) ({						\
 	uint32_t value_;						\
@@ -137,24 +132,19 @@ static inline void throttle(struct apmu_rt_control *control, uint32_t held)
 	if (!cpus || (held == control->held && (int32_t)(now - control->throttle_due) < 0))
 		return;
 
-	control->throttle_due = now + THROTTLE_STEP_CYCLES;
+	control->throttle_due = now + APMU_DOORBELL_STEP_CYCLES;
 	control->held = held;
 	for (; cpus; cpus >>= 1, held >>= 1, doorbell++) {
-		uint32_t value;
+		uint32_t value, next;
 
 		if (!(cpus & 1))
 			continue;
 
 		value = apmu_counter_read(*doorbell);
-		if (!(held & 1))
-			value = 0;
-		else if (!(value & THROTTLE_HOLD))
-			value = THROTTLE_RING | THROTTLE_HOLD;
-		else if (!(value & THROTTLE_RING))
-			value += THROTTLE_STEP;
-		else
-			continue;
-		apmu_counter_write(*doorbell, value);
+		next = held & 1 ? apmu_doorbell_step(value) : 0;
+		/* Writing back the same value could undo the CPU's answer. */
+		if (next != value)
+			apmu_counter_write(*doorbell, next);
 	}
 }
 

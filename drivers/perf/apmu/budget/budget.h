@@ -3,7 +3,7 @@
 #ifndef APMU_BUDGET_H
 #define APMU_BUDGET_H
 
-#include "hw/llc.h"
+#include "hw/hw.h"
 #include "monitor.h"
 #include "regulator.h"
 

@@ -13,7 +13,7 @@ static int reserve(struct apmu_budgets *budgets, char *why)
 	int err;
 
 	/* Only some counters can interrupt, so those that must go first. */
-	err = apmu_throttle_get(apmu);
+	err = apmu_doorbells_get(apmu, cpumask_bits(cpu_possible_mask)[0], true, why);
 	if (err)
 		goto refuse;
 	err = apmu_policies_reserve(apmu, why);
@@ -25,7 +25,7 @@ static int reserve(struct apmu_budgets *budgets, char *why)
 
 	apmu_policies_unreserve(apmu);
 put_doorbells:
-	apmu_throttle_put(apmu);
+	apmu_doorbells_put(apmu, cpumask_bits(cpu_possible_mask)[0], true);
 refuse:
 	if (err != -ENOSPC)
 		return apmu_refuse(why, err, "The counters for budgets cannot be set up: error %d.",
@@ -41,7 +41,7 @@ static void unreserve(struct apmu_budgets *budgets)
 {
 	apmu_monitor_stop(&budgets->monitor);
 	apmu_policies_unreserve(budgets->apmu);
-	apmu_throttle_put(budgets->apmu);
+	apmu_doorbells_put(budgets->apmu, cpumask_bits(cpu_possible_mask)[0], true);
 }
 
 static bool needs_counters(const struct apmu_setup *setup)
@@ -122,12 +122,13 @@ static void reset(struct apmu_budgets *budgets)
 
 int apmu_budgets_init(struct apmu *apmu, struct apmu_budgets *budgets)
 {
-	int err = apmu_llc_init(apmu, &budgets->llc) ?: apmu_monitor_init(apmu, &budgets->monitor);
+	int err = apmu_monitor_init(apmu, &budgets->monitor);
 
 	if (err)
 		return err;
 
 	budgets->apmu = apmu;
+	budgets->llc = *apmu->llc;
 	budgets->regulator.apmu = apmu;
 	budgets->hardware.clock_hz = apmu->clock_hz;
 	budgets->hardware.line_bytes = budgets->llc.line_bytes;

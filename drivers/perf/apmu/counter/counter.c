@@ -6,21 +6,14 @@
  * one is programmed once and from then on only read. Its 31 bits are widened to
  * 64 by adding up differences, on a timer that outruns a wrap.
  */
-#include <linux/delay.h>
 #include <linux/device.h>
-#include <linux/smp.h>
 #include <linux/spinlock.h>
 
-#include "compat.h"
 #include "counter.h"
-#include "hw/evu.h"
-#include "hw/irq.h"
 
 #define POLL_INTERVAL_MS	100
 /* Enough for packets of one port, at up to 1 GHz. The timer's own misses slow other CPUs. */
 #define SLOW_POLL_INTERVAL_MS	1000
-/* Long enough for the PE to finish any instruction, a divide included. */
-#define PE_PARK_CYCLES		1000
 
 /**
  * struct apmu_counter - one counter
@@ -47,9 +40,8 @@ struct apmu_counter {
  *        A tracepoint's sample can read an event, so start no timer and send no
  *        IPI under it.
  * @shared: a bit for each counter that is in use and shared
- * @interval_ms: of @poll, which is running or which @kick is about to start; else 0
- * @poll: reads the shared counters, on the housekeeping CPU
- * @kick: starts @poll there
+ * @interval_ms: within which @poll is due, or 0
+ * @poll: reads the shared counters
  * @counter: by number
  */
 struct apmu_counters {
@@ -57,17 +49,11 @@ struct apmu_counters {
 	raw_spinlock_t lock;
 	unsigned long shared;
 	unsigned int interval_ms;
-	struct hrtimer poll;
-	call_single_data_t kick;
+	struct apmu_chore poll;
 	struct apmu_counter counter[APMU_NR_COUNTERS];
 };
 
 static const struct apmu_selector select_nothing;
-
-static void __iomem *counter_regs(struct apmu *apmu, unsigned int index)
-{
-	return apmu->regs + APMU_COUNTER(index);
-}
 
 static bool may_share(const struct apmu_selector *selector, unsigned int flags)
 {
@@ -83,7 +69,7 @@ static unsigned int selector_port(const struct apmu_selector *selector)
 static u64 update_total(struct apmu_counters *counters, unsigned int index)
 {
 	struct apmu_counter *counter = &counters->counter[index];
-	u32 now = readl_relaxed(counter_regs(counters->apmu, index) + APMU_COUNT);
+	u32 now = readl_relaxed(apmu_counter_regs(counters->apmu, index) + APMU_COUNT);
 
 	counter->total += (now - counter->last) & APMU_COUNT_VALUE;
 	counter->last = now;
@@ -98,13 +84,6 @@ static unsigned int poll_interval_ms(const struct apmu_counter *counter)
 	return one_port && !counter->selector.info ? SLOW_POLL_INTERVAL_MS : POLL_INTERVAL_MS;
 }
 
-static void start_polling(void *data)
-{
-	struct apmu_counters *counters = data;
-
-	hrtimer_start(&counters->poll, ms_to_ktime(POLL_INTERVAL_MS), HRTIMER_MODE_REL_PINNED_HARD);
-}
-
 /* Returns whether the timer needs a kick. */
 static bool poll_within(struct apmu_counters *counters, unsigned int interval_ms)
 {
@@ -115,9 +94,9 @@ static bool poll_within(struct apmu_counters *counters, unsigned int interval_ms
 	return true;
 }
 
-static void poll_counters(void *data)
+static void poll_counters(struct apmu_chore *chore)
 {
-	struct apmu_counters *counters = data;
+	struct apmu_counters *counters = container_of(chore, struct apmu_counters, poll);
 	unsigned int index, interval_ms = 0;
 	unsigned long flags;
 
@@ -131,19 +110,7 @@ static void poll_counters(void *data)
 	raw_spin_unlock_irqrestore(&counters->lock, flags);
 
 	if (interval_ms)
-		hrtimer_start(&counters->poll, ms_to_ktime(interval_ms),
-			      HRTIMER_MODE_REL_PINNED_HARD);
-}
-
-static enum hrtimer_restart poll_expired(struct hrtimer *timer)
-{
-	poll_counters(container_of(timer, struct apmu_counters, poll));
-	return HRTIMER_NORESTART;
-}
-
-void apmu_counters_follow_housekeeping(struct apmu *apmu)
-{
-	smp_call_function_single(apmu->cpu, poll_counters, apmu->counters, true);
+		apmu_chore_schedule(chore, interval_ms * NSEC_PER_MSEC);
 }
 
 static void put_slot(struct apmu *apmu, struct apmu_counter *counter)
@@ -220,7 +187,7 @@ static int claim_counter(struct apmu *apmu, struct apmu_claim *claim,
 
 	counter = &counters->counter[index];
 	claim->index = index;
-	claim->regs = counter_regs(apmu, index);
+	claim->regs = apmu_counter_regs(apmu, index);
 	if (shared)
 		claim->base = update_total(counters, index);
 	else
@@ -257,23 +224,10 @@ int apmu_counter_get(struct apmu *apmu, struct apmu_claim *claim,
 		kick = poll_within(counters, poll_interval_ms(&counters->counter[claim->index]));
 	raw_spin_unlock_irqrestore(&counters->lock, irq_flags);
 
-	if (kick) {
-		/* The housekeeping CPU cannot finish going offline meanwhile. */
-		preempt_disable();
-		smp_call_function_single_async(READ_ONCE(apmu->cpu), &counters->kick);
-		preempt_enable();
-	}
+	if (kick)
+		apmu_chore_schedule(&counters->poll, POLL_INTERVAL_MS * NSEC_PER_MSEC);
 
 	return err;
-}
-
-/* Clearing the interrupt enable freezes the line (E4), so lower it first. */
-static void silence(void __iomem *regs)
-{
-	writel(0, regs + APMU_COUNT);
-	writel(APMU_INFO_IRQ_ENABLE, regs + APMU_INFO);
-	readl(regs + APMU_INFO);
-	writel(0, regs + APMU_INFO);
 }
 
 static void free_counter(struct apmu *apmu, struct apmu_claim *last_claim)
@@ -282,7 +236,7 @@ static void free_counter(struct apmu *apmu, struct apmu_claim *last_claim)
 
 	apmu_counter_pause(last_claim);
 	if (last_claim->flags & APMU_CLAIM_IRQ)
-		silence(last_claim->regs);
+		apmu_counter_silence(apmu, last_claim->index);
 	put_slot(apmu, counter);
 	counter->selector = select_nothing;
 	__clear_bit(last_claim->index, &apmu->counters->shared);
@@ -507,41 +461,11 @@ int apmu_plan_add(struct apmu_plan *plan, const struct apmu_selector *selector, 
 	return 0;
 }
 
-/* The boot ROM (S5), a debugger or an earlier kernel may have left anything running. */
-static void reset_hardware(struct apmu *apmu)
-{
-	writel(APMU_STATUS_STALL, apmu->regs + APMU_STATUS);
-
-	/* The timer needs a period, and its end reloads every counter (E6). */
-	writel(U32_MAX, apmu->regs + APMU_PERIOD_HI);
-	writel(U32_MAX, apmu->regs + APMU_PERIOD_LO);
-
-	/* A waiting PE does not see the stall (E9): end whichever wait it is in. */
-	for (int i = 0; i < APMU_NR_COUNTERS; i++) {
-		void __iomem *regs = counter_regs(apmu, i);
-
-		writel(0, regs + APMU_SEL);
-		writel(0, regs + APMU_INFO);
-		writel(APMU_COUNT_PENDING | APMU_COUNT_OVERFLOW, regs + APMU_COUNT);
-	}
-	readl(apmu->regs + APMU_STATUS);
-	udelay(DIV_ROUND_UP(PE_PARK_CYCLES * USEC_PER_SEC, apmu->clock_hz));
-
-	for (int i = 0; i < APMU_NR_COUNTERS; i++)
-		silence(counter_regs(apmu, i));
-
-	for (int port = 1; port <= APMU_MAX_PORTS; port++)
-		if (apmu->units[port].kind == APMU_UNIT_EVU)
-			apmu_evu_reset(&apmu->units[port]);
-}
-
 static void counters_exit(void *data)
 {
 	struct apmu_counters *counters = data;
 
-	/* Once every CPU has answered, no kick is still on its way. */
-	kick_all_cpus_sync();
-	hrtimer_cancel(&counters->poll);
+	apmu_chore_cancel(&counters->poll);
 }
 
 int apmu_counters_init(struct apmu *apmu)
@@ -553,13 +477,10 @@ int apmu_counters_init(struct apmu *apmu)
 
 	counters->apmu = apmu;
 	raw_spin_lock_init(&counters->lock);
-	hrtimer_setup(&counters->poll, poll_expired, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	INIT_CSD(&counters->kick, start_polling, counters);
+	apmu_chore_init(apmu, &counters->poll, poll_counters);
 	for (int i = 0; i < APMU_NR_COUNTERS; i++)
 		INIT_LIST_HEAD(&counters->counter[i].claims);
 	apmu->counters = counters;
-
-	reset_hardware(apmu);
 
 	return devm_add_action_or_reset(apmu->dev, counters_exit, counters);
 }

@@ -12,7 +12,7 @@
 #include <linux/bitfield.h>
 #include <linux/list.h>
 
-#include "apmu.h"
+#include "hw/hw.h"
 
 /**
  * struct apmu_selector - what one counter counts
@@ -93,7 +93,6 @@ struct apmu_plan {
 };
 
 int apmu_counters_init(struct apmu *apmu);
-void apmu_counters_follow_housekeeping(struct apmu *apmu);
 
 /**
  * apmu_counter_get() - claim a counter
@@ -147,10 +146,10 @@ static inline void apmu_doorbell_write(const struct apmu_claim *claim, u32 value
 	writel(value, claim->regs + APMU_COUNT);
 }
 
-/* The same for bits 31:24 alone, which leaves the others to the PE. */
-static inline void apmu_doorbell_write_top(const struct apmu_claim *claim, u8 value)
+/* The same for bits 31:16 alone, which leaves the others to the PE. */
+static inline void apmu_doorbell_write_upper(const struct apmu_claim *claim, u16 value)
 {
-	writeb(value, claim->regs + APMU_COUNT + 3);
+	writew(value, claim->regs + APMU_COUNT + sizeof(value));
 }
 
 /* Hold a slot of @evu on @code, so that selecting that cannot fail. Returns the slot or -EBUSY. */

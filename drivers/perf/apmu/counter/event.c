@@ -478,3 +478,13 @@ u64 apmu_event_total(struct apmu_event *event)
 
 	return total;
 }
+
+struct apmu_selector apmu_milestone_selector(const struct apmu_unit *evu, unsigned int first,
+					     unsigned int last)
+{
+	return (struct apmu_selector){
+		.sel = APMU_SEL_EXACT(PORT, evu->port),
+		.info = apmu_info_op(APMU_OP_INCR_NEQ, last, first),
+		.evu_code = APMU_EVU_CODE_MILESTONE,
+	};
+}

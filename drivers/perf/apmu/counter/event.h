@@ -66,6 +66,13 @@ struct apmu_event_name {
 /* Returns false if no CPU of @apmu has an event @id. */
 bool apmu_event_name(const struct apmu *apmu, u8 id, struct apmu_event_name *name);
 
+/*
+ * Counts the hits of milestones @first to @last of @evu. Hits of the others do not
+ * even set the pending bit. All such counters of one core share one slot.
+ */
+struct apmu_selector apmu_milestone_selector(const struct apmu_unit *evu, unsigned int first,
+					     unsigned int last);
+
 /* Claim all of an event's counters or none. Arguments and errors are apmu_counter_get()'s. */
 int apmu_event_get(struct apmu *apmu, struct apmu_event *event, unsigned int flags,
 		   const char *owner);

@@ -11,7 +11,7 @@
 
 /* The firmware file is these two words, then code for the start of the ISPM. */
 #define APMU_RT_MAGIC		0x54525041	/* "APRT" */
-#define APMU_RT_VERSION		1
+#define APMU_RT_VERSION		2
 
 /* The DSPM starts with struct apmu_rt_control; the stack ends here. */
 #define APMU_RT_DSPM_SIZE	0x2000

@@ -3,7 +3,7 @@
 #include <linux/bitops.h>
 #include <linux/errno.h>
 
-#include "evu.h"
+#include "hw.h"
 
 void apmu_evu_reset(struct apmu_unit *evu)
 {
@@ -63,14 +63,4 @@ void apmu_milestones_set(struct apmu_unit *evu, const u64 pc[APMU_EVU_NR_MILESTO
 		writel_relaxed(upper_32_bits(pc[m]), low + sizeof(u32));
 		writel_relaxed(lower_32_bits(pc[m]), low);
 	}
-}
-
-struct apmu_selector apmu_milestone_selector(const struct apmu_unit *evu, unsigned int first,
-					     unsigned int last)
-{
-	return (struct apmu_selector){
-		.sel = APMU_SEL_EXACT(PORT, evu->port),
-		.info = apmu_info_op(APMU_OP_INCR_NEQ, last, first),
-		.evu_code = APMU_EVU_CODE_MILESTONE,
-	};
 }

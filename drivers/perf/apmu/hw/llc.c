@@ -3,7 +3,7 @@
 #include <linux/device.h>
 #include <linux/of.h>
 
-#include "llc.h"
+#include "hw.h"
 
 /* 16 bits for each Source ID. A set bit forbids the way. */
 #define LLC_WAY_MASK(source)	(0x40 + 2 * (source))
@@ -37,12 +37,18 @@ static int read_llc(struct device *dev, struct device_node *node, struct apmu_ll
 	return 0;
 }
 
-int apmu_llc_init(struct apmu *apmu, struct apmu_llc *llc)
+int apmu_llc_init(struct apmu *apmu)
 {
-	struct device_node *node = of_parse_phandle(apmu->dev->of_node, "pulp,llc", 0);
+	struct apmu_llc *llc = devm_kzalloc(apmu->dev, sizeof(*llc), GFP_KERNEL);
+	struct device_node *node;
 	int err;
 
+	if (!llc)
+		return -ENOMEM;
+
+	apmu->llc = llc;
 	llc->line_bytes = LLC_DEFAULT_LINE_BYTES;
+	node = of_parse_phandle(apmu->dev->of_node, "pulp,llc", 0);
 	if (!node)
 		return 0;
 

@@ -3,7 +3,7 @@
 #include <linux/device.h>
 #include <linux/of.h>
 
-#include "topology.h"
+#include "hw.h"
 
 #define bad_node(apmu, node, format, ...) \
 	dev_err_probe((apmu)->dev, -EINVAL, "%pOFP: " format "\n", node, ##__VA_ARGS__)

@@ -10,7 +10,7 @@
 #include <linux/smp.h>
 
 #include "compat.h"
-#include "hw/irq.h"
+#include "hw/hw.h"
 #include "pe.h"
 #include "refuse.h"
 
@@ -193,7 +193,7 @@ static void wake_readers(struct irq_work *work)
 	wake_up_interruptible_all(&container_of(work, struct apmu_pe, wake_readers)->readers);
 }
 
-static irqreturn_t apmu_pe_interrupt(int irq, void *data)
+static void apmu_pe_interrupt(void *data)
 {
 	struct apmu_pe *pe = data;
 	u32 evictions;
@@ -213,8 +213,6 @@ static irqreturn_t apmu_pe_interrupt(int irq, void *data)
 		queue_work(system_highpri_wq, pe->trouble);
 	}
 	raw_spin_unlock(&pe->lock);
-
-	return IRQ_HANDLED;
 }
 
 static bool has_new_heartbeat(struct apmu_pe *pe)
@@ -427,10 +425,11 @@ int apmu_pe_start(struct apmu_pe *pe, char *why)
 	if (err)
 		return err;
 
-	err = apmu_irq_request(&pe->interrupt, APMU_IRQ_HOUSEKEEPING, apmu_pe_interrupt, pe);
+	err = apmu_irq_request(pe->apmu, pe->interrupt.index, READ_ONCE(pe->apmu->cpu),
+			       APMU_PE_OWNER, apmu_pe_interrupt, pe, why);
 	if (err) {
 		apmu_pe_unreserve(pe);
-		return apmu_refuse(why, err, "The policy runtime's interrupt is not available.");
+		return err;
 	}
 
 	if (!start_runtime(pe)) {
@@ -453,7 +452,7 @@ void apmu_pe_park(struct apmu_pe *pe)
 
 	hrtimer_cancel(&pe->watchdog);
 	apmu_doorbell_write(&pe->interrupt, 0);
-	apmu_irq_free(&pe->interrupt);
+	apmu_irq_free(pe->apmu, pe->interrupt.index);
 	irq_work_sync(&pe->wake_readers);
 	apmu_pe_unreserve(pe);
 }

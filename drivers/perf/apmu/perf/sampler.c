@@ -7,13 +7,14 @@
  * so this file calls the event's handler and limits the rate itself. perf's
  * tick still adjusts the period of an event that asks for a frequency.
  */
+#include <linux/apmu.h>
 #include <linux/apmu_perf.h>
 #include <linux/percpu.h>
 #include <linux/slab.h>
 
 #include <asm/irq_regs.h>
 
-#include "hw/irq.h"
+#include "hw/hw.h"
 #include "sampler.h"
 
 /* The interrupted code gets about this long for each sample, whatever the period. */
@@ -152,13 +153,13 @@ static void take_sample(struct apmu_sampler *sampler)
 	__this_cpu_add(sampling_load.cycles, timer_now(sampler) - start);
 }
 
-static irqreturn_t sampler_irq(int irq, void *data)
+static void sampler_irq(void *data)
 {
 	struct apmu_sampler *sampler = data;
 
 	/* The PLIC keeps a request whose line has dropped, as it does when an event stops. */
 	if (!sampler->event || !(apmu_counter_read(&sampler->claim) & APMU_COUNT_OVERFLOW))
-		return IRQ_HANDLED;
+		return;
 
 	/* Stopped, the counter does not see what writing the sample costs. */
 	apmu_sampler_stop(sampler);
@@ -168,8 +169,6 @@ static irqreturn_t sampler_irq(int irq, void *data)
 	/* A tracepoint in the event's group can have made perf throttle it meanwhile. */
 	if (!(sampler->event->hw.state & PERF_HES_STOPPED))
 		apmu_sampler_start(sampler);
-
-	return IRQ_HANDLED;
 }
 
 bool apmu_sampler_attach(struct apmu_sampler *sampler, struct perf_event *event)
@@ -190,6 +189,7 @@ void apmu_sampler_detach(struct apmu_sampler *sampler)
 
 static int claim_counter(struct apmu *apmu, struct apmu_sampler *sampler)
 {
+	char why[APMU_TEXT_SIZE];
 	int err;
 
 	err = apmu_counter_get(apmu, &sampler->claim, &sampler->selector, APMU_CLAIM_IRQ,
@@ -200,7 +200,8 @@ static int claim_counter(struct apmu *apmu, struct apmu_sampler *sampler)
 	apmu_counter_pause(&sampler->claim);
 	load(sampler, 0);
 
-	err = apmu_irq_request(&sampler->claim, sampler->cpu, sampler_irq, sampler);
+	err = apmu_irq_request(apmu, sampler->claim.index, sampler->cpu, sampler->claim.owner,
+			       sampler_irq, sampler, why);
 	if (err)
 		apmu_counter_put(&sampler->claim);
 
@@ -252,7 +253,7 @@ void apmu_sampler_put(struct apmu_sampler *sampler)
 		return;
 
 	list_del(&sampler->node);
-	apmu_irq_free(&sampler->claim);
+	apmu_irq_free(sampler->claim.apmu, sampler->claim.index);
 	apmu_counter_put(&sampler->claim);
 	kfree(sampler);
 }

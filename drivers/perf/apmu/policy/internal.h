@@ -136,6 +136,7 @@ void apmu_slot_remove(struct apmu_policy *policy);
 bool apmu_slot_pause(struct apmu_policy *policy) __acquires(&policy->policies->pe.lock);
 bool apmu_slot_sync(struct apmu_policy *policy);
 void apmu_slot_suspend(struct apmu_policy *policy, bool suspended);
+void apmu_slot_set_throttle_cpus(struct apmu_policy *policy);
 void apmu_slot_move_code(struct apmu_policy *policy, u32 offset);
 void apmu_slot_update(struct apmu_policy *policy, const struct apmu_param *params,
 		      const u8 *fields, unsigned int nr_params, u32 period);

@@ -241,7 +241,9 @@ int apmu_policy_claim(struct apmu_policy *policy, char *why)
 
 	/* Doorbells go first, as not every counter can be one. */
 	if (policy->throttle_cpus) {
-		err = apmu_throttle_get(apmu);
+		err = apmu_doorbells_get(apmu, policy->throttle_cpus, !policy->pid, why);
+		if (err && err != -ENOSPC)
+			return err;
 		policy->has_doorbells = !err;
 	}
 	for (unsigned int i = 0; !err && i < policy->nr_events; i++)
@@ -269,6 +271,6 @@ void apmu_policy_unclaim(struct apmu_policy *policy)
 	policy->wake = 0;
 
 	if (policy->has_doorbells)
-		apmu_throttle_put(policy->policies->pe.apmu);
+		apmu_doorbells_put(policy->policies->pe.apmu, policy->throttle_cpus, !policy->pid);
 	policy->has_doorbells = false;
 }

@@ -9,6 +9,7 @@
 #include "compat.h"
 #include "internal.h"
 #include "refuse.h"
+#include "stall/stall.h"
 
 static u32 hook_limit(struct apmu *apmu)
 {
@@ -379,6 +380,37 @@ int apmu_policy_write(struct apmu_policy *policy, size_t offset, const void *dat
 		return -ESRCH;
 
 	apmu_pe_write(&policy->policies->pe, policy->state_offset + offset, data, size);
+	return 0;
+}
+
+u32 apmu_policy_peek(struct apmu_policy *policy, size_t offset)
+{
+	u32 word;
+
+	apmu_pe_read(&policy->policies->pe, policy->state_offset + offset, &word, sizeof(word));
+	return word;
+}
+
+int apmu_policy_set_throttle_cpus(struct apmu_policy *policy, u32 cpus, char *why)
+{
+	struct apmu *apmu = policy->policies->pe.apmu;
+	u32 before;
+	int err;
+
+	guard(mutex)(&policy->policies->lock);
+	if (!is_running(policy))
+		return apmu_refuse(why, -ESRCH, "%s", policy->reason);
+
+	err = apmu_doorbells_get(apmu, cpus, !policy->pid, why);
+	if (err == -ENOSPC)
+		apmu_explain_no_counters(apmu, policy->owner, why);
+	if (err)
+		return err;
+
+	before = policy->throttle_cpus;
+	policy->throttle_cpus = cpus;
+	apmu_slot_set_throttle_cpus(policy);
+	apmu_doorbells_put(apmu, before, !policy->pid);
 	return 0;
 }
 

@@ -103,9 +103,14 @@ int apmu_policy_update(struct apmu_policy *policy, const struct apmu_param *para
 int apmu_policy_read(struct apmu_policy *policy, size_t offset, void *data, size_t size);
 int apmu_policy_write(struct apmu_policy *policy, size_t offset, const void *data, size_t size);
 
+/* Change which CPUs a running policy may throttle. On return it holds none of the others. */
+int apmu_policy_set_throttle_cpus(struct apmu_policy *policy, u32 cpus, char *why);
+
 void apmu_policy_get_status(struct apmu_policy *policy, struct apmu_policy_status *status);
 
 /* These do not sleep. */
+/* Reads one word of the state as it is now, in any context but under a run queue's lock. */
+u32 apmu_policy_peek(struct apmu_policy *policy, size_t offset);
 u32 apmu_policy_id(const struct apmu_policy *policy);
 bool apmu_policy_has_ended(struct apmu_policy *policy);
 bool apmu_policy_state_has(const struct apmu_policy *policy, size_t offset, size_t size);

@@ -160,7 +160,7 @@ static void write_doorbells(struct apmu_policy *policy)
 
 	for_each_set_bit(cpu, &cpus, APMU_RT_CPUS)
 		apmu_pe_set(pe, APMU_CONTROL(throttle_doorbell) + cpu * sizeof(u32),
-			    apmu_throttle_doorbell(pe->apmu, cpu));
+			    apmu_doorbell_counter(pe->apmu, cpu));
 }
 
 /* Copy a policy to the room that it was given, and have it started. */
@@ -207,6 +207,19 @@ void apmu_slot_suspend(struct apmu_policy *policy, bool suspended)
 		write_schedule(policy->policies);
 	}
 	apmu_pe_resume(pe);
+}
+
+/* On return, the runtime has released the CPUs that the policy may no longer throttle. */
+void apmu_slot_set_throttle_cpus(struct apmu_policy *policy)
+{
+	struct apmu_pe *pe = &policy->policies->pe;
+
+	apmu_slot_pause(policy);
+	write_doorbells(policy);
+	apmu_pe_set(pe, SLOT(policy, context.throttle_cpus), policy->throttle_cpus);
+	apmu_pe_resume(pe);
+
+	apmu_slot_sync(policy);
 }
 
 void apmu_slot_move_code(struct apmu_policy *policy, u32 offset)

@@ -16,7 +16,7 @@
 #include <linux/workqueue.h>
 
 #include "compat.h"
-#include "hw/evu.h"
+#include "hw/hw.h"
 #include "thread_events.h"
 #include "refuse.h"
 

@@ -2,15 +2,7 @@
 /*
  * Stalling CPUs at the request of policies.
  *
- * The PE cannot stop a core (E18), so it rings that CPU's doorbell counter and
- * the interrupt handler waits. The PE owns the counter's low bytes and the
- * handler its top byte, so neither can undo what the other wrote:
- *
- * - To hold a CPU the PE writes HOLD and raises the line; to release it, 0.
- * - While it holds the CPU and the line is low, it adds 1 to the top byte every
- *   2000 cycles, until the carry into the overflow bit raises the line again.
- * - The handler lowers the line by writing the top byte, and by the value says
- *   how soon it wants the next ring. A byte that stands still means a dead PE.
+ * The PE rings that CPU's doorbell, and the interrupt handler waits.
  */
 #include <linux/device.h>
 #include <linux/hardirq.h>
@@ -27,15 +19,12 @@
 #include <asm/irq_regs.h>
 
 #include "compat.h"
-#include "hw/irq.h"
+#include "fw/doorbell.h"
+#include "hw/hw.h"
 #include "stall.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
-
-#define DOORBELL_HOLD		BIT(0)
-#define DOORBELL_STEP_CYCLES	2000
-#define DOORBELL_RING_BYTE	(APMU_COUNT_OVERFLOW >> 24)
 
 /*
  * Steps to the next ring. The line must stay low until the CPU is back in the
@@ -46,7 +35,7 @@
  */
 #define STEPS_AFTER_STALL	16
 #define STEPS_AFTER_DEFERRAL	8
-#define MOST_STEPS		DOORBELL_RING_BYTE
+#define MOST_STEPS		64
 
 /*
  * Whatever policies ask for, a CPU that has stalled this long, and was never
@@ -62,6 +51,7 @@
 /**
  * struct apmu_doorbell - one CPU's means of being stalled
  * @claim: its counter
+ * @users: how many policies may ring it
  * @steps: to the next ring
  * @released: the last stall ended by a release
  * @stalled_at: the fingerprint of the code that was last stalled
@@ -76,6 +66,7 @@
  */
 struct apmu_doorbell {
 	struct apmu_claim claim;
+	unsigned int users;
 	unsigned int steps;
 	bool released;
 	unsigned long stalled_at;
@@ -88,14 +79,13 @@ struct apmu_doorbell {
 };
 
 struct apmu_throttle {
-	struct mutex lock;	/* protects users */
-	unsigned int users;
+	struct mutex lock;	/* guards each doorbell's users */
 	struct apmu_doorbell __percpu *doorbells;
 };
 
 static void ring_again_in(struct apmu_doorbell *doorbell, unsigned int steps)
 {
-	apmu_doorbell_write_top(&doorbell->claim, DOORBELL_RING_BYTE - steps);
+	apmu_doorbell_write_upper(&doorbell->claim, APMU_DOORBELL_AGAIN_IN(steps));
 	/* The line must be low before the PLIC hears that the handler is done. */
 	apmu_counter_read(&doorbell->claim);
 }
@@ -165,7 +155,7 @@ static enum apmu_stall_end wait_for_release(struct apmu_doorbell *doorbell, cycl
 	for (*waited = 0; doorbell->held + *waited < LONGEST_HOLD_MS * ms;
 	     *waited = get_cycles() - start) {
 		value = apmu_counter_read(&doorbell->claim);
-		if (!(value & DOORBELL_HOLD))
+		if (!(value & APMU_DOORBELL_HOLD))
 			return APMU_STALL_RELEASED;
 		if (other_interrupt_pending())
 			return APMU_STALL_INTERRUPTED;
@@ -230,88 +220,82 @@ static void defer(struct apmu_doorbell *doorbell, struct pt_regs *regs)
 	doorbell->deferred = now;
 }
 
-static irqreturn_t apmu_throttle_irq(int irq, void *data)
+static void apmu_throttle_irq(void *data)
 {
 	struct apmu_doorbell *doorbell = data;
 	struct pt_regs *regs = get_irq_regs();
 
 	/* The PLIC keeps a request whose line has dropped. */
 	if (!(apmu_counter_read(&doorbell->claim) & APMU_COUNT_OVERFLOW))
-		return IRQ_HANDLED;
+		return;
 
 	if (may_stall(regs))
 		stall(doorbell, regs);
 	else
 		defer(doorbell, regs);
-
-	return IRQ_HANDLED;
 }
 
-static void put_doorbells(struct apmu_throttle *throttle)
-{
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu) {
-		struct apmu_claim *claim = &per_cpu_ptr(throttle->doorbells, cpu)->claim;
-
-		if (!claim->apmu)
-			continue;
-		apmu_doorbell_write(claim, 0);
-		apmu_irq_free(claim);
-		apmu_counter_put(claim);
-	}
-}
-
-static int get_doorbell(struct apmu *apmu, unsigned int cpu)
+static int get_doorbell(struct apmu *apmu, unsigned int cpu, char *why)
 {
 	struct apmu_doorbell *doorbell = per_cpu_ptr(apmu->throttle->doorbells, cpu);
 	int err;
 
-	doorbell->in_a_row = div64_ul(2ULL * MOST_STEPS * DOORBELL_STEP_CYCLES * riscv_timebase,
-				      apmu->clock_hz);
+	doorbell->in_a_row = div64_ul(2ULL * MOST_STEPS * APMU_DOORBELL_STEP_CYCLES *
+				      riscv_timebase, apmu->clock_hz);
 	err = apmu_counter_get(apmu, &doorbell->claim, NULL, APMU_CLAIM_IRQ, "throttle");
 	if (err)
 		return err;
 
-	err = apmu_irq_request(&doorbell->claim, cpu, apmu_throttle_irq, doorbell);
+	err = apmu_irq_request(apmu, doorbell->claim.index, cpu, "throttle", apmu_throttle_irq,
+			       doorbell, why);
 	if (err)
 		apmu_counter_put(&doorbell->claim);
 
 	return err;
 }
 
-int apmu_throttle_get(struct apmu *apmu)
+static void put_doorbells(struct apmu *apmu, unsigned long cpus)
+{
+	unsigned int cpu;
+
+	for_each_set_bit(cpu, &cpus, BITS_PER_LONG) {
+		struct apmu_doorbell *doorbell = per_cpu_ptr(apmu->throttle->doorbells, cpu);
+
+		if (--doorbell->users)
+			continue;
+		apmu_doorbell_write(&doorbell->claim, 0);
+		apmu_irq_free(apmu, doorbell->claim.index);
+		apmu_counter_put(&doorbell->claim);
+	}
+}
+
+int apmu_doorbells_get(struct apmu *apmu, unsigned long cpus, bool for_budgets, char *why)
 {
 	struct apmu_throttle *throttle = apmu->throttle;
 	unsigned int cpu;
 
 	guard(mutex)(&throttle->lock);
-	if (throttle->users++)
-		return 0;
-
-	for_each_possible_cpu(cpu) {
-		int err = get_doorbell(apmu, cpu);
+	for_each_set_bit(cpu, &cpus, BITS_PER_LONG) {
+		struct apmu_doorbell *doorbell = per_cpu_ptr(throttle->doorbells, cpu);
+		int err = doorbell->users ? 0 : get_doorbell(apmu, cpu, why);
 
 		if (err) {
-			put_doorbells(throttle);
-			throttle->users = 0;
+			put_doorbells(apmu, cpus & (BIT(cpu) - 1));
 			return err;
 		}
+		doorbell->users++;
 	}
 
 	return 0;
 }
 
-void apmu_throttle_put(struct apmu *apmu)
+void apmu_doorbells_put(struct apmu *apmu, unsigned long cpus, bool for_budgets)
 {
-	struct apmu_throttle *throttle = apmu->throttle;
-
-	guard(mutex)(&throttle->lock);
-	if (!--throttle->users)
-		put_doorbells(throttle);
+	guard(mutex)(&apmu->throttle->lock);
+	put_doorbells(apmu, cpus);
 }
 
-unsigned int apmu_throttle_doorbell(struct apmu *apmu, unsigned int cpu)
+unsigned int apmu_doorbell_counter(struct apmu *apmu, unsigned int cpu)
 {
 	return per_cpu_ptr(apmu->throttle->doorbells, cpu)->claim.index;
 }

@@ -27,12 +27,22 @@ struct apmu_throttle_stats {
 
 int apmu_throttle_init(struct apmu *apmu);
 
-/* Give every possible CPU a doorbell, or fail with -ENOSPC. Calls nest, and sleep. */
-int apmu_throttle_get(struct apmu *apmu);
-void apmu_throttle_put(struct apmu *apmu);
+/**
+ * apmu_doorbells_get() - give CPUs a doorbell each, so that the PE can hold them
+ * @apmu: the device
+ * @cpus: bit n for CPU n
+ * @for_budgets: the caller is the regulator, and no user's policy
+ * @why: gets a sentence with any error but -ENOSPC
+ *
+ * Context: sleeps, and takes the CPU hotplug lock. Calls nest.
+ * Return: 0, -ENOSPC if too few counters are free, or another error.
+ */
+int apmu_doorbells_get(struct apmu *apmu, unsigned long cpus, bool for_budgets, char *why);
+/* The PE must have stopped ringing them. */
+void apmu_doorbells_put(struct apmu *apmu, unsigned long cpus, bool for_budgets);
 
 /* The counter that is @cpu's doorbell, between get and put. */
-unsigned int apmu_throttle_doorbell(struct apmu *apmu, unsigned int cpu);
+unsigned int apmu_doorbell_counter(struct apmu *apmu, unsigned int cpu);
 struct apmu_throttle_stats apmu_throttle_stats(struct apmu *apmu, unsigned int cpu);
 
 #endif /* APMU_THROTTLE_H */

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counter/counter.c"
 #include "hw/evu.c"
+#include "hw/housekeeping.c"
+#include "hw/reset.c"
+#include "hw/variant.c"
 #include "fake.h"
 
 #define WRAP	BIT_ULL(31)
@@ -47,13 +50,13 @@ static void total_is_exact_over_several_wraps(struct kunit *test)
 	struct apmu *apmu = test->priv;
 	struct apmu_claim *claim;
 
-	writel(WRAP - 5, counter_regs(apmu, 0) + APMU_COUNT);
+	writel(WRAP - 5, apmu_counter_regs(apmu, 0) + APMU_COUNT);
 	claim = take(test, nth_selector(0), 0);
 	KUNIT_EXPECT_EQ(test, apmu_counter_read(claim), WRAP - 5);
 
 	for (int i = 0; i < 7; i++) {
 		count(claim, WRAP - 1);
-		poll_counters(apmu->counters);
+		poll_counters(&apmu->counters->poll);
 	}
 	count(claim, 12);
 	KUNIT_EXPECT_EQ(test, apmu_counter_total(claim), 7 * (WRAP - 1) + 12);
@@ -83,7 +86,7 @@ static void timer_polls_only_while_a_counter_is_shared(struct kunit *test)
 	apmu_counter_put(claim);
 	apmu_counter_put(packets);
 	msleep(POLL_INTERVAL_MS * 3 / 2);
-	KUNIT_EXPECT_FALSE(test, hrtimer_active(&apmu->counters->poll));
+	KUNIT_EXPECT_FALSE(test, hrtimer_active(&apmu->housekeeping->timer));
 }
 
 static void equal_selectors_share_until_the_last_put(struct kunit *test)
@@ -110,7 +113,7 @@ static void maxima_are_private_and_start_at_zero(struct kunit *test)
 	struct apmu_claim *first;
 
 	max.info = apmu_info_op(APMU_OP_KEEP_MAX, 15, 0);
-	writel(500, counter_regs(test->priv, 0) + APMU_COUNT);
+	writel(500, apmu_counter_regs(test->priv, 0) + APMU_COUNT);
 	first = take(test, max, 0);
 	KUNIT_EXPECT_EQ(test, apmu_counter_total(first), 0);
 	KUNIT_EXPECT_NE(test, take(test, max, 0)->index, first->index);

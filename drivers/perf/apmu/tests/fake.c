@@ -29,7 +29,6 @@ int apmu_fake_init(struct kunit *test)
 	apmu->regs = (__force void __iomem *)zeroed(test, APMU_REGS_SIZE);
 	apmu->cores = zeroed(test, nr_cpu_ids * sizeof(*apmu->cores));
 	apmu->clock_hz = 50000000;
-	apmu->cpu = cpumask_first(cpu_online_mask);
 	apmu->memory_spu = add_unit(apmu, 9, APMU_UNIT_MEMORY_SPU);
 
 	for (int id = 0; id < NR_CORES; id++) {
@@ -50,6 +49,9 @@ int apmu_fake_init(struct kunit *test)
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, apmu->dev);
 	test->priv = apmu;
 
+	KUNIT_ASSERT_EQ(test, apmu_variant_init(apmu), 0);
+	KUNIT_ASSERT_EQ(test, apmu_reset_hardware(apmu), 0);
+	KUNIT_ASSERT_EQ(test, apmu_housekeeping_init(apmu), 0);
 	return apmu_counters_init(apmu);
 }
 

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The chip itself: its registers, what differs between its builds, which event
+ * unit watches which CPU, the cache's way masks, the counters' interrupts, and
+ * the one timer on which the driver does its periodic work. This layer knows
+ * nothing of who uses a counter, and calls upwards only through callbacks.
+ */
+#ifndef APMU_HW_H
+#define APMU_HW_H
+
+#include <linux/ktime.h>
+#include <linux/list.h>
+
+#include "apmu.h"
+#include "regs.h"
+
+/**
+ * struct apmu_filter - which packets a counter takes
+ * @port: the port, from 1
+ * @port_mask: the bits of a packet's port that must equal @port
+ * @source: the Source ID
+ * @source_mask: likewise
+ * @event: the event id; 0 takes no packet
+ * @event_mask: likewise
+ */
+struct apmu_filter {
+	u8 port, port_mask;
+	u8 source, source_mask;
+	u8 event, event_mask;
+};
+
+/* A filter's mask that compares the whole field, however wide the chip has it. */
+#define APMU_MATCH_EXACTLY	U8_MAX
+
+/**
+ * struct apmu_variant - what differs between builds of the chip
+ * @port_bits: the width of the port's fields in a counter's SEL register
+ * @source_bits: the width of the source's
+ */
+struct apmu_variant {
+	unsigned int port_bits;
+	unsigned int source_bits;
+};
+
+int apmu_variant_init(struct apmu *apmu);
+/* The value of the SEL register for @filter. */
+u32 apmu_filter_encode(const struct apmu *apmu, const struct apmu_filter *filter);
+
+/* Fill in @apmu's units, memory_spu and cores from the devicetree. */
+int apmu_topology_init(struct apmu *apmu);
+
+static inline void __iomem *apmu_counter_regs(const struct apmu *apmu, unsigned int counter)
+{
+	return apmu->regs + APMU_COUNTER(counter);
+}
+
+/* The low half of the timer, which counts the APMU's cycles from probe on. */
+static inline u32 apmu_timer_now(const struct apmu *apmu)
+{
+	return readl_relaxed(apmu->regs + APMU_TIMER_LO);
+}
+
+/* Stop the PE and every counter, and start the timer. */
+int apmu_reset_hardware(struct apmu *apmu);
+/* Lower and disable the interrupt of a counter that is not counting. */
+void apmu_counter_silence(struct apmu *apmu, unsigned int counter);
+
+/* The cores' event units have four slots and four PC milestones each. Nothing sleeps. */
+
+/* An odd address never matches. */
+#define APMU_MILESTONE_OFF	1
+
+void apmu_evu_reset(struct apmu_unit *evu);
+/* These two are for the counter layer, whose lock guards the slots. */
+int apmu_evu_slot_get(struct apmu_unit *evu, u8 code);
+void apmu_evu_slot_put(struct apmu_unit *evu, unsigned int slot);
+
+/* Become the one owner of @evu's milestones, which start off. Returns 0 or -EBUSY. */
+int apmu_milestones_get(struct apmu_unit *evu);
+/* Turn the milestones off, and give them up. */
+void apmu_milestones_put(struct apmu_unit *evu);
+/* Set all four, from any CPU. NULL turns them off. */
+void apmu_milestones_set(struct apmu_unit *evu, const u64 pc[APMU_EVU_NR_MILESTONES]);
+
+/**
+ * struct apmu_llc - the last-level cache, which is in front of the memory SPU
+ * @regs: its configuration registers, or NULL if the devicetree names none
+ * @line_bytes: what one DRAM read or write moves
+ * @way_bytes: the size of one way
+ * @all_ways: the mask of its ways; 0 without @regs
+ */
+struct apmu_llc {
+	void __iomem *regs;
+	u32 line_bytes;
+	u32 way_bytes;
+	u32 all_ways;
+};
+
+/* Fill in &apmu.llc. */
+int apmu_llc_init(struct apmu *apmu);
+/* Let @core's misses fill only @ways. This is one write, from any context. */
+void apmu_llc_set_ways(const struct apmu_llc *llc, const struct apmu_core *core, u32 ways);
+
+/**
+ * struct apmu_chore - periodic work, done by the housekeeping timer
+ * @run: runs on &apmu.cpu in hard interrupt context, on PREEMPT_RT too, with no
+ *       lock held. To run again, it schedules itself.
+ * @housekeeping: the timer
+ * @due: when it is to run
+ * @slack: how many nanoseconds later it may, to share an interrupt with the tick
+ * @node: in the timer's list while it is scheduled
+ */
+struct apmu_chore {
+	void (*run)(struct apmu_chore *chore);
+	struct apmu_housekeeping *housekeeping;
+	ktime_t due;
+	u64 slack;
+	struct list_head node;
+};
+
+int apmu_housekeeping_init(struct apmu *apmu);
+/* Hand the housekeeping over, if @cpu has it. Returns whether it had. */
+bool apmu_housekeeping_leave(struct apmu *apmu, unsigned int cpu);
+
+void apmu_chore_init(struct apmu *apmu, struct apmu_chore *chore,
+		     void (*run)(struct apmu_chore *chore));
+/*
+ * Run @chore after @delay_ns and up to a quarter more, or at the next tick after
+ * that without high-resolution timers. If it is due sooner already, that stands.
+ * Any context short of NMI will do, but this may start a timer or send an IPI.
+ */
+void apmu_chore_schedule(struct apmu_chore *chore, u64 delay_ns);
+/* On return @chore is neither scheduled nor running. Hold no lock that it takes. */
+void apmu_chore_cancel(struct apmu_chore *chore);
+
+/* Counters 0-3 are in another PLIC enable word, and a hart can serve only one (S1). */
+#define APMU_FIRST_IRQ_COUNTER	4
+
+int apmu_irqs_init(struct apmu *apmu);
+void apmu_irqs_set_online(struct apmu *apmu, unsigned int cpu, bool online);
+
+/**
+ * apmu_irq_request() - take the interrupt of a counter
+ * @apmu: the device
+ * @counter: from %APMU_FIRST_IRQ_COUNTER on, with its interrupt enabled
+ * @cpu: the only CPU that runs @handler; while it is offline, none does
+ * @name: for /proc/interrupts
+ * @handler: runs in hard interrupt context, on PREEMPT_RT too. The line is high
+ *           while %APMU_COUNT_OVERFLOW is set, so it must clear that. It can be
+ *           called when the line has dropped already.
+ * @data: for @handler
+ * @why: gets a sentence on failure, of up to %APMU_TEXT_SIZE bytes
+ *
+ * If other devices interrupt @cpu, another CPU takes the interrupt and passes it
+ * on by IPI. That makes it later.
+ *
+ * Context: sleeps. It works with or without the CPU hotplug lock held.
+ * Return: 0, -ENXIO if the devicetree gives no interrupts, -EBUSY if other
+ * devices interrupt every CPU, or an error of request_irq().
+ */
+int apmu_irq_request(struct apmu *apmu, unsigned int counter, unsigned int cpu, const char *name,
+		     void (*handler)(void *data), void *data, char *why);
+/* Waits for a running handler. */
+void apmu_irq_free(struct apmu *apmu, unsigned int counter);
+
+#endif /* APMU_HW_H */
