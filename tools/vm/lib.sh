@@ -12,17 +12,27 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/apmu
 cross=riscv64-linux-gnu-
 jobs=$(nproc)
 
-# The guest's kernel: a series, or a flavour of 6.12.
-kernel=${KERNEL:-6.12}
-kernel=${kernel,,}
-kernel=${kernel%.x}
-kernel_series=$kernel
-[[ $kernel != rt && $kernel != debug ]] || kernel_series=6.12
-kernel_source=$cache/linux-$kernel_series
-kernel_fragments=("$vm/kernel/base.config")
-[[ ! -f $vm/kernel/$kernel.config ]] || kernel_fragments+=("$vm/kernel/$kernel.config")
-kernel_key=$(grep -h CONFIG_ "${kernel_fragments[@]}" | sha256sum | cut -c1-16)
-kernel_build=$cache/kernel-$kernel-$kernel_key
+# select_kernel NAME: chooses the guest's kernel, which is a series or a flavour of one.
+select_kernel() {
+	local name
+
+	kernel=${1,,}
+	kernel=${kernel%.x}
+	case $kernel in
+	rt | debug | debian) kernel_series=6.12 ;;
+	lab) kernel_series=6.1 ;;
+	*) kernel_series=$kernel ;;
+	esac
+	kernel_source=$cache/linux-$kernel_series
+	kernel_fragments=()
+	for name in $(printf '%s\n' base "$kernel_series" "$kernel" | uniq); do
+		[[ ! -f $vm/kernel/$name.config ]] || kernel_fragments+=("$vm/kernel/$name.config")
+	done
+	kernel_key=$(grep -h CONFIG_ "${kernel_fragments[@]}" | sha256sum | cut -c1-16)
+	kernel_build=$cache/kernel-$kernel-$kernel_key
+}
+select_kernel "${KERNEL:-6.12}"
+
 # libperf, the selftest harness and checkpatch come from one series, whatever the guest runs.
 kernel_tools=$cache/linux-6.12
 qemu_source=$cache/qemu-source
@@ -145,8 +155,11 @@ copy_module_source() {
 
 # module_make DIR ARGUMENT...
 module_make() {
+	local kunit=m
+
+	grep -qx CONFIG_KUNIT=y "$kernel_build/.config" || kunit=
 	make -C "$kernel_build" -j"$jobs" M="$1" ARCH=riscv CROSS_COMPILE="$cross" \
-		KCFLAGS="-ffile-prefix-map=$1/=" CONFIG_APMU_KUNIT_TEST=m "${@:2}"
+		KCFLAGS="-ffile-prefix-map=$1/=" CONFIG_APMU_KUNIT_TEST=$kunit "${@:2}"
 }
 
 # compile_dts SOURCE BLOB [DTC-OPTION]...
