@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Tasks, which the hardware knows nothing of: no packet says which task caused
+ * it (S6). This layer tells the others when a CPU switches tasks, and keeps a
+ * small tag for each task that its children inherit.
+ *
+ * It listens to the scheduler's tracepoints, and only while somebody watches.
+ * Inherited perf events would spare other tasks the call, but a setuid program
+ * drops them, and they cost a watched task's switch far more.
+ *
+ * The start and stop functions sleep, and take the CPU hotplug lock.
+ */
+#ifndef APMU_TASK_H
+#define APMU_TASK_H
+
+#include <linux/sched.h>
+
+struct tracepoint;
+
+/**
+ * struct apmu_probe - a function on one of the kernel's tracepoints
+ * @tracepoint: NULL while it is not attached
+ * @function: takes @data, then the tracepoint's arguments
+ * @data: for @function
+ */
+struct apmu_probe {
+	struct tracepoint *tracepoint;
+	void *function;
+	void *data;
+};
+
+/* Returns 0, -ENOENT if the kernel has no tracepoint called @name, or -ENOMEM. */
+int apmu_probe_attach(struct apmu_probe *probe, const char *name, void *function, void *data);
+/* Does nothing to a probe that is not attached. Calls may still be running. */
+void apmu_probe_detach(struct apmu_probe *probe);
+/* Wait for the running calls of every probe that has been detached. */
+void apmu_probes_synchronize(void);
+
+/**
+ * struct apmu_switch_watch - a listener to every CPU's task switches
+ * @switching: runs on the CPU that is about to run @next, with interrupts off
+ *             and under its run queue's lock, so it must wake no task and start
+ *             no timer. After apmu_switch_repeat(), @prev is @next.
+ * @probe: private
+ */
+struct apmu_switch_watch {
+	void (*switching)(struct apmu_switch_watch *watch, struct task_struct *prev,
+			  struct task_struct *next);
+	struct apmu_probe probe;
+};
+
+int apmu_switch_watch_start(struct apmu_switch_watch *watch);
+/* Waits for running calls. Does nothing to a watch that is not started. */
+void apmu_switch_watch_stop(struct apmu_switch_watch *watch);
+/* Call @watch for the task that each online CPU in @cpus is running, and wait. */
+void apmu_switch_repeat(struct apmu_switch_watch *watch, const struct cpumask *cpus);
+
+/**
+ * struct apmu_thread_watch - a listener to one thread, until it calls exec
+ * @running: the thread starts or stops running on this CPU. The calls alternate,
+ *           begin with true, and have the context of &apmu_switch_watch.switching.
+ * @task: private, as is the rest
+ * @is_running: what @running was last told
+ * @has_ended: the thread has called exec
+ * @switches: follows the thread
+ * @exec: ends the watch
+ */
+struct apmu_thread_watch {
+	void (*running)(struct apmu_thread_watch *watch, bool running);
+	struct task_struct *task;
+	bool is_running;
+	bool has_ended;
+	struct apmu_switch_watch switches;
+	struct apmu_probe exec;
+};
+
+/* If @task is running, @watch hears of it before this returns. */
+int apmu_thread_watch_start(struct apmu_thread_watch *watch, struct task_struct *task);
+/* Waits for running calls, and makes no last one. */
+void apmu_thread_watch_stop(struct apmu_thread_watch *watch);
+
+/**
+ * struct apmu_tags - a byte for each task, which threads, children and exec keep
+ * @by_pid: NULL while no task has a tag
+ * @watch: is repeated when the tag of a running task changes
+ * @fork: copies a tag to the new task
+ * @exec: moves it when a thread takes over its leader's pid
+ */
+struct apmu_tags {
+	u8 *by_pid;
+	struct apmu_switch_watch *watch;
+	struct apmu_probe fork;
+	struct apmu_probe exec;
+};
+
+/* Every task starts with 0. The caller serialises these four. */
+int apmu_tags_start(struct apmu_tags *tags, struct apmu_switch_watch *watch);
+void apmu_tags_stop(struct apmu_tags *tags);
+void apmu_tag_set(struct apmu_tags *tags, struct task_struct *task, u8 tag);
+/* On return no task has the tag @from. */
+void apmu_tags_replace(struct apmu_tags *tags, u8 from, u8 to);
+
+/* Call it with interrupts off, or serialised with apmu_tags_stop(). */
+static inline u8 apmu_tag_of(const struct apmu_tags *tags, const struct task_struct *task)
+{
+	const u8 *by_pid = READ_ONCE(tags->by_pid);
+
+	return by_pid ? READ_ONCE(by_pid[task->pid]) : 0;
+}
+
+#endif /* APMU_TASK_H */
