@@ -162,7 +162,7 @@ static void do_show(int argc, char **argv)
 		print_json(setup);
 	} else {
 		print_table(groups, columns);
-		printf("Regulator: %s\n", text_of(setup, "enforcement"));
+		print_line("Regulator: %s", text_of(setup, "enforcement"));
 	}
 }
 

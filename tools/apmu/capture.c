@@ -9,6 +9,8 @@
 
 /* How often --defer looks whether the policy has frozen. */
 #define DEFERRED_CHECK_NS	(20 * NS_PER_MS)
+/* Those before the events' own. */
+#define CSV_COLUMNS		"sequence,time_ns,cycle,cause,skew,overwritten"
 
 static const char usage[] =
 "Usage: apmu capture -e EVENTS [OPTION]... [--] [COMMAND [ARG]...]\n"
@@ -126,17 +128,6 @@ static unsigned int find_trigger(struct event_list *events, const char *text)
 	return events->nr - 1;
 }
 
-static void check_events(const struct event_list *events)
-{
-	if (!events->nr)
-		usage_error("name the events with -e, such as -e mem_read_total");
-	for (unsigned int i = 0; i < events->nr; i++)
-		for (unsigned int j = 0; j < i; j++)
-			if (!strcasecmp(events->names[i].text, events->names[j].text))
-				usage_error("two events are called '%s'; give one the term name=",
-					    events->names[i].text);
-}
-
 static void load(struct capture *capture)
 {
 	struct event_list *events = &capture->events;
@@ -156,7 +147,9 @@ static void load(struct capture *capture)
 							     .events = events->specs,
 							     .nr_events = events->nr);
 
-	check_events(events);
+	if (!events->nr)
+		usage_error("name the events with -e, such as -e mem_read_total");
+	expect_distinct_names(events, capture->json ? "" : CSV_COLUMNS);
 	if (capture->threshold)
 		events->specs[trigger].flags |= APMU_EVENT_WAKE;
 	options.period = parts ? (capture->period + parts / 2) / parts : 0;
@@ -186,7 +179,7 @@ static uint64_t monotonic_ns(const struct capture *capture, uint64_t cycle)
 
 static void print_csv_header(const struct event_list *events)
 {
-	fputs("sequence,time_ns,cycle,cause,skew,overwritten", out);
+	fputs(CSV_COLUMNS, out);
 	for (unsigned int i = 0; i < events->nr; i++) {
 		putc(',', out);
 		print_csv_field(events->names[i].text);

@@ -160,9 +160,9 @@ static void print_as_text(const struct apmu_hist *hist, const char *event)
 {
 	uintmax_t samples = all_samples(hist), responses = hist->responses;
 
-	fprintf(out, "Latency of %s: %ju responses, %ju sampled, %ju missed (%.1f%%)\n", event,
-		responses, samples, responses - samples,
-		responses ? 100.0 * (responses - samples) / responses : 0);
+	print_line("Latency of %s: %ju responses, %ju sampled, %ju missed (%.1f%%)", event,
+		   responses, samples, responses - samples,
+		   responses ? 100.0 * (responses - samples) / responses : 0);
 	if (samples) {
 		draw(hist);
 		print_summary(summarise(hist));

@@ -26,7 +26,7 @@ static void print_as_text(json_object *rows)
 		json_object *row = json_object_array_get_idx(rows, i);
 
 		if (json_object_get_string_len(json_object_object_get(row, "reason")))
-			printf("Policy %s: %s\n", text_of(row, "id"), text_of(row, "reason"));
+			print_line("Policy %s: %s", text_of(row, "id"), text_of(row, "reason"));
 	}
 }
 

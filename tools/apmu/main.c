@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "escape.h"
 #include "output.h"
 #include "verb.h"
 
@@ -73,6 +74,7 @@ int main(int argc, char **argv)
 	int status = EXIT_SUCCESS;
 
 	out = stdout;
+	escape_messages();
 	if (argc < 2)
 		usage_error("name a verb");
 
@@ -87,6 +89,6 @@ int main(int argc, char **argv)
 		argv[1] = program_invocation_short_name;
 		status = verb->main(argc - 1, argv + 1);
 	}
-	flush_output();
+	finish_output(status);
 	return status;
 }

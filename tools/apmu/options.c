@@ -149,3 +149,23 @@ void parse_events(struct event_list *list, const char *pmu, const char *text)
 		usage_error("%s", apmu_error());
 	list->nr += nr;
 }
+
+void expect_distinct_names(const struct event_list *list, const char *columns)
+{
+	for (unsigned int i = 0; i < list->nr; i++) {
+		const char *name = list->names[i].text;
+
+		for (unsigned int j = 0; j < i; j++)
+			if (!strcasecmp(name, list->names[j].text))
+				usage_error("two events are called '%s'; give one the term name=",
+					    name);
+		for (const char *column = columns; *column; column += *column == ',') {
+			size_t size = strcspn(column, ",");
+
+			if (size == strlen(name) && !strncasecmp(column, name, size))
+				usage_error("the output has its own '%s'; choose another name=",
+					    name);
+			column += size;
+		}
+	}
+}

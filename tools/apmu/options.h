@@ -40,5 +40,7 @@ uint64_t parse_cpus(const char *what, const char *text);
 bool scan_cpus(const char *text, uint64_t *mask);
 /* Appends to @list. @pmu is as for apmu_events_parse(). */
 void parse_events(struct event_list *list, const char *pmu, const char *text);
+/* Refuses two events of one name, and one that is named as any of the @columns, such as "a,b". */
+void expect_distinct_names(const struct event_list *list, const char *columns);
 
 #endif

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
+#include <stdarg.h>
 #include <string.h>
 
+#include "escape.h"
 #include "output.h"
-#include "verb.h"
+#include "replace.h"
 
 #define MAX_COLUMNS	32
 
@@ -11,17 +13,22 @@ FILE *out;
 
 void redirect_output(const char *path)
 {
-	if (!strcmp(path, "-"))
-		return;
-	out = fopen(path, "we");
-	if (!out)
-		err(EXIT_FAILURE, "cannot write %s", path);
+	if (strcmp(path, "-"))
+		out = begin_replacement(path);
 }
 
 void flush_output(void)
 {
 	if (fflush(out) || ferror(out))
 		err(EXIT_FAILURE, "cannot write the output");
+}
+
+void finish_output(int status)
+{
+	flush_output();
+	/* A verb passes on the status of its command, so a failure may have whole results. */
+	if (status == EXIT_SUCCESS || ftell(out) > 0)
+		finish_replacement();
 }
 
 json_object *put(json_object *object, const char *key, json_object *value)
@@ -87,9 +94,33 @@ const char *text_of(json_object *object, const char *key)
 	return text && *text ? text : "-";
 }
 
+void print_text(const char *text)
+{
+	write_escaped(out, text, strlen(text));
+}
+
+void print_line(const char *format, ...)
+{
+	va_list arguments;
+	char *line;
+	int size;
+
+	va_start(arguments, format);
+	size = vasprintf(&line, format, arguments);
+	va_end(arguments);
+	if (size < 0)
+		err(EXIT_FAILURE, "cannot write the output");
+	print_text(line);
+	putc('\n', out);
+	free(line);
+}
+
 void print_json(json_object *value)
 {
-	fprintf(out, "%s\n", json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE));
+	int flags = JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	write_escaped_json(out, json_object_to_json_string_ext(value, flags));
+	putc('\n', out);
 }
 
 /* Row 0 is the headings. */
@@ -99,6 +130,25 @@ static const char *cell(json_object *rows, size_t row, const struct column *colu
 		     column->heading;
 }
 
+static int width_of(const char *text)
+{
+	return write_escaped(NULL, text, strlen(text));
+}
+
+static void print_cell(const char *text, const struct column *column, int width)
+{
+	int padding = width - width_of(text);
+	bool last = !column[1].key;
+
+	if (!column->left)
+		fprintf(out, "%*s", padding, "");
+	print_text(text);
+	if (last)
+		putc('\n', out);
+	else
+		fprintf(out, "%*s  ", column->left ? padding : 0, "");
+}
+
 void print_table(json_object *rows, const struct column *columns)
 {
 	size_t nr_rows = json_object_array_length(rows);
@@ -106,34 +156,34 @@ void print_table(json_object *rows, const struct column *columns)
 
 	for (size_t row = 0; row <= nr_rows; row++) {
 		for (int i = 0; columns[i].key; i++) {
-			int width = strlen(cell(rows, row, &columns[i]));
+			int width = width_of(cell(rows, row, &columns[i]));
 
 			if (width > widths[i])
 				widths[i] = width;
 		}
 	}
-	for (size_t row = 0; row <= nr_rows; row++) {
-		for (int i = 0; columns[i].key; i++) {
-			bool last = !columns[i + 1].key;
-			int width = !columns[i].left ? widths[i] : last ? 0 : -widths[i];
-
-			fprintf(out, "%*s%s", width, cell(rows, row, &columns[i]),
-				last ? "\n" : "  ");
-		}
-	}
+	for (size_t row = 0; row <= nr_rows; row++)
+		for (int i = 0; columns[i].key; i++)
+			print_cell(cell(rows, row, &columns[i]), &columns[i], widths[i]);
 }
 
 void print_csv_field(const char *text)
 {
-	if (!strpbrk(text, ",\"\r\n")) {
-		fputs(text, out);
-		return;
+	const char *quote = strpbrk(text, ",\"") ? "\"" : "";
+
+	fputs(quote, out);
+	/* A spreadsheet would run a field that starts so as a formula. */
+	if (strspn(text + strspn(text, " "), "=+-@"))
+		putc('\'', out);
+	while (*text) {
+		size_t size = strcspn(text, "\"");
+
+		write_escaped(out, text, size);
+		text += size;
+		if (*text) {
+			fputs("\"\"", out);
+			text++;
+		}
 	}
-	putc('"', out);
-	for (; *text; text++) {
-		if (*text == '"')
-			putc('"', out);
-		putc(*text, out);
-	}
-	putc('"', out);
+	fputs(quote, out);
 }

@@ -9,6 +9,8 @@
 
 #include <json-c/json.h>
 
+#include "verb.h"
+
 /**
  * struct column - one column of a table
  * @key: the member of each row to show; "-" stands for one that is null or absent
@@ -24,9 +26,15 @@ struct column {
 /* Where results go: standard output, unless redirect_output() was called. */
 extern FILE *out;
 
+/*
+ * "-" is standard output. A file keeps its old contents until the verb returns, and for good
+ * if the verb calls exit(), or returns a failure without having written anything.
+ */
 void redirect_output(const char *path);
 /* Exits if anything could not be written. */
 void flush_output(void);
+/* main() calls this when the verb has returned @status. */
+void finish_output(int status);
 
 /* Both return @value, which its parent now owns. */
 json_object *put(json_object *object, const char *key, json_object *value);
@@ -42,11 +50,18 @@ size_t length_of(json_object *array);
 /* A member as text, or "-". @key may be a JSON pointer, such as "/limits/MB". */
 const char *text_of(json_object *object, const char *key);
 
+/*
+ * All that follow escape control characters. A name from a user, a file or the driver is
+ * printed through one of them, never through fprintf().
+ */
+void print_text(const char *text);
+/* Adds the newline. */
+__printf(1, 2) void print_line(const char *format, ...);
 /* One line, so that a stream of them is JSON Lines. */
 void print_json(json_object *value);
 /* @columns ends with an empty entry. */
 void print_table(json_object *rows, const struct column *columns);
-/* Quoted, if CSV needs it to be. */
+/* For text: quoted if CSV needs that, and marked if a spreadsheet would take it for a formula. */
 void print_csv_field(const char *text);
 
 #endif

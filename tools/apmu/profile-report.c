@@ -163,9 +163,9 @@ static void print_summary(const struct profile *profile, json_object *summary)
 	json_object *uninterrupted = json_object_object_get(summary, "uninterrupted");
 	json_object *notes = json_object_object_get(summary, "notes");
 
-	fprintf(out, "%s in %s\ncalls: %s, measured: %s, interrupted: %s\n", profile->subject,
-		profile->milestones.file, text_of(summary, "calls"), text_of(summary, "measured"),
-		text_of(summary, "interrupted"));
+	print_line("%s in %s", profile->subject, profile->milestones.file);
+	print_line("calls: %s, measured: %s, interrupted: %s", text_of(summary, "calls"),
+		   text_of(summary, "measured"), text_of(summary, "interrupted"));
 	if (all) {
 		putc('\n', out);
 		print_table(all, columns);

@@ -63,10 +63,8 @@ static void check_events(const struct event_list *events)
 		if (id < APMU_EVENT_CORE && id % APMU_EVENT_LLC_WRITE == APMU_EVENT_LATENCY_MAX)
 			usage_error("'%s' is a maximum, which has no value for one call",
 				    events->names[i].text);
-		for (unsigned int j = 0; j < i; j++)
-			if (!strcmp(events->names[i].text, events->names[j].text))
-				usage_error("'%s' is named twice", events->names[i].text);
 	}
+	expect_distinct_names(events, "call,interrupts,switched_out,cycles");
 }
 
 static const char *sole_value(const char *option, const char *previous)

@@ -36,11 +36,15 @@ static void spawn(struct run *run)
 void run_start(struct run *run)
 {
 	static const int wanted[] = { SIGINT, SIGTERM, SIGCHLD, SIGUSR1 };
+	struct sigaction hangup;
 	sigset_t set;
 
 	sigemptyset(&set);
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
 		sigaddset(&set, wanted[i]);
+	/* A lost terminal ends the run with its results, unless nohup has said to carry on. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&set, SIGHUP);
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &set, &run->mask);
 	run->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How long a verb measures: until a time limit, a command's end, SIGINT or SIGTERM. */
+/* How long a verb measures: until a time limit, a command's end, SIGINT, SIGTERM or SIGHUP. */
 #ifndef APMU_RUN_H
 #define APMU_RUN_H
 

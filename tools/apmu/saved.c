@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "options.h"
 #include "saved.h"
@@ -35,30 +31,9 @@ static const struct key group_keys[] = {
 /* The file that is being read. */
 static const char *source;
 
-/* An old file is replaced only by a complete new one. */
-static void replace_file(const char *path, const char *text, mode_t mode)
-{
-	char real[PATH_MAX], temporary[PATH_MAX + 8];
-	int fd, error;
-
-	if (realpath(path, real))
-		path = real;
-	snprintf(temporary, sizeof(temporary), "%s.XXXXXX", path);
-	fd = mkstemp(temporary);
-	if (fd >= 0 && !fchmod(fd, mode) && dprintf(fd, "%s\n", text) >= 0 && !fsync(fd) &&
-	    !close(fd) && !rename(temporary, path))
-		return;
-
-	error = errno;
-	if (fd >= 0)
-		unlink(temporary);
-	errx(EXIT_FAILURE, "cannot write %s: %s", path, strerror(error));
-}
-
 void save_setup(json_object *setup, const char *path)
 {
 	json_object *file = json_object_new_object();
-	struct stat old = { .st_mode = S_IFREG | 0644 };
 	json_object_iter item;
 	const char *text;
 
@@ -69,13 +44,8 @@ void save_setup(json_object *setup, const char *path)
 	text = json_object_to_json_string_ext(file,
 					      JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
 
-	stat(path, &old);
-	if (strcmp(path, "-") && S_ISREG(old.st_mode)) {
-		replace_file(path, text, old.st_mode & 0777);
-	} else {
-		redirect_output(path);
-		fprintf(out, "%s\n", text);
-	}
+	redirect_output(path);
+	fprintf(out, "%s\n", text);
 }
 
 static __noreturn __printf(1, 2) void refuse(const char *format, ...)

@@ -252,7 +252,8 @@ static void print_as_text(json_object *report)
 	printf("%sBandwidth in MiB/s and mean read latency in cycles, over %.0f ms\n",
 	       on_screen ? CLEAR_SCREEN : "", number_of(report, "interval_ns") / NS_PER_MS);
 	print_table(rows, cpu_columns);
-	printf("\nRegulator: %s\n", text_of(report, "enforcement"));
+	putchar('\n');
+	print_line("Regulator: %s", text_of(report, "enforcement"));
 	print_table(groups, group_columns);
 	if (!on_screen)
 		putchar('\n');
