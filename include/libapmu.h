@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: (GPL-2.0-only OR BSD-2-Clause) */
 /*
- * libapmu: load policies on the APMU's processing element. See libapmu(3).
+ * libapmu: set the APMU's budgets, and load policies on it. See libapmu(3).
  *
  * A function that fails returns NULL or a negative errno, sets errno, and
  * leaves a sentence for apmu_error(). Where a structure of <linux/apmu.h> is
@@ -11,6 +11,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include <linux/apmu.h>
 
@@ -18,6 +19,7 @@
 extern "C" {
 #endif
 
+struct apmu_budget_change;
 struct apmu_device;
 struct apmu_image;
 struct apmu_policy;
@@ -136,6 +138,35 @@ int apmu_policy_stop(struct apmu_policy *policy);
  */
 int apmu_policy_read(struct apmu_policy *policy, const struct apmu_record **record,
 		     int timeout_ms);
+
+/*
+ * Budgets. @index is the N of /sys/class/apmu/apmuN. @file is a path below the directory
+ * of @group, or below resctrl/ itself if @group is NULL.
+ */
+#define APMU_DEFAULT_GROUP_NAME	"default"
+
+/* Returns the text without its last newline, for free(). */
+char *apmu_budget_read(unsigned int index, const char *group, const char *file);
+int apmu_budget_write(unsigned int index, const char *group, const char *file, const char *text);
+/* Returns the names of all groups but the default one and then NULL, for one free(). */
+char **apmu_budget_groups(unsigned int index);
+int apmu_budget_delete(unsigned int index, const char *group);
+/* Moves every thread of process @pid, or of the caller for 0. */
+int apmu_budget_move(unsigned int index, const char *group, pid_t pid);
+/* Returns a descriptor that polls as POLLPRI once info/enforcement has changed. */
+int apmu_budget_watch(unsigned int index);
+
+/* Delete the groups that the change does not name, and raise budgets to their floors. */
+#define APMU_BUDGET_REPLACE	(1U << 0)
+
+/* Several writes as one step. If this or a staging fails, so does the commit. */
+struct apmu_budget_change *apmu_budget_begin(void);
+/* Creates @group if it does not exist. A NULL @file does only that. */
+void apmu_budget_stage(struct apmu_budget_change *change, const char *group, const char *file,
+		       const char *text);
+/* Both free @change. */
+int apmu_budget_commit(unsigned int index, struct apmu_budget_change *change, unsigned int flags);
+void apmu_budget_abandon(struct apmu_budget_change *change);
 
 #ifdef __cplusplus
 }

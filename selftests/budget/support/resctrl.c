@@ -1,24 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The driver's files and policies. */
-#include <dirent.h>
 #include <err.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "budget.h"
 
-static const char *directory_of(const char *path)
-{
-	return *path == '/' ? "" : RESCTRL;
-}
-
 int try_put(const char *path, const char *text)
 {
-	return -write_text(text, "%s%s", directory_of(path), path);
+	return -apmu_budget_write(0, NULL, path, text);
 }
 
 void put(const char *path, const char *format, ...)
@@ -33,16 +25,17 @@ void put(const char *path, const char *format, ...)
 
 	error = try_put(path, text);
 	if (error)
-		errx(1, "'%s' > %s: %s: %s", text, path, strerror(error),
-		     get("info/last_cmd_status"));
+		errx(1, "'%s' > %s: %s: %s", text, path, strerror(error), apmu_error());
 }
 
 const char *get(const char *path)
 {
-	static char text[4096];
+	static char *text;
 
-	if (read_text(text, sizeof(text), "%s%s", directory_of(path), path))
-		err(1, "%s", path);
+	free(text);
+	text = apmu_budget_read(0, NULL, path);
+	if (!text)
+		errx(1, "%s", apmu_error());
 	return text;
 }
 
@@ -71,16 +64,15 @@ void add_group(const char *name, const char *cpus, const char *schemata)
 
 void remove_budgets(void)
 {
-	struct dirent *entry;
-	DIR *dir;
+	char **groups = apmu_budget_groups(0);
 
+	if (!groups)
+		errx(1, "%s", apmu_error());
 	put("schemata", "ACT:0=max\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=max");
-	dir = opendir(RESCTRL);
-	while ((entry = readdir(dir)))
-		if (entry->d_type == DT_DIR && entry->d_name[0] != '.' &&
-		    strcmp(entry->d_name, "info") && strcmp(entry->d_name, "mon_data"))
-			put("delete_group", "%s", entry->d_name);
-	closedir(dir);
+	for (char **group = groups; *group; group++)
+		if (apmu_budget_delete(0, *group))
+			errx(1, "%s", apmu_error());
+	free(groups);
 }
 
 static uint64_t doorbell_interrupts(int cpu)
@@ -121,11 +113,10 @@ uint64_t throttle_interrupts(int cpu)
 
 int watch_enforcement(void)
 {
-	int fd = open(RESCTRL "info/enforcement", O_RDONLY);
-	char first;
+	int fd = apmu_budget_watch(0);
 
-	if (read(fd, &first, 1) != 1)
-		err(1, "info/enforcement");
+	if (fd < 0)
+		errx(1, "%s", apmu_error());
 	return fd;
 }
 

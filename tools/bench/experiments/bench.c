@@ -15,8 +15,6 @@
 #include "bench.h"
 #include "system.h"
 
-#define RESCTRL	"/sys/class/apmu/apmu0/resctrl/"
-
 int must(int result, const char *what)
 {
 	if (result < 0)
@@ -112,36 +110,37 @@ const char *own_file(const char *name)
 
 void resctrl_write(const char *group, const char *file, const char *format, ...)
 {
-	char text[APMU_TEXT_SIZE], why[APMU_TEXT_SIZE];
+	char text[APMU_TEXT_SIZE];
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	if (!write_text(text, RESCTRL "%s/%s", group, file))
-		return;
-
-	read_text(why, sizeof(why), RESCTRL "info/last_cmd_status");
-	errx(EXIT_FAILURE, "cannot write '%s' to %s/%s: %s", text, group, file, why);
+	if (apmu_budget_write(0, group, file, text))
+		errx(EXIT_FAILURE, "cannot write '%s' to %s: %s", text, file, apmu_error());
 }
 
 double resctrl_read(const char *group, const char *file)
 {
-	char text[32];
+	char *text = apmu_budget_read(0, group, file);
+	double number;
 
-	must(read_text(text, sizeof(text), RESCTRL "%s/%s", group, file), file);
-	return strtod(text, NULL);
+	if (!text)
+		errx(EXIT_FAILURE, "%s", apmu_error());
+	number = strtod(text, NULL);
+	free(text);
+	return number;
 }
 
 void create_group(const char *name, const char *cpus)
 {
-	resctrl_write(".", "new_group", "%s", name);
+	resctrl_write(NULL, "new_group", "%s", name);
 	resctrl_write(name, "cpus_list", "%s", cpus);
 }
 
 void delete_group(const char *name)
 {
-	resctrl_write(".", "delete_group", "%s", name);
+	resctrl_write(NULL, "delete_group", "%s", name);
 }
 
 struct perf_evsel *count_uncore(uint64_t config)

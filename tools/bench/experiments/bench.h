@@ -48,7 +48,7 @@ void *shared_memory(size_t bytes);
 /* A file that was installed beside this program. The next call overwrites the path. */
 const char *own_file(const char *name);
 
-/* Paths start below resctrl/, and the group "." is the default one. */
+/* As apmu_budget_write() and apmu_budget_read(), but a failure ends the program. */
 void resctrl_write(const char *group, const char *file, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 double resctrl_read(const char *group, const char *file);

@@ -90,7 +90,7 @@ static void enter_layout(enum layout layout)
 		}
 	} else if (layout == HALVES) {
 		create_group("bulk", "0-2");
-		resctrl_write(".", "schemata", "L3:0=00ff");
+		resctrl_write(NULL, "schemata", "L3:0=00ff");
 		resctrl_write("bulk", "schemata", "L3:0=ff00");
 	}
 	scrub_llc();
@@ -98,7 +98,7 @@ static void enter_layout(enum layout layout)
 
 static void leave_layout(enum layout layout)
 {
-	resctrl_write(".", "schemata", "L3:0=ffff");
+	resctrl_write(NULL, "schemata", "L3:0=ffff");
 	if (layout == HALVES)
 		delete_group("bulk");
 	for (int cpu = 0; layout == QUARTERS && cpu < NR_BENCH_CPUS; cpu++)
@@ -112,7 +112,7 @@ static void set_budgets(const struct setup *setup)
 			resctrl_write(*group, "schemata", "ACT:0=%u", setup->percent);
 	} else if (setup->percent) {
 		resctrl_write("bulk", "burst_us", "%.0f",
-			      setup->burst_us ?: resctrl_read(".", "burst_us"));
+			      setup->burst_us ?: resctrl_read(NULL, "burst_us"));
 		resctrl_write("bulk", "schemata", "ACT:0=%u", setup->percent);
 	} else if (setup->protect) {
 		resctrl_write("bulk", "schemata", "ACT:0=max");

@@ -25,10 +25,10 @@ static const struct {
 	const char *weight;
 	unsigned int event;
 } traffic[] = {
-	{ "weight_llc_read", APMU_EVENT_LLC_READ },
-	{ "weight_llc_write", APMU_EVENT_LLC_WRITE },
-	{ "weight_mem_read", APMU_EVENT_MEM_READ },
-	{ "weight_mem_write", APMU_EVENT_MEM_WRITE },
+	{ "info/ACT/weight_llc_read", APMU_EVENT_LLC_READ },
+	{ "info/ACT/weight_llc_write", APMU_EVENT_LLC_WRITE },
+	{ "info/ACT/weight_mem_read", APMU_EVENT_MEM_READ },
+	{ "info/ACT/weight_mem_write", APMU_EVENT_MEM_WRITE },
 };
 
 /* @pause is the turns of the compute loop after every 8 accesses. */
@@ -136,14 +136,15 @@ static void print_samples(struct apmu_policy *capture, struct apmu_policy_status
 			  uint64_t end)
 {
 	double ns_per_cycle = 1.0 * NS_PER_SECOND / device_info().clock_hz;
-	double earned = resctrl_read("info/ACT", "sustainable_rate") / 1000 * BUDGET_PERCENT / 100;
+	double sustainable = resctrl_read(NULL, "info/ACT/sustainable_rate");
+	double earned = sustainable / 1000 * BUDGET_PERCENT / 100;
 	double depth = earned * BURST_US * NS_PER_US / ns_per_cycle, tokens = depth;
 	double weights[ARRAY_SIZE(traffic)];
 	const struct apmu_record *record;
 	uint64_t last = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(traffic); i++)
-		weights[i] = resctrl_read("info/ACT", traffic[i].weight);
+		weights[i] = resctrl_read(NULL, traffic[i].weight);
 
 	puts("ms,phase,spent_percent_of_budget,tokens,stalled");
 	while (must(apmu_policy_read(capture, &record, 0), "capture")) {
