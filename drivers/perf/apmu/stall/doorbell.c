@@ -19,6 +19,7 @@
 #include <asm/irq_regs.h>
 
 #include "compat.h"
+#include "counter/counter.h"
 #include "fw/doorbell.h"
 #include "hw/hw.h"
 #include "stall.h"
