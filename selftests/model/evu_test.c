@@ -2,7 +2,6 @@
 /* The event units count what loops of known instructions do. */
 #include <err.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
 #include <kselftest_harness.h>
 
@@ -28,6 +27,7 @@ LOOP(loads, "ld t0, (%1); lbu t0, 9(%1); fld ft0, 16(%1); ld t0, (sp)")
 LOOP(stores, "sd zero, (%1); sb zero, 9(%1); fsd ft0, 16(%1)")
 LOOP(arithmetic, "add t0, t0, t1; mul t1, t0, t0; lui t0, 1; fadd.d ft0, ft0, ft0")
 LOOP(calls, "jal ra, 2f; jal t0, 3f; j 4f; 2: ret; 3: jr t0; 4:")
+LOOP(traps, "rdtime t0")
 LOOP(code_pages, ".rept 32; j 2f; .balign 4096; 2:\n.endr")
 
 static void data_pages(long turns)
@@ -35,12 +35,6 @@ static void data_pages(long turns)
 	while (turns--)
 		for (int page = 0; page < PAGES; page++)
 			(void)*(volatile char *)pages[page];
-}
-
-static void system_calls(long turns)
-{
-	while (turns--)
-		syscall(SYS_getpid);
 }
 
 static void changed_mappings(long turns)
@@ -89,8 +83,8 @@ FIXTURE_VARIANT_ADD(evu, itlb_miss) { 3, code_pages, 5000, 33 };
 FIXTURE_VARIANT_ADD(evu, dtlb_miss) { 4, data_pages, 5000, PAGES };
 FIXTURE_VARIANT_ADD(evu, load) { 5, loads, 200000, 4 };
 FIXTURE_VARIANT_ADD(evu, store) { 6, stores, 200000, 3 };
-FIXTURE_VARIANT_ADD(evu, exception) { 7, system_calls, 5000, 1 };
-FIXTURE_VARIANT_ADD(evu, exception_return) { 8, system_calls, 5000, 1 };
+FIXTURE_VARIANT_ADD(evu, exception) { 7, traps, 5000, 1 };
+FIXTURE_VARIANT_ADD(evu, exception_return) { 8, traps, 5000, 1 };
 FIXTURE_VARIANT_ADD(evu, branch) { 9, calls, 200000, 6 };
 FIXTURE_VARIANT_ADD(evu, call) { 12, calls, 200000, 2 };
 FIXTURE_VARIANT_ADD(evu, return) { 13, calls, 200000, 2 };

@@ -15,6 +15,8 @@
  */
 #define HOST_WRITE_CYCLES 16
 
+#define PROBE_BYTES 16
+
 static unsigned register_index(uint32_t offset)
 {
     return offset / 4 % APMU_PAGE_WORDS;
@@ -78,6 +80,13 @@ static uint8_t *scratchpad_word(ApmuState *s, hwaddr offset, unsigned size)
                                     &s->dspm[in_ispm - s->ispm_size];
 }
 
+/* Software finds the DSPM's end by loading from the start of each page. */
+static bool probes_past_the_dspm(ApmuState *s, hwaddr offset)
+{
+    return offset - APMU_ISPM_OFFSET >= s->ispm_size + APMU_DSPM_SIZE &&
+           offset % APMU_PAGE_SIZE < PROBE_BYTES;
+}
+
 static void check_pe_is_quiet(ApmuState *s, hwaddr offset)
 {
     if (!apmu_has_pe_bus_errata(s) || !apmu_pe_is_busy(s)) {
@@ -121,6 +130,8 @@ static uint64_t host_read(void *opaque, hwaddr offset, unsigned size)
     notify(s, s->wiring.before_access);
     if (offset < APMU_ISPM_OFFSET) {
         data = apmu_register_read(s, offset) >> (offset % 4 * 8);
+    } else if (probes_past_the_dspm(s, offset)) {
+        data = APMU_DECERR_DATA;
     } else {
         uint8_t *word = scratchpad_word(s, offset, size);
 

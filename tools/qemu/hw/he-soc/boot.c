@@ -16,7 +16,9 @@
 #include "map.h"
 
 #define KERNEL_BASE (HE_SOC_DRAM_BASE + 2 * MiB)
-#define FDT_BASE (HE_SOC_DRAM_BASE + HE_SOC_DRAM_SIZE - 2 * MiB)
+/* The lab's devicetree reserves the last 16 MiB. */
+#define FDT_BASE (HE_SOC_DRAM_BASE + HE_SOC_DRAM_SIZE - 18 * MiB)
+#define INITRD_BASE (HE_SOC_DRAM_BASE + 256 * MiB)
 
 #define CACHED_END_REGISTER (MAP_SOC_CONTROL + 0x1c)
 #define COUNT_REGISTER(n) (MAP_APMU + 0x2000 + (n) * 0x1000)
@@ -24,12 +26,26 @@
 #define COUNT_OVERFLOW BIT(30)
 #define INFO_INTERRUPT BIT(24)
 
-static void load_image(const char *path, hwaddr base, hwaddr end)
+/* Returns the image's size. */
+static int64_t load_image(const char *path, hwaddr base, hwaddr end)
 {
-    if (path && load_image_targphys(path, base, end - base) < 0) {
+    int64_t size = path ? load_image_targphys(path, base, end - base) : 0;
+
+    if (size < 0) {
         error_report("cannot load '%s'", path);
         exit(EXIT_FAILURE);
     }
+    return size;
+}
+
+static void load_initrd(MachineState *machine)
+{
+    int64_t size = load_image(machine->initrd_filename, INITRD_BASE, FDT_BASE);
+
+    qemu_fdt_setprop_u64(machine->fdt, "/chosen", "linux,initrd-start",
+                         INITRD_BASE);
+    qemu_fdt_setprop_u64(machine->fdt, "/chosen", "linux,initrd-end",
+                         INITRD_BASE + size);
 }
 
 static void load_devicetree(MachineState *machine)
@@ -46,6 +62,9 @@ static void load_devicetree(MachineState *machine)
     qemu_fdt_setprop(machine->fdt, "/chosen", "rng-seed", seed, sizeof(seed));
     qemu_fdt_setprop_string(machine->fdt, "/chosen", "bootargs",
                             machine->kernel_cmdline);
+    if (machine->initrd_filename) {
+        load_initrd(machine);
+    }
     rom_add_blob_fixed("fdt", machine->fdt, size, FDT_BASE);
 }
 
@@ -63,7 +82,7 @@ void he_soc_load_images(MachineState *machine, unsigned boot_hart)
     if (g_strcmp0(machine->firmware, "none")) {
         load_image(machine->firmware, HE_SOC_DRAM_BASE, KERNEL_BASE);
     }
-    load_image(machine->kernel_filename, KERNEL_BASE, FDT_BASE);
+    load_image(machine->kernel_filename, KERNEL_BASE, INITRD_BASE);
     if (machine->dtb) {
         load_devicetree(machine);
     }
@@ -89,10 +108,13 @@ static void write_register(hwaddr address, uint32_t value)
     stl_le_phys(&address_space_memory, address, value);
 }
 
-void he_soc_leave_boot_state(void)
+void he_soc_leave_boot_state(bool by_jtag)
 {
-    /* The firmware's duty (S2) */
-    write_register(CACHED_END_REGISTER, HE_SOC_DRAM_BASE + HE_SOC_DRAM_SIZE);
+    /* Only the network loader widens the LLC's range (S2). */
+    if (!by_jtag) {
+        write_register(CACHED_END_REGISTER,
+                       HE_SOC_DRAM_BASE + HE_SOC_DRAM_SIZE);
+    }
 
     /* The ROM wakes two of the harts through counters 0 and 1 (S5). */
     for (unsigned counter = 0; counter < 2; counter++) {

@@ -10,13 +10,13 @@
 #include "hw/boards.h"
 #include "he-soc.h"
 
-/* Load whichever of -bios, -kernel and -dtb were given. */
+/* Load whichever of -bios, -kernel, -initrd and -dtb were given. */
 void he_soc_load_images(MachineState *machine, unsigned boot_hart);
 
 /* After a reset: enter DRAM, at once or else at the first software interrupt */
 void he_soc_start_hart(HeSocHart *hart, bool at_once);
 
 /* After a reset: leave the registers as Linux finds them on a board. */
-void he_soc_leave_boot_state(void);
+void he_soc_leave_boot_state(bool by_jtag);
 
 #endif

@@ -7,7 +7,7 @@
 #include "qemu/osdep.h"
 #include "qemu/host-utils.h"
 #include "crossing.h"
-#include "he-soc.h"
+#include "lockstep.h"
 
 #define CLOCK_FIFO_DEPTH 4
 #define SYNCHRONISER_STAGES 3
@@ -19,7 +19,7 @@ void crossing_init(Crossing *s, uint32_t apmu_hz, CrossingKind kind)
 
 bool crossing_pass(Crossing *s, ApmuPacket *packet)
 {
-    uint64_t written = muldiv64(packet->cycle, s->apmu_hz, HE_SOC_CLOCK_HZ);
+    uint64_t written = muldiv64(packet->cycle, s->apmu_hz, lockstep_hz());
     unsigned depth = CLOCK_FIFO_DEPTH, delay = SYNCHRONISER_STAGES;
     CrossingFifo *fifo = &s->fifos[0];
 
@@ -42,7 +42,7 @@ bool crossing_pass(Crossing *s, ApmuPacket *packet)
     s->next_read = packet->cycle + 1;
     /* The writer learns of the read as late as the reader did of the write. */
     fifo->free_at[fifo->next] =
-        muldiv64(s->next_read, HE_SOC_CLOCK_HZ, s->apmu_hz) + delay;
+        muldiv64(s->next_read, lockstep_hz(), s->apmu_hz) + delay;
     fifo->next = (fifo->next + 1) % depth;
     return true;
 }

@@ -1,9 +1,6 @@
 /*
  * he-soc: the event unit inside each core
  *
- * The TLBs are here because they serve only to produce events: they cost no
- * time, and follow the accesses only while a slot asks for their misses.
- *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
@@ -15,13 +12,10 @@
 #define UNIT_SIZE 0x30
 #define UNIT_MILESTONES 0x10
 #define CODE_MASK 0x1f
+#define PAST_THE_END 0xba5e1e55
 
 #define EVENT_DELAY 1
 #define MILESTONE_DELAY 3
-
-#define SV39_PAGE_SHIFT 12
-#define SV39_PAGE_BITS 27
-#define NO_KEY UINT64_MAX
 
 static void send_packet(Evu *s, uint32_t codes, uint32_t info, uint64_t cycle)
 {
@@ -52,72 +46,11 @@ void evu_commit_pc(Evu *s, uint64_t pc, uint64_t cycle)
     }
 }
 
-static uint64_t page_number(uint64_t address)
-{
-    return extract64(address, SV39_PAGE_SHIFT, SV39_PAGE_BITS);
-}
-
-void evu_translate(Evu *s, unsigned code, uint64_t address, uint16_t asid,
-                   uint64_t cycle)
-{
-    EvuTlb *tlb = code == EVU_ITLB_MISS ? &s->itlb : &s->dtlb;
-    /* The upper half of the address space is global. */
-    uint64_t space = (int64_t)address < 0 ? 0 : asid;
-    uint64_t key = space << SV39_PAGE_BITS | page_number(address);
-    uint64_t displaced = key;
-
-    for (unsigned age = 0; age < EVU_TLB_ENTRIES; age++) {
-        uint64_t found = tlb->keys[age];
-
-        tlb->keys[age] = displaced;
-        if (found == key) {
-            return;
-        }
-        displaced = found;
-    }
-    evu_signal(s, BIT(code), cycle);
-}
-
-void evu_flush_tlbs(Evu *s)
-{
-    memset(&s->itlb, 0xff, sizeof(s->itlb));
-    memset(&s->dtlb, 0xff, sizeof(s->dtlb));
-}
-
-static void flush_page(EvuTlb *tlb, uint64_t page)
-{
-    unsigned kept = 0;
-
-    for (unsigned age = 0; age < EVU_TLB_ENTRIES; age++) {
-        if (extract64(tlb->keys[age], 0, SV39_PAGE_BITS) != page) {
-            tlb->keys[kept++] = tlb->keys[age];
-        }
-    }
-    while (kept < EVU_TLB_ENTRIES) {
-        tlb->keys[kept++] = NO_KEY;
-    }
-}
-
-void evu_flush_page(Evu *s, uint64_t address)
-{
-    flush_page(&s->itlb, page_number(address));
-    flush_page(&s->dtlb, page_number(address));
-}
-
 static void update_codes(Evu *s)
 {
-    uint32_t before = s->codes;
-
     s->codes = 0;
     for (unsigned slot = 0; slot < EVU_SLOTS; slot++) {
         s->codes |= BIT(s->slots[slot]);
-    }
-    /* A TLB that nobody watched has missed accesses and flushes. */
-    if (s->codes & ~before & BIT(EVU_ITLB_MISS)) {
-        memset(&s->itlb, 0xff, sizeof(s->itlb));
-    }
-    if (s->codes & ~before & BIT(EVU_DTLB_MISS)) {
-        memset(&s->dtlb, 0xff, sizeof(s->dtlb));
     }
     s->changed(s);
 }
@@ -145,11 +78,17 @@ static uint64_t *milestone_at(Evu *s, hwaddr reg)
 
 static uint64_t evu_read(void *opaque, hwaddr offset, unsigned size)
 {
-    Evu *s = unit_at(opaque, offset);
+    EvuPage *page = opaque;
     hwaddr reg = offset % UNIT_SIZE;
+    Evu *s;
 
+    /* This load is how software counts the cores. */
+    if (offset == HE_SOC_HARTS * UNIT_SIZE) {
+        return page->more_cores ? 0 : PAST_THE_END;
+    }
+    s = unit_at(page, offset);
     if (!s) {
-        return 0;
+        return PAST_THE_END;
     }
     if (reg < UNIT_MILESTONES) {
         return *slot_at(s, reg);

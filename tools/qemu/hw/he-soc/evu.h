@@ -12,7 +12,6 @@
 
 #define EVU_SLOTS 4
 #define EVU_MILESTONES 4
-#define EVU_TLB_ENTRIES 16
 
 /* The event codes that the model produces */
 enum {
@@ -34,11 +33,6 @@ enum {
     EVU_NUM_CODES
 };
 
-/* Page numbers and address spaces, most recently used first */
-typedef struct EvuTlb {
-    uint64_t keys[EVU_TLB_ENTRIES];
-} EvuTlb;
-
 /**
  * Evu:
  * @codes: bit c is set while a slot holds code c
@@ -48,8 +42,6 @@ typedef struct Evu {
     uint32_t codes;
     uint8_t slots[EVU_SLOTS];
     uint64_t milestones[EVU_MILESTONES];
-    EvuTlb itlb;
-    EvuTlb dtlb;
     unsigned port;
     Ports *ports;
     void (*changed)(struct Evu *evu);
@@ -58,6 +50,8 @@ typedef struct Evu {
 typedef struct EvuPage {
     MemoryRegion region;
     Evu *units[HE_SOC_HARTS];
+    /* Look like a build with more cores than the model has */
+    bool more_cores;
 } EvuPage;
 
 void evu_page_init(EvuPage *page, Object *owner);
@@ -74,11 +68,5 @@ static inline void evu_signal(Evu *s, uint32_t codes, uint64_t cycle)
 }
 
 void evu_commit_pc(Evu *s, uint64_t pc, uint64_t cycle);
-
-/* @code is the event for a miss, and names the TLB. */
-void evu_translate(Evu *s, unsigned code, uint64_t address, uint16_t asid,
-                   uint64_t cycle);
-void evu_flush_tlbs(Evu *s);
-void evu_flush_page(Evu *s, uint64_t address);
 
 #endif

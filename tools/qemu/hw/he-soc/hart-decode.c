@@ -50,7 +50,8 @@ static InsnInfo decode_system(uint32_t insn, unsigned rs1)
         return plain(EVU_EXCEPTION_RETURN);
     }
     if (insn >> 25 == FUNCT7_SFENCE_VMA && !extract32(insn, 7, 8)) {
-        return (InsnInfo) { INSN_FLUSH_TLB, BIT(EVU_TLB_FLUSH), rs1 };
+        return (InsnInfo) { INSN_FLUSH_TLB, BIT(EVU_TLB_FLUSH), rs1,
+                            .asid = extract32(insn, 20, 5) };
     }
     return (InsnInfo) {};
 }
@@ -67,7 +68,8 @@ static InsnInfo decode_full(uint32_t insn)
         return store(rs1, sextract32(insn, 25, 7) * 32 + rd);
     case 0x2f:
         if (insn >> 27 == FUNCT5_LR) {
-            return load(rs1, 0);
+            return (InsnInfo) { INSN_LOAD_RESERVED, BIT(EVU_LOAD), rs1, 0,
+                                1 << funct3 };
         }
         return (InsnInfo) { INSN_ATOMIC, BIT(EVU_STORE), rs1, 0, 1 << funct3 };
     case 0x13: case 0x17: case 0x1b: case 0x33: case 0x37: case 0x3b:

@@ -11,6 +11,7 @@ typedef enum InsnEffect {
     INSN_PLAIN,
     INSN_LOAD,
     INSN_STORE,
+    INSN_LOAD_RESERVED,
     INSN_ATOMIC,
     INSN_FLUSH_CODE,
     INSN_FLUSH_TLB,
@@ -22,6 +23,7 @@ typedef enum InsnEffect {
  * @base: the register that holds its address, if it has one
  * @displacement: what it adds to that register
  * @size: an atomic's, in bytes
+ * @asid: the register that holds a TLB flush's address space, if it has one
  */
 typedef struct InsnInfo {
     InsnEffect effect;
@@ -29,6 +31,7 @@ typedef struct InsnInfo {
     unsigned base;
     int displacement;
     unsigned size;
+    unsigned asid;
 } InsnInfo;
 
 InsnInfo hart_decode(uint32_t insn);

@@ -9,25 +9,18 @@
 #include "qemu/osdep.h"
 #include "hart.h"
 #include "exec/exec-all.h"
+#include "target/riscv/internals.h"
 
 #define HELPER_H "hw/he-soc/hart-helpers.h.inc"
 #include "exec/helper-proto.h.inc"
 #undef HELPER_H
 
-/* Not published; a little under the way to the LLC and back */
-#define MMIO_LATENCY 32
-
 #define NOT_DRAM UINT64_MAX
-
-static uint64_t cycle_of(HeSocHart *hart, uint32_t index)
-{
-    return hart->time.clock - hart->block_length + index;
-}
 
 /* The block ends short of an instruction that traps. */
 static void cut_block(HeSocHart *hart, uint32_t index)
 {
-    hart->time.clock = cycle_of(hart, index);
+    hart->time.clock = hart_cycle(hart, index);
     hart->block_length = index;
 }
 
@@ -38,10 +31,49 @@ static bool commits(HeSocHart *hart, uint32_t index)
 
 static void access_device(HeSocHart *hart, uint32_t index)
 {
-    lockstep_wait(&hart->time, cycle_of(hart, index) + MMIO_LATENCY / 2);
-    lockstep_stall(&hart->time, MMIO_LATENCY);
+    uint64_t arrival = hart_cycle(hart, index) + REGISTER_LATENCY / 2;
+    unsigned queued;
+
+    lockstep_wait(&hart->time, arrival);
+    queued = interconnect_queue_for_registers(hart->l1.interconnect, arrival);
+    lockstep_wait(&hart->time, arrival + queued);
+    lockstep_stall(&hart->time, queued + REGISTER_LATENCY);
     /* The time is right wherever we are in the block: no need to split it. */
     CPU(hart)->neg.can_do_io = true;
+}
+
+static bool is_ideal(HeSocHart *hart, int mmu_idx)
+{
+    return hart->ideal_modes & BIT(mmu_idx);
+}
+
+static uint64_t page_number(vaddr address)
+{
+    return address >> TARGET_PAGE_BITS & TLB_KEY_PAGE;
+}
+
+static void __attribute__((noinline))
+translate_slowly(HeSocHart *hart, Tlb *tlb, uint64_t key, int mmu_idx,
+                 uint32_t index)
+{
+    if (!tlb_lookup(tlb, key)) {
+        evu_signal(&hart->evu,
+                   BIT(tlb == &hart->itlb ? EVU_ITLB_MISS : EVU_DTLB_MISS),
+                   hart_cycle(hart, index));
+        hart_walk_pages(hart, tlb, key, !is_ideal(hart, mmu_idx), index);
+    }
+}
+
+static inline void translate(HeSocHart *hart, Tlb *tlb, vaddr address,
+                             int mmu_idx, uint32_t index)
+{
+    uint64_t satp = hart->cpu.env.satp;
+    uint64_t key = (satp & TLB_KEY_ASID) | page_number(address);
+
+    if (mmu_idx != MMUIdx_M && satp & SATP64_MODE &&
+        !tlb_follow_hint(tlb, key)) {
+        translate_slowly(hart, tlb, key, mmu_idx, index);
+    }
 }
 
 static uint64_t __attribute__((noinline))
@@ -69,9 +101,11 @@ static inline uint64_t locate(HeSocHart *hart, vaddr address,
                               MMUAccessType type, int mmu_idx, uint32_t index)
 {
     CPUTLBDescFast *tlb = &CPU(hart)->neg.tlb.f[mmu_idx];
-    CPUTLBEntry *entry = &tlb->table[address >> TARGET_PAGE_BITS &
-                                     tlb->mask >> CPU_TLB_ENTRY_BITS];
+    CPUTLBEntry *entry;
 
+    translate(hart, &hart->dtlb, address, mmu_idx, index);
+    entry = &tlb->table[address >> TARGET_PAGE_BITS &
+                        tlb->mask >> CPU_TLB_ENTRY_BITS];
     if (likely(entry->addr_idx[type] == (address & TARGET_PAGE_MASK))) {
         return address + entry->addend - (uintptr_t)hart->dram;
     }
@@ -80,7 +114,7 @@ static inline uint64_t locate(HeSocHart *hart, vaddr address,
 
 static inline bool may_miss(HeSocHart *hart, uint64_t offset, int mmu_idx)
 {
-    return offset < HE_SOC_DRAM_SIZE && !(hart->ideal_modes & BIT(mmu_idx));
+    return offset < HE_SOC_DRAM_SIZE && !is_ideal(hart, mmu_idx);
 }
 
 void HELPER(he_soc_load)(CPURISCVState *env, target_ulong address,
@@ -90,7 +124,7 @@ void HELPER(he_soc_load)(CPURISCVState *env, target_ulong address,
     uint64_t offset = locate(hart, address, MMU_DATA_LOAD, mmu_idx, index);
 
     if (may_miss(hart, offset, mmu_idx) && !l1_load_hits(&hart->l1, offset)) {
-        l1_load_miss(&hart->l1, offset, cycle_of(hart, index));
+        l1_load_miss(&hart->l1, offset, hart_cycle(hart, index));
     }
 }
 
@@ -101,7 +135,7 @@ void HELPER(he_soc_store)(CPURISCVState *env, target_ulong address,
     uint64_t offset = locate(hart, address, MMU_DATA_STORE, mmu_idx, index);
 
     if (may_miss(hart, offset, mmu_idx) && !l1_store_hits(&hart->l1, offset)) {
-        l1_store_miss(&hart->l1, offset, cycle_of(hart, index));
+        l1_store_miss(&hart->l1, offset, hart_cycle(hart, index));
     }
 }
 
@@ -112,24 +146,55 @@ void HELPER(he_soc_atomic)(CPURISCVState *env, target_ulong address,
     uint64_t offset = locate(hart, address, MMU_DATA_STORE, mmu_idx, index);
 
     if (may_miss(hart, offset, mmu_idx)) {
-        l1_atomic(&hart->l1, offset, size, cycle_of(hart, index));
+        l1_atomic(&hart->l1, TRANSFER_ATOMIC, offset, size,
+                  hart_cycle(hart, index));
+    }
+}
+
+void HELPER(he_soc_reserve)(CPURISCVState *env, target_ulong address,
+                            uint32_t mmu_idx, uint32_t index, uint32_t size)
+{
+    HeSocHart *hart = env_hart(env);
+    uint64_t offset = locate(hart, address, MMU_DATA_LOAD, mmu_idx, index);
+
+    if (may_miss(hart, offset, mmu_idx)) {
+        l1_atomic(&hart->l1, TRANSFER_LOAD_RESERVED, offset, size,
+                  hart_cycle(hart, index));
     }
 }
 
 void HELPER(he_soc_fetch)(CPURISCVState *env, uint32_t line, uint32_t count)
 {
     HeSocHart *hart = env_hart(env);
-    uint64_t cycle = cycle_of(hart, 0);
+    uint64_t cycle = hart_cycle(hart, 0);
 
     if (cycle >= hart->time.limit) {
         lockstep_wait(&hart->time, cycle);
     }
-    l1_fetch(&hart->l1, line, count, cycle);
+    if (hart->code_page != env->pc >> TARGET_PAGE_BITS) {
+        hart->code_page = env->pc >> TARGET_PAGE_BITS;
+        translate(hart, &hart->itlb, env->pc, env->priv, 0);
+    }
+    l1_fetch(&hart->l1, line, count, hart_cycle(hart, 0));
 }
 
-void HELPER(he_soc_flush_code)(CPURISCVState *env)
+void HELPER(he_soc_flush_caches)(CPURISCVState *env, uint32_t index)
 {
-    l1_flush_code(&env_hart(env)->l1);
+    HeSocHart *hart = env_hart(env);
+
+    l1_flush_code(&hart->l1);
+    if (!is_ideal(hart, env->priv)) {
+        l1_flush_data(&hart->l1, hart_cycle(hart, index));
+    }
+}
+
+void HELPER(he_soc_flush_tlbs)(CPURISCVState *env, target_ulong address,
+                               target_ulong asid, uint64_t fields)
+{
+    uint64_t key = (asid << TLB_ASID_SHIFT & TLB_KEY_ASID) |
+                   page_number(address);
+
+    hart_drop_translations(env_hart(env), key, fields);
 }
 
 void HELPER(he_soc_commit)(CPURISCVState *env, uint32_t codes, uint32_t index)
@@ -137,7 +202,7 @@ void HELPER(he_soc_commit)(CPURISCVState *env, uint32_t codes, uint32_t index)
     HeSocHart *hart = env_hart(env);
 
     if (commits(hart, index)) {
-        evu_signal(&hart->evu, codes, cycle_of(hart, index));
+        evu_signal(&hart->evu, codes, hart_cycle(hart, index));
     }
 }
 
@@ -148,38 +213,6 @@ void HELPER(he_soc_milestone)(CPURISCVState *env, uint32_t page_offset,
 
     if (commits(hart, index)) {
         evu_commit_pc(&hart->evu, (env->pc & TARGET_PAGE_MASK) | page_offset,
-                      cycle_of(hart, index));
+                      hart_cycle(hart, index));
     }
-}
-
-static void translate(CPURISCVState *env, unsigned code, uint64_t address,
-                      uint32_t index)
-{
-    HeSocHart *hart = env_hart(env);
-
-    if (env->priv != PRV_M && get_field(env->satp, SATP64_MODE)) {
-        evu_translate(&hart->evu, code, address,
-                      get_field(env->satp, SATP64_ASID), cycle_of(hart, index));
-    }
-}
-
-void HELPER(he_soc_itlb)(CPURISCVState *env)
-{
-    translate(env, EVU_ITLB_MISS, env->pc, 0);
-}
-
-void HELPER(he_soc_dtlb)(CPURISCVState *env, target_ulong address,
-                         uint32_t index)
-{
-    translate(env, EVU_DTLB_MISS, address, index);
-}
-
-void HELPER(he_soc_flush_tlbs)(CPURISCVState *env)
-{
-    evu_flush_tlbs(&env_hart(env)->evu);
-}
-
-void HELPER(he_soc_flush_page)(CPURISCVState *env, target_ulong address)
-{
-    evu_flush_page(&env_hart(env)->evu, address);
 }

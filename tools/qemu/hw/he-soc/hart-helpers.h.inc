@@ -13,7 +13,13 @@ DEF_HELPER_FLAGS_3(he_soc_fetch, TCG_CALL_NO_RWG, void, env, i32, i32)
 DEF_HELPER_FLAGS_4(he_soc_load, TCG_CALL_NO_RWG, void, env, tl, i32, i32)
 DEF_HELPER_FLAGS_4(he_soc_store, TCG_CALL_NO_RWG, void, env, tl, i32, i32)
 DEF_HELPER_FLAGS_5(he_soc_atomic, TCG_CALL_NO_RWG, void, env, tl, i32, i32, i32)
-DEF_HELPER_FLAGS_1(he_soc_flush_code, TCG_CALL_NO_RWG, void, env)
+DEF_HELPER_FLAGS_5(he_soc_reserve, TCG_CALL_NO_RWG,
+                   void, env, tl, i32, i32, i32)
+
+/* The index */
+DEF_HELPER_FLAGS_2(he_soc_flush_caches, TCG_CALL_NO_RWG, void, env, i32)
+/* The address, the ASID, and the fields of a TLB key that they stand for */
+DEF_HELPER_FLAGS_4(he_soc_flush_tlbs, TCG_CALL_NO_RWG, void, env, tl, tl, i64)
 
 /* The rest run only while the event unit asks for them. */
 
@@ -21,8 +27,3 @@ DEF_HELPER_FLAGS_1(he_soc_flush_code, TCG_CALL_NO_RWG, void, env)
 DEF_HELPER_FLAGS_3(he_soc_commit, TCG_CALL_NO_RWG, void, env, i32, i32)
 /* The PC's offset in its page, and the index */
 DEF_HELPER_FLAGS_3(he_soc_milestone, TCG_CALL_NO_WG, void, env, i32, i32)
-DEF_HELPER_FLAGS_1(he_soc_itlb, TCG_CALL_NO_WG, void, env)
-/* The address, and the index */
-DEF_HELPER_FLAGS_3(he_soc_dtlb, TCG_CALL_NO_RWG, void, env, tl, i32)
-DEF_HELPER_FLAGS_1(he_soc_flush_tlbs, TCG_CALL_NO_RWG, void, env)
-DEF_HELPER_FLAGS_2(he_soc_flush_page, TCG_CALL_NO_RWG, void, env, tl)

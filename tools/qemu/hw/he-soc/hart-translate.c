@@ -1,9 +1,9 @@
 /*
  * he-soc: what is added to a hart's translated code
  *
- * Every block advances the hart's clock and looks in the L1I, and every access
- * looks in the L1D. Code for the event unit goes only into a separate variant
- * of each block, which runs while a slot asks for it.
+ * Every block advances the hart's clock and looks in the ITLB and the L1I, and
+ * every access looks in the DTLB and the L1D. Code for the event unit goes only
+ * into a separate variant of each block, which runs while a slot asks for it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -32,9 +32,9 @@
  * in a page can be known here.
  */
 #define MILESTONE_KEY_BITS 10
-#define TLB_CODES (BIT(EVU_ITLB_MISS) | BIT(EVU_DTLB_MISS))
 #define UNINSTRUMENTED_CODES \
-    (BIT(0) | BIT(EVU_L1I_MISS) | BIT(EVU_L1D_MISS) | BIT(EVU_EXCEPTION))
+    (BIT(0) | BIT(EVU_L1I_MISS) | BIT(EVU_L1D_MISS) | BIT(EVU_ITLB_MISS) | \
+     BIT(EVU_DTLB_MISS) | BIT(EVU_EXCEPTION))
 
 #define HART_OFFSET(field) \
     ((intptr_t)offsetof(HeSocHart, field) - offsetof(HeSocHart, cpu.env))
@@ -79,23 +79,38 @@ static bool may_be_milestone(uint64_t variant, uint64_t pc)
     return false;
 }
 
-static void gen_access(const InsnInfo *insn, uint64_t variant, TCGv base,
-                       TCGv_i32 mmu_idx, TCGv_i32 index)
+static void gen_access(const InsnInfo *insn, TCGv base, TCGv_i32 mmu_idx,
+                       TCGv_i32 index)
 {
     TCGv address = tcg_temp_new();
 
     tcg_gen_addi_tl(address, base, insn->displacement);
-    if (variant & BIT(EVU_DTLB_MISS)) {
-        gen_helper_he_soc_dtlb(tcg_env, address, index);
-    }
     if (insn->effect == INSN_LOAD) {
         gen_helper_he_soc_load(tcg_env, address, mmu_idx, index);
     } else if (insn->effect == INSN_STORE) {
         gen_helper_he_soc_store(tcg_env, address, mmu_idx, index);
+    } else if (insn->effect == INSN_LOAD_RESERVED) {
+        gen_helper_he_soc_reserve(tcg_env, address, mmu_idx, index,
+                                  tcg_constant_i32(insn->size));
     } else {
         gen_helper_he_soc_atomic(tcg_env, address, mmu_idx, index,
                                  tcg_constant_i32(insn->size));
     }
+}
+
+static TCGv register_value(const void *gpr, unsigned reg)
+{
+    return reg ? ((const TCGv *)gpr)[reg] : tcg_constant_tl(0);
+}
+
+static void gen_flush_tlbs(const InsnInfo *insn, const void *gpr)
+{
+    uint64_t fields = (insn->base ? TLB_KEY_PAGE : 0) |
+                      (insn->asid ? TLB_KEY_ASID : 0);
+
+    gen_helper_he_soc_flush_tlbs(tcg_env, register_value(gpr, insn->base),
+                                 register_value(gpr, insn->asid),
+                                 tcg_constant_i64(fields));
 }
 
 static void instrument_insn(DisasContextBase *db, uint32_t opcode, int mmu_idx,
@@ -104,23 +119,19 @@ static void instrument_insn(DisasContextBase *db, uint32_t opcode, int mmu_idx,
     InsnInfo insn = hart_decode(opcode);
     uint64_t variant = db->tb->cs_base;
     TCGv_i32 index = tcg_constant_i32(db->num_insns - 1);
-    TCGv base = insn.base ? ((const TCGv *)gpr)[insn.base] : tcg_constant_tl(0);
 
     switch (insn.effect) {
     case INSN_PLAIN:
         break;
     case INSN_FLUSH_CODE:
-        gen_helper_he_soc_flush_code(tcg_env);
+        gen_helper_he_soc_flush_caches(tcg_env, index);
         break;
     case INSN_FLUSH_TLB:
-        if (variant & TLB_CODES && insn.base) {
-            gen_helper_he_soc_flush_page(tcg_env, base);
-        } else if (variant & TLB_CODES) {
-            gen_helper_he_soc_flush_tlbs(tcg_env);
-        }
+        gen_flush_tlbs(&insn, gpr);
         break;
     default:
-        gen_access(&insn, variant, base, tcg_constant_i32(mmu_idx), index);
+        gen_access(&insn, register_value(gpr, insn.base),
+                   tcg_constant_i32(mmu_idx), index);
     }
 
     if (variant & insn.codes) {
@@ -151,6 +162,7 @@ static void gen_block_start(HeSocHart *hart, const TranslationBlock *tb,
 {
     TCGv_i64 start = tcg_temp_new_i64(), end = tcg_temp_new_i64();
     TCGv_i64 limit = tcg_temp_new_i64(), zero = tcg_constant_i64(0);
+    TCGv_i64 page = tcg_temp_new_i64(), code_page = tcg_temp_new_i64();
     TCGLabel *ready = gen_new_label();
     uint32_t line = 0, count = 0;
 
@@ -170,14 +182,14 @@ static void gen_block_start(HeSocHart *hart, const TranslationBlock *tb,
     tcg_gen_movcond_i64(TCG_COND_NE, limit,
                         gen_lines_held(hart->l1.directory->code + line, count),
                         zero, limit, zero);
+    tcg_gen_ld_i64(page, tcg_env, offsetof(CPURISCVState, pc));
+    tcg_gen_shri_i64(page, page, TARGET_PAGE_BITS);
+    tcg_gen_ld_i64(code_page, tcg_env, HART_OFFSET(code_page));
+    tcg_gen_movcond_i64(TCG_COND_EQ, limit, page, code_page, limit, zero);
     tcg_gen_brcond_i64(TCG_COND_LTU, start, limit, ready);
     gen_helper_he_soc_fetch(tcg_env, tcg_constant_i32(line),
                             tcg_constant_i32(count));
     gen_set_label(ready);
-
-    if (tb->cs_base & BIT(EVU_ITLB_MISS)) {
-        gen_helper_he_soc_itlb(tcg_env);
-    }
 }
 
 static void translate_code(CPUState *cpu, TranslationBlock *tb, int *max_insns,

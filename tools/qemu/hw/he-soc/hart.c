@@ -68,20 +68,16 @@ static RISCVException write_inhibit(CPURISCVState *env, int csrno,
     return write_counter(env, CSR_MINSTRET, instret);
 }
 
-static uint64_t read_time(void *opaque)
-{
-    HeSocHart *hart = opaque;
-
-    /* Readings must be in order across harts. A debugger reads from outside. */
-    if (current_cpu == CPU(hart)) {
-        lockstep_wait(&hart->time, hart->time.clock);
-    }
-    return hart->time.clock / HE_SOC_CYCLES_PER_TICK;
-}
-
 static void evu_changed(Evu *evu)
 {
     hart_select_translations(container_of(evu, HeSocHart, evu));
+}
+
+void hart_drop_translations(HeSocHart *hart, uint64_t key, uint64_t fields)
+{
+    tlb_drop(&hart->itlb, key, fields);
+    tlb_drop(&hart->dtlb, key, fields);
+    hart->code_page = UINT64_MAX;
 }
 
 HeSocHart *hart_create(MachineState *machine, unsigned id,
@@ -92,7 +88,7 @@ HeSocHart *hart_create(MachineState *machine, unsigned id,
     object_property_add_child(OBJECT(machine), "hart[*]", OBJECT(hart));
     hart->cpu.env.mhartid = id;
     hart->dram = memory_region_get_ram_ptr(machine->ram);
-    riscv_cpu_set_rdtime_fn(&hart->cpu.env, read_time, hart);
+    hart_drop_translations(hart, 0, 0);
 
     hart->evu.port = PORT_EVU(id);
     hart->evu.ports = interconnect->ports;
@@ -138,7 +134,7 @@ static void hart_class_init(ObjectClass *oc, void *data)
 static const TypeInfo hart_types[] = {
     {
         .name = TYPE_HE_SOC_HART,
-        /* RV64IMAFDC with Sv39 and nothing else */
+        /* RV64IMAFDC with Sv39 and nothing else, not even a time CSR */
         .parent = TYPE_RISCV_CPU_SIFIVE_U54,
         .instance_size = sizeof(HeSocHart),
         .instance_align = __alignof__(HeSocHart),

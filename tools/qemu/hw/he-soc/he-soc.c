@@ -16,14 +16,19 @@
 #include "system/cpu-timers.h"
 #include "system/reset.h"
 #include "system/system.h"
+#include "accelerator.h"
 #include "boot.h"
 #include "clint.h"
 #include "map.h"
 #include "plic.h"
+#include "typist.h"
 
 #define UART_CLOCK_HZ 50000000
 #define UART_REG_SHIFT 2
-#define MIN_APMU_CLOCK_HZ 1000000
+#define MIN_CLOCK_HZ 1000000
+#define DEFAULT_CLOCK_HZ 250000000
+#define MAX_CLOCK_HZ 1000000000
+#define MAX_TYPING_RATE 11520
 
 #define TYPE_HE_SOC_MACHINE MACHINE_TYPE_NAME("he-soc")
 OBJECT_DECLARE_SIMPLE_TYPE(HeSocState, HE_SOC_MACHINE)
@@ -33,7 +38,11 @@ struct HeSocState {
 
     ApmuRevision revision;
     uint32_t boot_hart;
+    uint32_t clock;
     uint32_t apmu_clock;
+    uint32_t typing;
+    bool lab;
+    bool jtag_boot;
     bool paced;
     bool ideal_kernel;
     char *disks[NUM_DISKS];
@@ -45,6 +54,8 @@ struct HeSocState {
     Ports ports;
     Plic plic;
     Clint clint;
+    Accelerator accelerator;
+    Typist typist;
     Notifier exit;
 };
 
@@ -144,7 +155,7 @@ static void create_apmu(HeSocState *s)
         .window_base = MAP_EVUS,
     };
 
-    ports_init(&s->ports, OBJECT(s), &wiring, s->apmu_clock);
+    ports_init(&s->ports, OBJECT(s), &wiring, s->apmu_clock ?: s->clock);
     for (unsigned i = 0; i < APMU_NUM_COUNTERS; i++) {
         sysbus_connect_irq(SYS_BUS_DEVICE(s->ports.apmu), i,
                            s->plic.inputs[IRQ_APMU + i]);
@@ -159,8 +170,18 @@ static void create_peripherals(HeSocState *s)
                    s->plic.inputs[IRQ_UART], UART_CLOCK_HZ / 16, serial_hd(0),
                    DEVICE_LITTLE_ENDIAN);
     for (unsigned i = 0; i < NUM_VIRTIO; i++) {
+        unsigned source = s->lab ? IRQ_LAB_VIRTIO(i) : IRQ_VIRTIO(i);
+
         sysbus_create_simple("virtio-mmio", MAP_VIRTIO(i),
-                             s->plic.inputs[IRQ_VIRTIO(i)]);
+                             s->plic.inputs[source]);
+    }
+    if (s->lab) {
+        accelerator_init(&s->accelerator, OBJECT(s),
+                         s->plic.inputs[IRQ_ACCELERATOR]);
+        map(MAP_ACCELERATOR, &s->accelerator.region);
+    }
+    if (s->typing) {
+        typist_init(&s->typist, serial_hd(0), s->typing);
     }
     sifive_test_create(MAP_POWER);
 }
@@ -169,10 +190,16 @@ static bool check_options(HeSocState *s, Error **errp)
 {
     if (s->boot_hart >= HE_SOC_HARTS) {
         error_setg(errp, "boot-hart must be 0 to %d", HE_SOC_HARTS - 1);
-    } else if (s->apmu_clock < MIN_APMU_CLOCK_HZ ||
-               s->apmu_clock > HE_SOC_CLOCK_HZ) {
-        error_setg(errp, "apmu-clock must be %d to %d Hz", MIN_APMU_CLOCK_HZ,
-                   HE_SOC_CLOCK_HZ);
+    } else if (s->clock < MIN_CLOCK_HZ || s->clock > MAX_CLOCK_HZ) {
+        error_setg(errp, "clock must be %d to %d Hz", MIN_CLOCK_HZ,
+                   MAX_CLOCK_HZ);
+    } else if (s->apmu_clock &&
+               (s->apmu_clock < MIN_CLOCK_HZ || s->apmu_clock > s->clock)) {
+        error_setg(errp, "apmu-clock must be %d to %u Hz", MIN_CLOCK_HZ,
+                   s->clock);
+    } else if (s->typing > MAX_TYPING_RATE || (s->typing && !serial_hd(0))) {
+        error_setg(errp, "typing needs -serial, and a rate of at most %d",
+                   MAX_TYPING_RATE);
     } else if (MACHINE(s)->ram_size != HE_SOC_DRAM_SIZE) {
         error_setg(errp, "he-soc has 512 MiB of DRAM");
     } else if (icount_enabled()) {
@@ -188,7 +215,7 @@ static void he_soc_init(MachineState *machine)
     HeSocState *s = HE_SOC_MACHINE(machine);
 
     check_options(s, &error_fatal);
-    lockstep_init(s->paced);
+    lockstep_init(s->clock, s->paced);
     create_memories(s);
     create_harts(s);
     create_apmu(s);
@@ -209,7 +236,7 @@ static void he_soc_reset(MachineState *machine, ResetType type)
     clint_reset(&s->clint);
     plic_reset(&s->plic);
     if (machine->kernel_filename) {
-        he_soc_leave_boot_state();
+        he_soc_leave_boot_state(s->jtag_boot);
     }
 }
 
@@ -242,6 +269,21 @@ static void set_ideal_kernel(Object *obj, bool value, Error **errp)
     HE_SOC_MACHINE(obj)->ideal_kernel = value;
 }
 
+static void set_lab(Object *obj, bool value, Error **errp)
+{
+    HE_SOC_MACHINE(obj)->lab = value;
+}
+
+static void set_jtag_boot(Object *obj, bool value, Error **errp)
+{
+    HE_SOC_MACHINE(obj)->jtag_boot = value;
+}
+
+static void set_more_cores(Object *obj, bool value, Error **errp)
+{
+    HE_SOC_MACHINE(obj)->evus.more_cores = value;
+}
+
 static void set_disk0(Object *obj, const char *value, Error **errp)
 {
     HE_SOC_MACHINE(obj)->disks[0] = g_strdup(value);
@@ -256,7 +298,11 @@ static void he_soc_instance_init(Object *obj)
 {
     HeSocState *s = HE_SOC_MACHINE(obj);
 
-    s->apmu_clock = HE_SOC_CLOCK_HZ;
+    s->clock = DEFAULT_CLOCK_HZ;
+    object_property_add_uint32_ptr(obj, "clock", &s->clock,
+                                   OBJ_PROP_FLAG_READWRITE);
+    object_property_add_uint32_ptr(obj, "typing", &s->typing,
+                                   OBJ_PROP_FLAG_READWRITE);
     object_property_add_uint32_ptr(obj, "boot-hart", &s->boot_hart,
                                    OBJ_PROP_FLAG_READWRITE);
     object_property_add_uint32_ptr(obj, "apmu-clock", &s->apmu_clock,
@@ -285,6 +331,15 @@ static void he_soc_class_init(ObjectClass *oc, void *data)
     object_class_property_add_bool(oc, "ideal-kernel", NULL, set_ideal_kernel);
     object_class_property_set_description(oc, "ideal-kernel",
                                           "Let privileged code miss no cache");
+    object_class_property_add_bool(oc, "lab", NULL, set_lab);
+    object_class_property_set_description(oc, "lab",
+                                          "Wire devices as the lab's board does");
+    object_class_property_add_bool(oc, "jtag-boot", NULL, set_jtag_boot);
+    object_class_property_set_description(oc, "jtag-boot",
+                                          "Leave the LLC's range at 8 MiB");
+    object_class_property_add_bool(oc, "more-cores", NULL, set_more_cores);
+    object_class_property_set_description(oc, "more-cores",
+                                          "Answer for a fifth event unit");
     object_class_property_add_str(oc, "disk0", NULL, set_disk0);
     object_class_property_add_str(oc, "disk1", NULL, set_disk1);
 }

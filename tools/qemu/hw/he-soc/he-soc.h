@@ -10,8 +10,6 @@
 #include "qemu/units.h"
 
 #define HE_SOC_HARTS 4
-#define HE_SOC_CLOCK_HZ 250000000
-#define HE_SOC_CYCLE_NS 4
 #define HE_SOC_CYCLES_PER_TICK 2
 
 #define HE_SOC_DRAM_BASE 0x80000000ull

@@ -1,9 +1,10 @@
 /*
  * he-soc: the path from the L1 caches to DRAM, its timing and its SPUs
  *
- * Contention comes from two queues, served in order of arrival: the coherence
- * unit, and the path by which write-backs go around it. The figures here are
- * fitted to the micro-benchmarks in Documentation/hardware/model.rst.
+ * Contention comes from three queues, served in order of arrival: the coherence
+ * unit, the path by which write-backs go around it, and the one to all device
+ * registers. The figures here are fitted to the micro-benchmarks in
+ * Documentation/hardware/model.rst.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -32,6 +33,7 @@ static const Cost transfer_costs[] = {
     [TRANSFER_SNOOP] = { 12, 20 },
     [TRANSFER_WRITE_BACK] = { 25, 32 },
     [TRANSFER_ATOMIC] = { 32, 40 },
+    [TRANSFER_LOAD_RESERVED] = { 32, 40 },
 };
 
 /* On top of those */
@@ -41,6 +43,9 @@ static const Cost llc_costs[] = {
     [LLC_EVICT_AND_REFILL] = { 28, 53 },
     [LLC_BYPASS] = { 14, 19 },
 };
+
+/* Not published; the round trip from the crossbar to the LLC */
+#define REGISTER_BUSY 24
 
 #define CYCLES_TO_LLC 18
 #define CYCLES_TO_EVICT 12
@@ -118,4 +123,12 @@ unsigned interconnect_transfer(Interconnect *s, const Transfer *t,
     cost.latency += granted - cycle;
     spu_observe(s->ports, packet, t->offset, t->size, cost.latency);
     return cost.latency;
+}
+
+unsigned interconnect_queue_for_registers(Interconnect *s, uint64_t cycle)
+{
+    uint64_t granted = MAX(cycle, s->registers_free_at);
+
+    s->registers_free_at = granted + REGISTER_BUSY;
+    return granted - cycle;
 }

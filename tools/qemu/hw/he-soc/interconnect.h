@@ -10,6 +10,9 @@
 #include "llc.h"
 #include "ports.h"
 
+/* Not published; a little under the way to the LLC and back */
+#define REGISTER_LATENCY 32
+
 typedef enum TransferKind {
     /* A fill that goes to the LLC */
     TRANSFER_FILL,
@@ -17,6 +20,7 @@ typedef enum TransferKind {
     TRANSFER_SNOOP,
     TRANSFER_WRITE_BACK,
     TRANSFER_ATOMIC,
+    TRANSFER_LOAD_RESERVED,
 } TransferKind;
 
 typedef struct Transfer {
@@ -33,6 +37,7 @@ typedef struct Interconnect {
     Ports *ports;
     uint64_t coherence_unit_free_at;
     uint64_t write_back_path_free_at;
+    uint64_t registers_free_at;
     Llc llc;
 } Interconnect;
 
@@ -42,5 +47,8 @@ typedef struct Interconnect {
  */
 unsigned interconnect_transfer(Interconnect *s, const Transfer *transfer,
                                uint64_t cycle);
+
+/* Returns how long a register access that arrives at @cycle must wait. */
+unsigned interconnect_queue_for_registers(Interconnect *s, uint64_t cycle);
 
 #endif

@@ -16,6 +16,10 @@
 #define ID_DATA_FILL 0
 #define ID_OTHER 1
 
+/* A flush takes 300 cycles when clean, and 2000 with 32 dirty lines. */
+#define FLUSH_CYCLES 300
+#define FLUSH_CYCLES_BESIDE_A_WRITE_BACK 21
+
 static uint32_t *choose_victim(L1 *s, uint32_t *set, unsigned ways)
 {
     for (unsigned way = 0; way < ways; way++) {
@@ -64,21 +68,17 @@ static void invalidate(L1Directory *directory, uint32_t line, unsigned harts)
     }
 }
 
-/* Frees a way for @line. Returns the cycle at which its fill can start. */
-static uint64_t make_room(L1 *s, uint32_t line, uint64_t cycle, uint32_t **way)
+/* Empties @way. Returns the cycle at which any write-back has ended. */
+static uint64_t evict(L1 *s, uint32_t *way, uint64_t cycle)
 {
-    uint32_t victim;
+    uint32_t victim = *way;
     bool dirty;
 
-    evu_signal(s->evu, BIT(EVU_L1D_MISS), cycle);
-    lockstep_wait(s->time, cycle);
-    *way = choose_victim(s, s->data_lines[line % L1D_SETS], L1D_WAYS);
-    victim = **way;
     if (victim == NO_LINE) {
         return cycle;
     }
 
-    **way = NO_LINE;
+    *way = NO_LINE;
     dirty = s->directory->data[victim] & L1_DIRTY(s->hart);
     s->directory->data[victim] &= ~s->holds_dirty;
     if (dirty) {
@@ -87,6 +87,15 @@ static uint64_t make_room(L1 *s, uint32_t line, uint64_t cycle, uint32_t **way)
         lockstep_wait(s->time, cycle);
     }
     return cycle;
+}
+
+/* Frees a way for @line. Returns the cycle at which its fill can start. */
+static uint64_t make_room(L1 *s, uint32_t line, uint64_t cycle, uint32_t **way)
+{
+    evu_signal(s->evu, BIT(EVU_L1D_MISS), cycle);
+    lockstep_wait(s->time, cycle);
+    *way = choose_victim(s, s->data_lines[line % L1D_SETS], L1D_WAYS);
+    return evict(s, *way, cycle);
 }
 
 static void read_line(L1 *s, uint32_t line, uint64_t cycle)
@@ -128,11 +137,12 @@ void l1_store_miss(L1 *s, uint32_t offset, uint64_t cycle)
 }
 
 /* Atomics are done beyond the L1 caches, which must first give up the line. */
-void l1_atomic(L1 *s, uint32_t offset, unsigned size, uint64_t cycle)
+void l1_atomic(L1 *s, TransferKind kind, uint32_t offset, unsigned size,
+               uint64_t cycle)
 {
     uint32_t line = offset / L1_LINE_SIZE;
     Transfer transfer = {
-        .kind = TRANSFER_ATOMIC,
+        .kind = kind,
         .hart = s->hart,
         .size = size,
         .id = ID_OTHER,
@@ -151,6 +161,22 @@ void l1_atomic(L1 *s, uint32_t offset, unsigned size, uint64_t cycle)
         lockstep_wait(s->time, cycle);
     }
     stall(s, cycle, interconnect_transfer(s->interconnect, &transfer, cycle));
+}
+
+void l1_flush_data(L1 *s, uint64_t cycle)
+{
+    cycle = stall(s, cycle, FLUSH_CYCLES);
+    lockstep_wait(s->time, cycle);
+    for (unsigned set = 0; set < L1D_SETS; set++) {
+        for (unsigned way = 0; way < L1D_WAYS; way++) {
+            uint64_t end = evict(s, &s->data_lines[set][way], cycle);
+
+            if (end != cycle) {
+                cycle = stall(s, end, FLUSH_CYCLES_BESIDE_A_WRITE_BACK);
+                lockstep_wait(s->time, cycle);
+            }
+        }
+    }
 }
 
 static void drop_code(L1 *s, uint32_t *way)

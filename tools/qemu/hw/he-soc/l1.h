@@ -61,8 +61,10 @@ static inline bool l1_store_hits(const L1 *s, uint32_t offset)
  */
 void l1_load_miss(L1 *s, uint32_t offset, uint64_t cycle);
 void l1_store_miss(L1 *s, uint32_t offset, uint64_t cycle);
-void l1_atomic(L1 *s, uint32_t offset, unsigned size, uint64_t cycle);
+void l1_atomic(L1 *s, TransferKind kind, uint32_t offset, unsigned size,
+               uint64_t cycle);
 void l1_fetch(L1 *s, uint32_t line, unsigned count, uint64_t cycle);
+void l1_flush_data(L1 *s, uint64_t cycle);
 
 void l1_flush_code(L1 *s);
 

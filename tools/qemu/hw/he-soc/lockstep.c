@@ -20,8 +20,7 @@
 #include "tcg/startup.h"
 #include "lockstep.h"
 
-#define MAX_ALARMS 2
-#define CYCLES_PER_MS (HE_SOC_CLOCK_HZ / 1000)
+#define MAX_ALARMS 4
 #define PACING_STEP_MS 4
 
 static struct {
@@ -39,6 +38,8 @@ static struct {
     bool interrupted;
     bool host_waits;
 
+    uint32_t hz;
+    uint32_t cycles_per_ms;
     bool paced;
     uint64_t unpaced_cycles;
     AccelOpsClass ops;
@@ -47,7 +48,7 @@ static struct {
 static void set_horizon(uint64_t cycle)
 {
     /* A lone hart, too, must look up now and then in case the host waits. */
-    cycle = MIN(cycle, lockstep.now + CYCLES_PER_MS);
+    cycle = MIN(cycle, lockstep.now + lockstep.cycles_per_ms);
     lockstep.horizon = cycle;
     lockstep.running->limit = cycle + LOCKSTEP_LEAD;
 }
@@ -114,7 +115,7 @@ static LockstepHart *hart_in_block(void)
 /* With every hart asleep: returns whether time may now jump to @cycle. */
 static bool idle_until(uint64_t cycle)
 {
-    const uint64_t step = PACING_STEP_MS * CYCLES_PER_MS;
+    const uint64_t step = PACING_STEP_MS * lockstep.cycles_per_ms;
     uint64_t gap = cycle - MIN(cycle, lockstep.now);
 
     if (cycle != LOCKSTEP_NEVER) {
@@ -315,8 +316,10 @@ static void handle_interrupt(CPUState *cpu, int mask)
     }
 }
 
-void lockstep_init(bool paced)
+void lockstep_init(uint32_t hz, bool paced)
 {
+    lockstep.hz = hz;
+    lockstep.cycles_per_ms = hz / 1000;
     lockstep.paced = paced;
     if (tcg_enabled()) {
         lockstep.ops = *cpus_get_accel();
@@ -352,10 +355,16 @@ void lockstep_set_alarm(LockstepAlarm *alarm, uint64_t cycle)
     }
 }
 
+uint32_t lockstep_hz(void)
+{
+    return lockstep.hz;
+}
+
 uint64_t lockstep_now(void)
 {
     if (!tcg_enabled()) {
-        return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) / HE_SOC_CYCLE_NS;
+        return muldiv64(qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL), lockstep.hz,
+                        NANOSECONDS_PER_SECOND);
     }
     return lockstep.now;
 }

@@ -46,9 +46,11 @@ typedef struct LockstepAlarm {
 
 /**
  * lockstep_init: take over TCG's scheduling, before any CPU is realized
+ * @hz: the cycles in a second
  * @paced: let idle time pass no faster than the host's, for interactive use
  */
-void lockstep_init(bool paced);
+void lockstep_init(uint32_t hz, bool paced);
+uint32_t lockstep_hz(void);
 void lockstep_add_hart(LockstepHart *hart, CPUState *cpu);
 
 void lockstep_add_alarm(LockstepAlarm *alarm, void (*ring)(void *opaque),

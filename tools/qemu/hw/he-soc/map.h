@@ -13,6 +13,7 @@
 #define MAP_ROM_SIZE (64 * KiB)
 #define MAP_CLINT 0x02000000
 #define MAP_PLIC 0x0c000000
+#define MAP_ACCELERATOR 0x10000000
 #define MAP_LLC 0x10401000
 #define MAP_APMU 0x10405000
 #define MAP_EVUS 0x10606000
@@ -22,6 +23,7 @@
 #define MAP_UART 0x40000000
 
 #define IRQ_UART 2
+#define IRQ_ACCELERATOR 9
 #define IRQ_APMU 156
 
 /* Only in the model. The interrupts share the APMU's enable word (S1). */
@@ -30,6 +32,8 @@
 #define MAP_DISK(n) (0x100000000ull + (n) * MAP_DISK_SIZE)
 #define MAP_DISK_SIZE GiB
 #define IRQ_VIRTIO(n) (188 + (n))
+/* On the lab's board they take the places of the Ethernet's, in word 0. */
+#define IRQ_LAB_VIRTIO(n) ((n) ? 11 : 3)
 
 #define NUM_VIRTIO 2
 #define NUM_DISKS 2

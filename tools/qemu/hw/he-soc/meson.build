@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 specific_ss.add(when: 'CONFIG_HE_SOC', if_true: files(
+  'accelerator.c',
   'boot.c',
   'clint.c',
   'crossing.c',
@@ -8,6 +9,7 @@ specific_ss.add(when: 'CONFIG_HE_SOC', if_true: files(
   'hart-decode.c',
   'hart-helpers.c',
   'hart-translate.c',
+  'hart-walk.c',
   'he-soc.c',
   'interconnect.c',
   'l1.c',
@@ -15,6 +17,8 @@ specific_ss.add(when: 'CONFIG_HE_SOC', if_true: files(
   'lockstep.c',
   'plic.c',
   'ports.c',
+  'tlb.c',
+  'typist.c',
 ))
 
 system_ss.add(when: 'CONFIG_HE_SOC', if_true: files(

@@ -71,7 +71,7 @@ static bool dequeue(PacketQueues *queues, uint64_t cycle, ApmuPacket *packet)
 
 static bool clocks_differ(const Ports *s)
 {
-    return s->apmu_hz != HE_SOC_CLOCK_HZ;
+    return s->apmu_hz != lockstep_hz();
 }
 
 /* Returns the APMU's cycle at @now. */
@@ -84,7 +84,7 @@ static uint64_t cross_clocks(Ports *s, uint64_t now)
             enqueue(&s->crossed, packet);
         }
     }
-    return muldiv64(now, s->apmu_hz, HE_SOC_CLOCK_HZ);
+    return muldiv64(now, s->apmu_hz, lockstep_hz());
 }
 
 static void catch_up(Ports *s)
@@ -116,7 +116,7 @@ static void plan_next_delivery(void *opaque)
     } else if (clocks_differ(s)) {
         /* Checking too early does no harm, and keeps the product in range. */
         next = MIN(next, apmu_cycle(s->apmu) + s->apmu_hz);
-        next = muldiv64(next, HE_SOC_CLOCK_HZ, s->apmu_hz);
+        next = muldiv64(next, lockstep_hz(), s->apmu_hz);
     }
     next = MAX(next, lockstep_now() + LOCKSTEP_LEAD);
     lockstep_set_alarm(&s->alarm, MIN(next, s->alarm.cycle));

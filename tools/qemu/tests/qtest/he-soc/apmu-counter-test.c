@@ -301,6 +301,7 @@ static void test_past_the_dspm(void)
     writel(end - 4, 0x600d);
     assert_word(end - 4, 0x600d);
     assert_word(end, 0xbadcab1e);
+    assert_word(end + 16, 0xbadcab1e);
     expect_guest_error("DECERR");
     writel(end, 0);
     expect_guest_error("DECERR");
