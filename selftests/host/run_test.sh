@@ -31,6 +31,11 @@ an_installed_package_runs() {
 	[[ $(<"$scratch/out") == "Hello, world!" ]]
 }
 
+an_installed_program_wins_over_an_applet() {
+	exits 0 tools/vm/run --install xz-utils -- sh -c 'xz --version; taskset 2 xz --version'
+	[[ $(grep -c '^xz (XZ Utils)' "$scratch/out") == 2 ]]
+}
+
 two_runs_print_identical_counts() {
 	local run
 
@@ -60,8 +65,8 @@ a_kernel_warning_fails_the_run() {
 }
 
 a_guest_error_fails_the_run() {
-	# The word after the end of the data scratchpad.
-	exits 125 tools/vm/run -- devmem 0x10448000
+	# A word past the end of the data scratchpad.
+	exits 125 tools/vm/run -- devmem 0x10448800
 	grep -q 'model reported a guest error; the logs are in' "$scratch/err"
 }
 
@@ -76,6 +81,8 @@ bad_options_are_named() {
 	mkdir "$scratch/huge"
 	truncate -s 1G "$scratch/huge/file"
 	refused "no revision 'c'" --revision c -- true
+	refused "no board 'fpga'" --board fpga -- true
+	refused "whole MHz" --clock 50MHz -- true
 	refused "not a directory" --share "$scratch/missing" -- true
 	refused "more than 384 MiB" --share "$scratch/huge" -- true
 	refused "whole seconds" --timeout soon -- true
@@ -84,6 +91,7 @@ bad_options_are_named() {
 }
 
 run_tests output_and_status_are_the_commands shared_files_go_in_and_come_back \
-	an_installed_package_runs two_runs_print_identical_counts the_shell_takes_input \
+	an_installed_package_runs an_installed_program_wins_over_an_applet \
+	two_runs_print_identical_counts the_shell_takes_input \
 	a_hung_guest_is_ended a_kernel_warning_fails_the_run a_guest_error_fails_the_run \
 	bad_options_are_named

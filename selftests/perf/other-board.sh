@@ -17,12 +17,10 @@ a_faulty_devicetree_fails_the_probe_and_names_the_property() {
 		grep -q "\.$node: .*$message" "$scratch/log" ||
 			fail "no '$message' for $node in: $(grep "\.$node:" "$scratch/log")"
 	done <<-EOF
-		no_ispm reg-names give no "ispm"
+		no_regs reg-names give no "regs"
 		short_regs reg "regs" must be 0x22000 bytes
-		huge_dspm reg "dspm" must
 		no_clock clocks gives no
 		slow_clock clocks must run at .* not 50 Hz
-		no_interrupts interrupts has no usable entry for counter 4
 		few_interrupts interrupts has no usable entry for counter 5
 		no_port spu-core1: pulp,port must be 1 to 15
 		port_16 spu-core1: pulp,port must be 1 to 15

@@ -17,10 +17,8 @@
 #include "resctrl/resctrl.h"
 #include "stall/stall.h"
 
-/* The address decoder works only at this offset into a megabyte, and spans 2 MiB. */
+/* The address decoder works only at this offset into a megabyte. */
 #define APMU_BASE_OFFSET	0x5000
-#define APMU_WINDOW_SIZE	SZ_2M
-#define APMU_MIN_SCRATCHPAD	SZ_4K
 
 #define APMU_MIN_CLOCK_HZ	1000000UL
 /* Any faster, and a latency sum could wrap between two polls of the counters. */
@@ -44,39 +42,6 @@ static int apmu_map_registers(struct apmu *apmu)
 	apmu->regs = devm_ioremap_resource(apmu->dev, res);
 
 	return PTR_ERR_OR_ZERO((__force void *)apmu->regs);
-}
-
-/* The scratchpads follow the registers, and each other, without a gap. */
-static struct resource *apmu_find_scratchpad(struct apmu *apmu, const char *name,
-					     const struct resource *previous)
-{
-	struct resource *res;
-
-	res = platform_get_resource_byname(to_platform_device(apmu->dev), IORESOURCE_MEM, name);
-	if (!res) {
-		dev_err(apmu->dev, "reg and reg-names give no \"%s\"\n", name);
-		return NULL;
-	}
-	if (res->start != previous->end + 1 || res->end < res->start ||
-	    !IS_ALIGNED(resource_size(res), APMU_MIN_SCRATCHPAD) ||
-	    res->end - apmu->regs_res->start >= APMU_WINDOW_SIZE) {
-		dev_err(apmu->dev,
-			"reg \"%s\" must follow \"%s\" and be a multiple of 4 KiB within the APMU's 2 MiB, not %pR\n",
-			name, previous->name, res);
-		return NULL;
-	}
-
-	return res;
-}
-
-static int apmu_find_scratchpads(struct apmu *apmu)
-{
-	apmu->ispm_res = apmu_find_scratchpad(apmu, "ispm", apmu->regs_res);
-	if (!apmu->ispm_res)
-		return -EINVAL;
-
-	apmu->dspm_res = apmu_find_scratchpad(apmu, "dspm", apmu->ispm_res);
-	return apmu->dspm_res ? 0 : -EINVAL;
 }
 
 static int apmu_enable_clock(struct apmu *apmu)
@@ -142,14 +107,15 @@ static int apmu_hotplug_init(struct apmu *apmu)
 /* Each step may use those before it. */
 static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
 	apmu_map_registers,
-	apmu_find_scratchpads,
 	apmu_enable_clock,
-	apmu_variant_init,
 	apmu_topology_init,
 	apmu_llc_init,
-	apmu_reset_hardware,
 	apmu_housekeeping_init,
 	apmu_irqs_init,
+	/* The devicetree is sound. These are the first to touch the chip. */
+	apmu_variant_init,
+	apmu_llc_cover_dram,
+	apmu_reset_hardware,
 	apmu_counters_init,
 	apmu_throttle_init,
 	apmu_follow_init,

@@ -48,7 +48,7 @@ examples:
   - |
     cache-controller@10401000 {
         compatible = "pulp,axi-llc", "cache";
-        reg = <0x10401000 0x1000>;
+        reg = <0x10401000 0xc0>;
         cache-block-size = <64>;
         cache-level = <2>;
         cache-sets = <1024>;

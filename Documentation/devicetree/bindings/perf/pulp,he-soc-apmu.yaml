@@ -14,20 +14,22 @@ description: |
   around the SoC send it packets, each unit on a port of its own, and each
   counter filters those packets by port, event and source.
 
-  The hardware has no identification register. Whatever differs between builds
-  is described here, with one child node for each event unit.
+  Each event unit has a child node. The sizes of the processor's scratchpads
+  differ between builds, and can be found out by reading.
 
 properties:
   compatible:
     const: pulp,he-soc-apmu
 
   reg:
+    minItems: 1
     items:
       - description: Registers, 0x22000 bytes at 0x5000 into a megabyte
-      - description: Instruction scratchpad, straight after the registers
-      - description: Data scratchpad, straight after the instruction scratchpad
+      - description: Instruction scratchpad; deprecated and ignored
+      - description: Data scratchpad; deprecated and ignored
 
   reg-names:
+    minItems: 1
     items:
       - const: regs
       - const: ispm
@@ -37,7 +39,9 @@ properties:
     maxItems: 1
 
   interrupts:
-    description: One level-triggered interrupt for each counter, in order.
+    description:
+      One level-triggered interrupt for each counter, in order. Without them
+      the counters can only be polled.
     minItems: 32
     maxItems: 32
 
@@ -141,7 +145,6 @@ required:
   - reg
   - reg-names
   - clocks
-  - interrupts
 
 additionalProperties: false
 
@@ -149,8 +152,8 @@ examples:
   - |
     pmu@10405000 {
         compatible = "pulp,he-soc-apmu";
-        reg = <0x10405000 0x22000>, <0x10427000 0x1000>, <0x10428000 0x20000>;
-        reg-names = "regs", "ispm", "dspm";
+        reg = <0x10405000 0x22000>;
+        reg-names = "regs";
         ranges;
         #address-cells = <1>;
         #size-cells = <1>;

@@ -42,6 +42,7 @@ struct apmu_variant {
 	unsigned int source_bits;
 };
 
+/* Find out which build this is, and fill in @apmu's variant and scratchpads. */
 int apmu_variant_init(struct apmu *apmu);
 /* The value of the SEL register for @filter. */
 u32 apmu_filter_encode(const struct apmu *apmu, const struct apmu_filter *filter);
@@ -84,7 +85,7 @@ void apmu_milestones_set(struct apmu_unit *evu, const u64 pc[APMU_EVU_NR_MILESTO
 
 /**
  * struct apmu_llc - the last-level cache, which is in front of the memory SPU
- * @regs: its configuration registers, or NULL if the devicetree names none
+ * @regs: its way masks, or NULL if the devicetree names none
  * @line_bytes: what one DRAM read or write moves
  * @way_bytes: the size of one way
  * @all_ways: the mask of its ways; 0 without @regs
@@ -98,6 +99,8 @@ struct apmu_llc {
 
 /* Fill in &apmu.llc. */
 int apmu_llc_init(struct apmu *apmu);
+/* Make it cache all of DRAM, if the firmware has not (S2). */
+int apmu_llc_cover_dram(struct apmu *apmu);
 /* Let @core's misses fill only @ways. This is one write, from any context. */
 void apmu_llc_set_ways(const struct apmu_llc *llc, const struct apmu_core *core, u32 ways);
 

@@ -1,19 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The last-level cache: its geometry, and which ways each core may fill. */
+/* The last-level cache: its geometry, its range, and which ways each core may fill. */
 #include <linux/device.h>
+#include <linux/mm.h>
 #include <linux/of.h>
+#include <linux/of_address.h>
 
 #include "hw.h"
 
 /* 16 bits for each Source ID. A set bit forbids the way. */
-#define LLC_WAY_MASK(source)	(0x40 + 2 * (source))
+#define LLC_WAY_MASKS		0x40
+#define LLC_WAY_MASK(source)	(2 * (source))
 #define LLC_MAX_WAYS		16
 #define LLC_DEFAULT_LINE_BYTES	64
 
-static int read_llc(struct device *dev, struct device_node *node, struct apmu_llc *llc)
+/* The cached range is in the SoC's control registers, which no devicetree describes. */
+#define LLC_RANGE_REGS		0x1a106018
+#define LLC_RANGE_START		0x0
+#define LLC_RANGE_END		0x4
+#define LLC_RANGE_SIZE		0x8
+#define LLC_DRAM_START		0x80000000U
+
+/* Other drivers may own the rest of the cache's registers. */
+static int apmu_llc_map_masks(struct apmu *apmu, struct device_node *node)
+{
+	struct resource all, masks;
+	unsigned int cpu, sources = 0;
+
+	for_each_possible_cpu(cpu)
+		sources = max(sources, apmu->cores[cpu].source + 1U);
+	if (of_address_to_resource(node, 0, &all) ||
+	    resource_size(&all) < LLC_WAY_MASKS + LLC_WAY_MASK(sources))
+		return dev_err_probe(apmu->dev, -EINVAL, "%pOF: reg does not reach the way masks\n",
+				     node);
+
+	masks = (struct resource)DEFINE_RES_MEM_NAMED(all.start + LLC_WAY_MASKS,
+						      LLC_WAY_MASK(sources), "way masks");
+	apmu->llc->regs = devm_ioremap_resource(apmu->dev, &masks);
+
+	return PTR_ERR_OR_ZERO((__force void *)apmu->llc->regs);
+}
+
+static int apmu_llc_read_geometry(struct device *dev, struct device_node *node,
+				  struct apmu_llc *llc)
 {
 	u32 size = 0, sets = 0, ways = 0;
-	resource_size_t regs_size;
 
 	of_property_read_u32(node, "cache-block-size", &llc->line_bytes);
 	of_property_read_u32(node, "cache-sets", &sets);
@@ -24,13 +54,6 @@ static int read_llc(struct device *dev, struct device_node *node, struct apmu_ll
 		return dev_err_probe(dev, -EINVAL,
 				     "%pOF: cache-size, cache-sets and cache-block-size must give 1 to %d ways\n",
 				     node, LLC_MAX_WAYS);
-
-	llc->regs = devm_of_iomap(dev, node, 0, &regs_size);
-	if (IS_ERR(llc->regs))
-		return dev_err_probe(dev, PTR_ERR(llc->regs), "%pOF: cannot map reg\n", node);
-	if (regs_size < LLC_WAY_MASK(APMU_PACKET_FIELD + 1))
-		return dev_err_probe(dev, -EINVAL, "%pOF: reg does not reach the way masks\n",
-				     node);
 
 	llc->way_bytes = size / ways;
 	llc->all_ways = GENMASK(ways - 1, 0);
@@ -52,9 +75,41 @@ int apmu_llc_init(struct apmu *apmu)
 	if (!node)
 		return 0;
 
-	err = read_llc(apmu->dev, node, llc);
+	err = apmu_llc_read_geometry(apmu->dev, node, llc);
+	if (!err)
+		err = apmu_llc_map_masks(apmu, node);
 	of_node_put(node);
 	return err;
+}
+
+/*
+ * Outside the range a DRAM request moves 16 bytes, not a line, and way masks do
+ * nothing. Widening it is safe at any time. Shrinking it hangs the SoC, so it
+ * stays wide when the driver goes.
+ */
+int apmu_llc_cover_dram(struct apmu *apmu)
+{
+	u32 end = min_t(phys_addr_t, virt_to_phys(high_memory - 1) + 1, U32_MAX);
+	void __iomem *range = ioremap(LLC_RANGE_REGS, LLC_RANGE_SIZE);
+	bool covered;
+
+	if (!range)
+		return -ENOMEM;
+
+	if (readl(range + LLC_RANGE_START) > LLC_DRAM_START)
+		writel(LLC_DRAM_START, range + LLC_RANGE_START);
+	if (readl(range + LLC_RANGE_END) < end) {
+		dev_info(apmu->dev, "widening the LLC's range to %#x\n", end);
+		writel(end, range + LLC_RANGE_END);
+	}
+	covered = readl(range + LLC_RANGE_START) <= LLC_DRAM_START &&
+		  readl(range + LLC_RANGE_END) >= end;
+	iounmap(range);
+
+	if (!covered)
+		return dev_err_probe(apmu->dev, -EIO, "the LLC does not cache all of DRAM\n");
+
+	return 0;
 }
 
 void apmu_llc_set_ways(const struct apmu_llc *llc, const struct apmu_core *core, u32 ways)
