@@ -8,10 +8,13 @@
 #ifndef PERF_MEASURE_H
 #define PERF_MEASURE_H
 
+#include <err.h>
 #include <kselftest_harness.h>
+#include <math.h>
 #include <perf/cpumap.h>
 #include <perf/evlist.h>
 #include <perf/threadmap.h>
+#include <sys/syscall.h>
 
 #include "events.h"
 #include "system.h"
@@ -54,6 +57,27 @@ static inline struct perf_event_attr info_attr(uint64_t config, uint64_t config1
 static inline struct perf_evsel *info_open(uint64_t config, uint64_t config1)
 {
 	return event_open(info_attr(config, config1), -1, uncore_cpu());
+}
+
+/* For the tests that need the descriptor itself. Returns -1 and sets errno if it is refused. */
+static inline int open_fd(struct perf_event_attr attr, pid_t pid, int cpu, int leader)
+{
+	return syscall(SYS_perf_event_open, &attr, pid, cpu, leader, 0);
+}
+
+/* Events that take a counter each. The first 40 count one for each access of MMrw on @cpu. */
+static inline void nth_config(struct perf_event_attr *attr, int n, int cpu)
+{
+	attr->config = APMU_PERF_CONFIG_CPU(n % 4 * APMU_EVENT_LLC_WRITE, cpu);
+	attr->config1 = INFO(OP_INCR_GTE, 14 - n / 64, 0, n / 4 % 16);
+}
+
+static inline struct perf_event_attr nth_attr(const char *pmu, int n, int cpu)
+{
+	struct perf_event_attr attr = event_attr(pmu, 0);
+
+	nth_config(&attr, n, cpu);
+	return attr;
 }
 
 /* Moves this process to @cpu and sets a workload up there. */

@@ -66,6 +66,40 @@ TEST(an_event_opens_on_any_cpu_but_not_on_two)
 	EXPECT_TRUE(refusal_says("apmu", "open it on one CPU"));
 }
 
+/* perf would head the count with that CPU. */
+TEST(a_total_is_refused_for_one_cpu)
+{
+	struct perf_event_attr attr = event_attr("apmu", ANY_CPU | APMU_PERF_ALL);
+
+	EXPECT_EQ(NULL, event_open(attr, -1, (uncore_cpu() + 1) % NR_TEST_CPUS));
+	EXPECT_TRUE(refusal_says("apmu", "counts every CPU"));
+	EXPECT_NE(NULL, event_open(attr, -1, uncore_cpu()));
+}
+
+/* Children inherit the whole group, and perf adds their values to the parent's. */
+TEST(a_maximum_cannot_join_a_leader_that_children_inherit)
+{
+	struct perf_event_attr attr = event_attr("apmu_cpu", ANY_CPU);
+	struct perf_event_attr maximum = event_attr("apmu_cpu", MAXIMUM);
+
+	EXPECT_LE(0, open_fd(maximum, 0, -1, open_fd(attr, 0, -1, -1)));
+	attr.inherit = 1;
+	EXPECT_EQ(-1, open_fd(maximum, 0, -1, open_fd(attr, 0, -1, -1)));
+	EXPECT_TRUE(refusal_says("apmu_cpu", "add up the maxima"));
+}
+
+/* perf sets it unasked, and does not always try again without. */
+TEST(exclude_guest_is_accepted)
+{
+	struct perf_event_attr system = event_attr("apmu", ON_CPU2);
+	struct perf_event_attr task = event_attr("apmu_cpu", ANY_CPU);
+
+	system.exclude_guest = 1;
+	task.exclude_guest = 1;
+	EXPECT_NE(NULL, event_open(system, -1, uncore_cpu()));
+	EXPECT_NE(NULL, event_open(task, 0, -1));
+}
+
 TEST(a_group_cannot_span_both_pmus)
 {
 	struct perf_event_attr uncore = event_attr("apmu", ON_CPU2);

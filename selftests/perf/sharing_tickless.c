@@ -1,19 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Events share counters, take turns on them, and form groups. */
-#include <math.h>
-
 #include "counters.h"
 #include "measure.h"
 
 #define CPU		2
 #define MEM_READ	APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, CPU)
-
-/* Up to 40 events that take a counter each, and count one for each access of MMrw. */
-static struct perf_event_attr nth_attr(int n)
-{
-	return info_attr(APMU_PERF_CONFIG_CPU(n % 4 * APMU_EVENT_LLC_WRITE, CPU),
-			 INFO(OP_INCR_GTE, 14, 0, n / 4));
-}
 
 TEST(equal_events_share_a_counter_until_the_last_closes)
 {
@@ -41,7 +32,7 @@ TEST(forty_events_multiplex)
 
 	ASSERT_EQ(0, worker_start(&worker, WORKLOAD_ENDLESS));
 	for (int i = 0; i < 40; i++)
-		events[i] = event_open(nth_attr(i), -1, uncore_cpu());
+		events[i] = event_open(nth_attr("apmu", i, CPU), -1, uncore_cpu());
 	maximum = uncore_open(APMU_PERF_CONFIG_CPU(APMU_EVENT_LATENCY_MAX, CPU));
 	usleep(640000);
 
@@ -71,7 +62,7 @@ TEST(a_group_that_just_fits_counts_and_a_larger_one_is_refused)
 	struct perf_evsel *event;
 
 	for (int i = 0; i <= NR_COUNTERS; i++)
-		attrs[i] = nth_attr(i);
+		attrs[i] = nth_attr("apmu", i, CPU);
 	EXPECT_EQ(NULL, group_open(attrs, NR_COUNTERS + 1));
 	EXPECT_EQ(EINVAL, errno);
 	EXPECT_TRUE(refusal_says("apmu", "the 32 counters; counters are held by perf"));

@@ -2,8 +2,9 @@
 /* apmu_cpu follows tasks, and samples them. */
 #include <perf/event.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
+#include <sys/prctl.h>
 
+#include "loader.h"
 #include "measure.h"
 
 static struct perf_event_attr task_attr(int id)
@@ -188,27 +189,43 @@ TEST(a_period_cannot_be_lowered_below_the_minimum)
 	int fd;
 
 	attr.sample_period = 1ULL << 40;
-	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	fd = open_fd(attr, 0, -1, -1);
 	ASSERT_LE(0, fd);
 	EXPECT_EQ(0, ioctl(fd, PERF_EVENT_IOC_PERIOD, &period));
 	period--;
 	EXPECT_EQ(-1, ioctl(fd, PERF_EVENT_IOC_PERIOD, &period));
 }
 
-TEST(samplers_are_shared_and_then_run_out)
+/* Such is what "perf record -p" opens. */
+TEST(threads_share_their_sampling_counters)
 {
-	static const int ids[] = { 0x00, 0x03, 0x10, 0x13, 0x20, 0x23, 0x30, 0x33 };
-	struct perf_event_attr attr;
+	struct perf_event_attr attr = task_attr(APMU_EVENT_MEM_READ);
 
-	/* Each kind of event takes one of the 28 counters that can interrupt, for each CPU. */
-	for (int i = 0; i < 14; i++) {
-		attr = task_attr(ids[i % 7]);
-		attr.sample_period = 1000000;
-		EXPECT_NE(NULL, event_open(attr, 0, -1));
+	attr.sample_period = 1000000;
+	for (int i = 0; i < 10; i++) {
+		pid_t child = fork();
+
+		if (!child) {
+			prctl(PR_SET_PDEATHSIG, SIGKILL);
+			pause();
+		}
+		ASSERT_LE(0, open_fd(attr, child, -1, -1));
 	}
-	attr.config = APMU_PERF_CONFIG(ids[7]);
-	EXPECT_EQ(NULL, event_open(attr, 0, -1));
-	EXPECT_EQ(EBUSY, errno);
+	EXPECT_EQ(32 - 2 * NR_TEST_CPUS, device_info().free_counters);
+}
+
+TEST(a_group_of_more_samplers_than_a_cpu_can_have_is_refused)
+{
+	struct perf_event_attr attr = task_attr(APMU_EVENT_MEM_READ);
+	int leader;
+
+	/* Each CPU gets a quarter of the 28 counters that can interrupt. */
+	attr.sample_period = 1000000;
+	leader = open_fd(attr, 0, -1, -1);
+	for (int i = 1; i < 7; i++)
+		ASSERT_LE(0, open_fd(attr, 0, -1, leader));
+	EXPECT_EQ(-1, open_fd(attr, 0, -1, leader));
+	EXPECT_EQ(EINVAL, errno);
 	EXPECT_TRUE(refusal_says("apmu_cpu", "perf sampling (28)"));
 }
 

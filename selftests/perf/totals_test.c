@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Totals are exact across a wrap and CPU hotplug. */
+#include <pthread.h>
+#include <sys/ioctl.h>
+
 #include "counters.h"
 #include "measure.h"
 
@@ -112,6 +115,38 @@ TEST(a_disabled_group_counts_nothing_when_its_cpu_goes_offline)
 	ASSERT_EQ(0, perf_evsel__enable(perf_evlist__next(group, NULL)));
 	perf_evlist__for_each_evsel(group, event)
 		EXPECT_LT(0, event_count(event));
+}
+
+static void *take_offline(void *cpu)
+{
+	return (void *)(long)cpu_set_online((long)cpu, false);
+}
+
+/*
+ * perf holds its locks for a grace period while it moves the events. The enable
+ * comes as soon as the cpumask has changed, so it waits for the move to end.
+ */
+TEST(an_enable_during_the_move_to_another_cpu_stands)
+{
+	struct perf_event_attr attr = event_attr("apmu",
+						 APMU_PERF_CONFIG_TOTAL(APMU_EVENT_LLC_READ));
+	int owner = uncore_cpu(), fd;
+	uint64_t before[3], after[3];
+	pthread_t thread;
+
+	ASSERT_EQ(0, workload_pin(3));
+	attr.disabled = 1;
+	fd = open_fd(attr, -1, owner, -1);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, take_offline, (void *)(long)owner));
+	while (uncore_cpu() == owner)
+		usleep(100);
+	EXPECT_EQ(0, ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
+	pthread_join(thread, NULL);
+	ASSERT_EQ(0, cpu_set_online(owner, true));
+
+	ASSERT_EQ(sizeof(before), read(fd, before, sizeof(before)));
+	ASSERT_EQ(sizeof(after), read(fd, after, sizeof(after)));
+	EXPECT_LT(before[0], after[0]);
 }
 
 /* The driver polls a sum every 100 ms, so its own timer calls back into it. */

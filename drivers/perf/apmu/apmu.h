@@ -15,10 +15,10 @@
  *	apmu_ring.read_lock
  *	apmu_throttle.lock
  *	the CPU hotplug lock
- *	apmu_uncore.close_lock
  *	perf's context mutexes
+ *	apmu_task_pmu.lock
  *	apmu_pmu.lock
- *	samplers_lock
+ *	apmu_counters.take_lock
  *	apmu_irqs.lock
  *	apmu_ring.lock
  *
@@ -26,7 +26,7 @@
  *
  *	apmu_pe.lock
  *	the scheduler's run queues, and perf's context spinlocks
- *	apmu_uncore.lock
+ *	apmu_system_pmu.lock
  *	apmu_follower.lock
  *	apmu_counters.lock
  *	apmu_housekeeping.lock
@@ -45,12 +45,11 @@ struct apmu_follow;
 struct apmu_housekeeping;
 struct apmu_irqs;
 struct apmu_llc;
+struct apmu_perf;
 struct apmu_policies;
 struct apmu_throttle;
-struct apmu_uncore;
 struct apmu_variant;
 struct device;
-struct pmu;
 
 enum apmu_unit_kind {
 	APMU_UNIT_NONE,
@@ -118,8 +117,7 @@ struct apmu_core {
  * @irqs: private to the interrupt layer
  * @policies: private to the policy layer
  * @throttle: private to the throttle handler
- * @uncore: private to the uncore PMU
- * @cpu_pmu: the apmu_cpu PMU
+ * @perf: private to the perf layer
  */
 struct apmu {
 	struct device *dev;
@@ -144,8 +142,7 @@ struct apmu {
 	struct apmu_irqs *irqs;
 	struct apmu_policies *policies;
 	struct apmu_throttle *throttle;
-	struct apmu_uncore *uncore;
-	struct pmu *cpu_pmu;
+	struct apmu_perf *perf;
 };
 
 #endif /* APMU_H */

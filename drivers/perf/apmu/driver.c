@@ -74,7 +74,7 @@ static int apmu_cpu_offline(unsigned int cpu, struct hlist_node *node)
 	struct apmu *apmu = hlist_entry(node, struct apmu, hotplug);
 
 	if (apmu_housekeeping_leave(apmu, cpu)) {
-		apmu_uncore_follow_housekeeping(apmu, cpu);
+		apmu_perf_follow_housekeeping(apmu, cpu);
 		apmu_policies_follow_housekeeping(apmu);
 	}
 	apmu_irqs_set_online(apmu, cpu, false);
@@ -121,8 +121,7 @@ static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
 	apmu_follow_init,
 	apmu_policies_init,
 	apmu_hotplug_init,
-	apmu_uncore_init,
-	apmu_cpu_pmu_init,
+	apmu_perf_init,
 	apmu_cdev_init,
 	apmu_resctrl_init,
 };

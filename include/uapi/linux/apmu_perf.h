@@ -66,4 +66,7 @@
 /* The shortest sampling period that apmu_cpu accepts. */
 #define APMU_PERF_MIN_PERIOD		1000
 
+/* The most events that can be open on apmu, or on apmu_cpu for one task or CPU. */
+#define APMU_PERF_MAX_EVENTS		256
+
 #endif /* _UAPI_LINUX_APMU_PERF_H */

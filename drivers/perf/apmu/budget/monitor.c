@@ -3,7 +3,7 @@
 #include <linux/device.h>
 #include <linux/slab.h>
 
-#include "counter/event.h"
+#include "counter/counter.h"
 #include "monitor.h"
 #include "stall/stall.h"
 

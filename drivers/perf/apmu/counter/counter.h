@@ -1,40 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The 32 counters, shared by perf, policies and budgets.
+ * The 32 counters, and the events that they can count. perf, policies and
+ * budgets all get their counters here, and only this layer programs one.
  *
- * Counters go to whoever asks first, and stay theirs until put back: to reserve
- * one, claim it. Nothing here sleeps or allocates, so all but the init function
- * may be called from any context short of NMI.
+ * An event decodes into selectors, and each selector needs a claim on a counter.
+ * Equal selectors share one. A claim of a budget or a policy is firm: it lasts
+ * until it is put. perf's claims are multiplexed: they get what is left, and are
+ * revoked when a firm claim needs their counter or their slot in an event unit.
+ *
+ * Unless it says that it sleeps, a function works in any context short of NMI.
  */
 #ifndef APMU_COUNTER_H
 #define APMU_COUNTER_H
 
+#include <linux/apmu_perf.h>
 #include <linux/bitfield.h>
+#include <linux/cpumask.h>
 #include <linux/list.h>
+#include <linux/string.h>
 
 #include "hw/hw.h"
 
 /**
  * struct apmu_selector - what one counter counts
- * @sel: its SEL register; 0 counts nothing
- * @info: its INFO register, without the interrupt enable
+ * @filter: which packets; all zeros takes none
  * @evu_code: if not 0, the claim also holds a slot with this code in the EVU on
- *            @sel's port, and that slot fills in @sel's event fields
+ *            @filter's port, and that slot fills in @filter's event
+ * @info: the INFO register, without the interrupt enable
  */
 struct apmu_selector {
-	u32 sel;
-	u32 info;
+	struct apmu_filter filter;
 	u8 evu_code;
+	u32 info;
 };
 
 static inline bool apmu_same_selector(const struct apmu_selector *a, const struct apmu_selector *b)
 {
-	return a->sel == b->sel && a->info == b->info && a->evu_code == b->evu_code;
+	return a->info == b->info && a->evu_code == b->evu_code &&
+	       !memcmp(&a->filter, &b->filter, sizeof(a->filter));
 }
 
-/* SEL fields that match one value exactly. A field left out matches anything. */
-#define APMU_SEL_EXACT(field, value) \
-	(FIELD_PREP(APMU_SEL_##field, value) | APMU_SEL_##field##_MASK)
+static inline bool apmu_selector_counts(const struct apmu_selector *selector)
+{
+	return selector->filter.event || selector->evu_code;
+}
 
 /* An INFO value that applies @op to info bits @end:@start. */
 static inline u32 apmu_info_op(enum apmu_op op, unsigned int end, unsigned int start)
@@ -52,8 +61,10 @@ static inline bool apmu_info_is_max(u32 info)
 #define APMU_CLAIM_PRIVATE	BIT(0)
 /* Private, and able to interrupt: see apmu_irq_request(). */
 #define APMU_CLAIM_IRQ		BIT(1)
-/* Held only while perf has the event scheduled. */
+/* Held only while perf has the event scheduled, and can be revoked. */
 #define APMU_CLAIM_MULTIPLEXED	BIT(2)
+/* With %APMU_CLAIM_MULTIPLEXED: revoked only when there is no other way. */
+#define APMU_CLAIM_PINNED	BIT(3)
 
 /**
  * struct apmu_claim - one user's hold on one counter
@@ -62,8 +73,11 @@ static inline bool apmu_info_is_max(u32 info)
  * @index: the counter's number, as the PE names it
  * @sel: the SEL register of a private counter that is not paused
  * @flags: APMU_CLAIM_*
+ * @cpu: where a multiplexed claim was made
+ * @revoked: the counter has been taken away, and the total stands still
  * @owner: who holds it, as shown to users
- * @base: the counter's total when it was claimed
+ * @base: the counter's total when it was claimed; once @revoked, the claim's total
+ * @overflow: an alarm's handler
  * @node: in the counter's list of claims
  */
 struct apmu_claim {
@@ -72,24 +86,12 @@ struct apmu_claim {
 	unsigned int index;
 	u32 sel;
 	unsigned int flags;
+	u16 cpu;
+	bool revoked;
 	const char *owner;
 	u64 base;
+	void (*overflow)(struct apmu_claim *claim);
 	struct list_head node;
-};
-
-/**
- * struct apmu_plan - a dry run of claims, to learn whether they fit together
- * @nr: the counters that they take
- * @counters: what each would count, and whether it is shared
- * @evu_codes: by port, the codes that would need a slot
- */
-struct apmu_plan {
-	unsigned int nr;
-	struct {
-		struct apmu_selector selector;
-		bool shared;
-	} counters[APMU_NR_COUNTERS];
-	u32 evu_codes[APMU_MAX_PORTS + 1];
 };
 
 int apmu_counters_init(struct apmu *apmu);
@@ -106,7 +108,8 @@ int apmu_counters_init(struct apmu *apmu);
  * A shared counter runs free from an arbitrary value and must never be written.
  * The PE reads it as differences modulo 2^31.
  *
- * Return: 0, -ENOSPC if no counter is free, or -EBUSY if no EVU slot is.
+ * Context: sleeps, unless the claim is multiplexed. It never waits for perf.
+ * Return: 0, -ENOSPC if no counter can be had, or -EBUSY if no EVU slot can.
  */
 int apmu_counter_get(struct apmu *apmu, struct apmu_claim *claim,
 		     const struct apmu_selector *selector, unsigned int flags, const char *owner);
@@ -114,8 +117,10 @@ int apmu_counter_get(struct apmu *apmu, struct apmu_claim *claim,
 /* Does nothing to a claim that is zeroed or already put. */
 void apmu_counter_put(struct apmu_claim *claim);
 
-/* What a shared counter has counted since the claim, or a private one's value. */
+/* What a shared counter or an alarm has counted since the claim, or a private one's value. */
 u64 apmu_counter_total(struct apmu_claim *claim);
+
+/* The next six are for firm claims only. */
 
 /*
  * Make a private counter count @selector, or nothing if that is NULL, on from its
@@ -152,11 +157,52 @@ static inline void apmu_doorbell_write_upper(const struct apmu_claim *claim, u16
 	writew(value, claim->regs + APMU_COUNT + sizeof(value));
 }
 
-/* Hold a slot of @evu on @code, so that selecting that cannot fail. Returns the slot or -EBUSY. */
+/*
+ * Hold a slot of @evu on @code, so that selecting that cannot fail. This sleeps,
+ * and takes a slot from perf if it must. Returns the slot or -EBUSY.
+ */
 int apmu_slot_reserve(struct apmu *apmu, struct apmu_unit *evu, u8 code);
 void apmu_slot_unreserve(struct apmu *apmu, struct apmu_unit *evu, unsigned int slot);
 
+/*
+ * Have @reschedule called, from a work item, when the multiplexed claims on @cpu
+ * should be made anew: one was revoked, or was refused and might now fit. This
+ * sleeps. With NULL, it waits for the last call to end.
+ */
+void apmu_counters_set_listener(struct apmu *apmu,
+				void (*reschedule)(struct apmu *apmu, unsigned int cpu));
+
+/*
+ * An alarm is a counter that interrupts one CPU after a number of events. Routing
+ * an interrupt sleeps, so alarms are set aside for a CPU before they are claimed.
+ */
+
+/* Alarms leave this many counters, or half of perf's if that is less, for counting. */
+#define APMU_COUNTING_RESERVE	4
+
+/*
+ * Keep @nr alarms for @cpu from now on, or its fair share if that is less. This
+ * sleeps. Returns 0, or an error and a sentence of apmu_irq_request().
+ */
+int apmu_alarms_keep(struct apmu *apmu, unsigned int cpu, unsigned int nr, char *why);
+
+/*
+ * Make a multiplexed claim on one of this CPU's alarms, which is stopped. Until
+ * apmu_counter_put(), use it only on this CPU with interrupts off. @overflow runs
+ * there too, and must stop the alarm. Errors are apmu_counter_get()'s.
+ */
+int apmu_alarm_get(struct apmu *apmu, struct apmu_claim *claim,
+		   const struct apmu_selector *selector, unsigned int flags,
+		   void (*overflow)(struct apmu_claim *claim));
+/* Start a stopped alarm. It overflows after @events, or 2^30 if that is less. */
+void apmu_alarm_start(struct apmu_claim *claim, u64 events);
+/* Returns the claim's total. */
+u64 apmu_alarm_stop(struct apmu_claim *claim);
+
+/* The counters that nobody holds. */
 unsigned int apmu_counters_free(struct apmu *apmu);
+/* The counters that firm claims could still get: the free ones and perf's. */
+unsigned int apmu_counters_available(struct apmu *apmu);
 unsigned int apmu_counter_users(struct apmu *apmu, unsigned int index);
 
 /* Print "perf, policy hist", or "" for a free counter. Returns the length, as scnprintf(). */
@@ -165,9 +211,118 @@ int apmu_counter_owners(struct apmu *apmu, unsigned int index, char *buf, size_t
 /* Print "budgets (20), perf (12)": the end of a sentence that refuses a claim. */
 int apmu_counters_owners(struct apmu *apmu, char *buf, size_t size);
 
-/* Begin with the counters that multiplexing will not free. */
-void apmu_plan_init(struct apmu *apmu, struct apmu_plan *plan);
-/* Returns what apmu_counter_get() would. */
-int apmu_plan_add(struct apmu_plan *plan, const struct apmu_selector *selector, unsigned int flags);
+/**
+ * struct apmu_plan - a dry run of multiplexed claims, to learn whether they fit together
+ * @room: the counters that are left for them
+ * @alarms: likewise the alarms of their CPU
+ * @nr_shared: the entries of @shared
+ * @shared: the selectors that need no further counter
+ * @evu_codes: by port, the codes that need a slot
+ */
+struct apmu_plan {
+	unsigned int room;
+	unsigned int alarms;
+	unsigned int nr_shared;
+	struct apmu_selector shared[APMU_NR_COUNTERS];
+	u32 evu_codes[APMU_MAX_PORTS + 1];
+};
+
+/* Begin a plan for @cpu with all that multiplexing will not free. */
+void apmu_plan_init(struct apmu *apmu, struct apmu_plan *plan, unsigned int cpu);
+/* These return what apmu_counter_get() and apmu_alarm_get() would. */
+int apmu_plan_add(struct apmu_plan *plan, const struct apmu_selector *selector);
+int apmu_plan_add_alarm(struct apmu_plan *plan, const struct apmu_selector *selector);
+
+/**
+ * struct apmu_event_config - an event as <linux/apmu_perf.h> encodes it
+ * @config: which packets to count, such as APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, 2)
+ * @config1: the info operation, if any
+ * @config2: reserved
+ */
+struct apmu_event_config {
+	u64 config;
+	u64 config1;
+	u64 config2;
+};
+
+/**
+ * struct apmu_event - a decoded event. It is too large for the stack.
+ * @nr: how many counters it takes; 1 for a named event of one CPU
+ * @is_max: it is the greatest of its counters, not their sum
+ * @selectors: what each of them counts
+ * @claims: the counters, between apmu_event_get() and apmu_event_put()
+ */
+struct apmu_event {
+	unsigned int nr;
+	bool is_max;
+	struct apmu_selector selectors[APMU_MAX_PORTS];
+	struct apmu_claim claims[APMU_MAX_PORTS];
+};
+
+/**
+ * apmu_event_decode() - check an event and work out its selectors
+ * @apmu: the device
+ * @config: the event
+ * @event: filled in, except for its claims
+ *
+ * Return: NULL, or why the event is refused, as a phrase such as "there is no
+ * such CPU".
+ */
+const char *apmu_event_decode(const struct apmu *apmu, const struct apmu_event_config *config,
+			      struct apmu_event *event);
+
+/* The same for an event of apmu_cpu, which has no source of its own, as it counts on @cpu. */
+const char *apmu_event_decode_on(const struct apmu *apmu, const struct apmu_event_config *config,
+				 unsigned int cpu, struct apmu_selector *selector);
+
+/**
+ * apmu_event_cover() - count one event for several CPUs, with the fewest counters
+ * @apmu: the device
+ * @id: a named event, such as %APMU_EVENT_MEM_READ
+ * @cpus: whose events to count
+ * @event: filled in, except for its claims
+ *
+ * Each packet of @cpus matches exactly one of the selectors, and no other
+ * packet matches any.
+ *
+ * Return: 0, or -EINVAL if one of @cpus has no such event.
+ */
+int apmu_event_cover(const struct apmu *apmu, u8 id, const struct cpumask *cpus,
+		     struct apmu_event *event);
+
+/**
+ * struct apmu_event_name - how a named event is published
+ * @stem: the start of its name
+ * @suffix: the rest
+ * @unit: what it is measured in, or NULL for a plain count
+ * @is_max: it is a maximum
+ */
+struct apmu_event_name {
+	const char *stem;
+	const char *suffix;
+	const char *unit;
+	bool is_max;
+};
+
+/* Returns false if no CPU of @apmu has an event @id. */
+bool apmu_event_name(const struct apmu *apmu, u8 id, struct apmu_event_name *name);
+
+/*
+ * Counts the hits of milestones @first to @last of @evu. Hits of the others do not
+ * even set the pending bit. All such counters of one core share one slot.
+ */
+struct apmu_selector apmu_milestone_selector(const struct apmu_unit *evu, unsigned int first,
+					     unsigned int last);
+
+/* Claim all of an event's counters or none. Arguments and errors are apmu_counter_get()'s. */
+int apmu_event_get(struct apmu *apmu, struct apmu_event *event, unsigned int flags,
+		   const char *owner);
+void apmu_event_put(struct apmu_event *event);
+
+/* Whether any of the event's claims has been revoked. */
+bool apmu_event_is_revoked(const struct apmu_event *event);
+
+/* The event's 64-bit value since apmu_event_get(). */
+u64 apmu_event_total(struct apmu_event *event);
 
 #endif /* APMU_COUNTER_H */

@@ -8,7 +8,7 @@
 #include <linux/cpumask.h>
 #include <linux/kernel.h>
 
-#include "event.h"
+#include "internal.h"
 
 #define RAW_FIELDS	(APMU_PERF_PORT | APMU_PERF_EVENT_IGNORE | APMU_PERF_SOURCE_IGNORE | \
 			 APMU_PERF_PORT_IGNORE)
@@ -106,7 +106,7 @@ struct named {
 	u32 info;
 };
 
-static bool look_up(u8 id, struct named *named)
+static bool apmu_look_up_event(u8 id, struct named *named)
 {
 	unsigned int traffic = FIELD_GET(ID_TRAFFIC, id), measure = FIELD_GET(ID_MEASURE, id);
 
@@ -127,7 +127,7 @@ static bool look_up(u8 id, struct named *named)
 	return true;
 }
 
-static bool unit_produces(const struct apmu_unit *unit, const struct named *named)
+static bool apmu_unit_produces(const struct apmu_unit *unit, const struct named *named)
 {
 	if (named->code)
 		return unit && unit->codes & BIT(named->code);
@@ -140,7 +140,7 @@ bool apmu_event_name(const struct apmu *apmu, u8 id, struct apmu_event_name *nam
 	struct named named;
 	unsigned int cpu;
 
-	if (!look_up(id, &named))
+	if (!apmu_look_up_event(id, &named))
 		return false;
 
 	if (!named.code) {
@@ -159,13 +159,13 @@ bool apmu_event_name(const struct apmu *apmu, u8 id, struct apmu_event_name *nam
 		.unit = core_events[named.code].unit,
 	};
 	for_each_possible_cpu(cpu)
-		if (unit_produces(apmu->cores[cpu].evu, &named))
+		if (apmu_unit_produces(apmu->cores[cpu].evu, &named))
 			return true;
 
 	return false;
 }
 
-static const char *decode_info(u64 config1, u32 *info)
+static const char *apmu_decode_info(u64 config1, u32 *info)
 {
 	unsigned int start = FIELD_GET(APMU_PERF_INFO_START, config1);
 	unsigned int end = FIELD_GET(APMU_PERF_INFO_END, config1);
@@ -203,7 +203,7 @@ static const char *decode_info(u64 config1, u32 *info)
 		return "there is no such info_op";
 	}
 
-	/* These two add 1 instead of the slice (E2). A range of one value does not. */
+	/* The hardware adds 1, not the slice, for these two (E2). A range of one value works. */
 	if (op == APMU_OP_ADD_EQ || op == APMU_OP_ADD_NEQ) {
 		op = op == APMU_OP_ADD_EQ ? APMU_OP_ADD_IN_RANGE : APMU_OP_ADD_NOT_IN_RANGE;
 		upper = lower;
@@ -214,15 +214,15 @@ static const char *decode_info(u64 config1, u32 *info)
 	return NULL;
 }
 
-static const char *decode_common(const struct apmu_event_config *config, u32 *info)
+static const char *apmu_decode_common(const struct apmu_event_config *config, u32 *info)
 {
 	if (config->config & ~CONFIG_FIELDS || config->config1 & ~INFO_FIELDS || config->config2)
 		return "a reserved bit is set";
 
-	return decode_info(config->config1, info);
+	return apmu_decode_info(config->config1, info);
 }
 
-static const char *decode_name(u64 config, u32 info, struct named *named)
+static const char *apmu_decode_name(u64 config, u32 info, struct named *named)
 {
 	u8 id = FIELD_GET(APMU_PERF_EVENT, config);
 
@@ -230,7 +230,7 @@ static const char *decode_name(u64 config, u32 info, struct named *named)
 		return "a named event takes no second name and no event term";
 	if (config & RAW_FIELDS)
 		return "a named event takes no port and no _ignore term";
-	if (!look_up(id, named))
+	if (!apmu_look_up_event(id, named))
 		return "there is no such event";
 	if (info && (named->info || named->code))
 		return "only counts of requests or responses take an info operation";
@@ -240,23 +240,25 @@ static const char *decode_name(u64 config, u32 info, struct named *named)
 }
 
 /* Counts @named at @unit, whatever the source. */
-static struct apmu_selector select_at(const struct apmu_unit *unit, const struct named *named)
+static struct apmu_selector apmu_select_at(const struct apmu_unit *unit, const struct named *named)
 {
 	struct apmu_selector selector = {
-		.sel = APMU_SEL_EXACT(PORT, unit->port),
+		.filter = { .port = unit->port, .port_mask = APMU_MATCH_EXACTLY },
 		.info = named->info,
 		.evu_code = named->code,
 	};
 
-	if (!named->code)
-		selector.sel |= APMU_SEL_EXACT(EVENT, named->measure->of_responses ?
-					       named->traffic->response : named->traffic->request);
+	if (!named->code) {
+		selector.filter.event = named->measure->of_responses ? named->traffic->response :
+								       named->traffic->request;
+		selector.filter.event_mask = APMU_MATCH_EXACTLY;
+	}
 
 	return selector;
 }
 
-static const char *select_cpu(const struct apmu *apmu, const struct named *named, unsigned int cpu,
-			      struct apmu_selector *selector)
+static const char *apmu_select_cpu(const struct apmu *apmu, const struct named *named,
+				   unsigned int cpu, struct apmu_selector *selector)
 {
 	const struct apmu_core *core;
 
@@ -265,28 +267,29 @@ static const char *select_cpu(const struct apmu *apmu, const struct named *named
 
 	core = &apmu->cores[cpu];
 	if (named->code) {
-		if (!unit_produces(core->evu, named))
+		if (!apmu_unit_produces(core->evu, named))
 			return "this CPU cannot produce the event";
-		*selector = select_at(core->evu, named);
+		*selector = apmu_select_at(core->evu, named);
 	} else if (named->traffic->unit == APMU_UNIT_CORE_SPU) {
-		*selector = select_at(core->spu, named);
+		*selector = apmu_select_at(core->spu, named);
 	} else {
-		*selector = select_at(apmu->memory_spu, named);
-		selector->sel |= APMU_SEL_EXACT(SOURCE, core->source);
+		*selector = apmu_select_at(apmu->memory_spu, named);
+		selector->filter.source = core->source;
+		selector->filter.source_mask = APMU_MATCH_EXACTLY;
 	}
 
 	return NULL;
 }
 
-/* One counter a unit, which the events of single CPUs can share. */
-static const char *select_all(const struct apmu *apmu, const struct named *named,
-			      struct apmu_event *event)
+/* A total takes a counter for each unit, so that the events of single CPUs can share them. */
+static const char *apmu_select_all(const struct apmu *apmu, const struct named *named,
+				   struct apmu_event *event)
 {
 	for (int port = 1; port <= APMU_MAX_PORTS; port++) {
 		const struct apmu_unit *unit = &apmu->units[port];
 
-		if (unit_produces(unit, named))
-			event->selectors[event->nr++] = select_at(unit, named);
+		if (apmu_unit_produces(unit, named))
+			event->selectors[event->nr++] = apmu_select_at(unit, named);
 		else if (named->code && unit->kind == APMU_UNIT_EVU)
 			return "not every CPU can produce the event";
 	}
@@ -294,129 +297,37 @@ static const char *select_all(const struct apmu *apmu, const struct named *named
 	return event->nr ? NULL : "no CPU can produce the event";
 }
 
-static const char *decode_named(const struct apmu *apmu, u64 config, u32 info,
-				struct apmu_event *event)
+static const char *apmu_decode_named(const struct apmu *apmu, u64 config, u32 info,
+				     struct apmu_event *event)
 {
 	unsigned int source = FIELD_GET(APMU_PERF_SOURCE, config);
 	struct named named;
-	const char *why = decode_name(config, info, &named);
+	const char *why = apmu_decode_name(config, info, &named);
 
 	if (why)
 		return why;
 	if (config & APMU_PERF_ALL)
-		return source ? "a _total event takes no source" : select_all(apmu, &named, event);
+		return source ? "a _total event takes no source" :
+				apmu_select_all(apmu, &named, event);
 
 	event->nr = 1;
-	return select_cpu(apmu, &named, source, event->selectors);
-}
-
-/* One packet field of a raw event. */
-struct filter {
-	unsigned int value;
-	unsigned int ignore;
-};
-
-/* The byte of SEL that applies @filter: a value, and a mask of the bits to compare. */
-static u32 filter_byte(struct filter filter)
-{
-	return filter.value << 4 | (APMU_PACKET_FIELD & ~filter.ignore);
-}
-
-static bool matches_any(struct filter filter, unsigned int first, unsigned int last)
-{
-	for (unsigned int value = first; value <= last; value++)
-		if ((value & ~filter.ignore) == filter.value)
-			return true;
-
-	return false;
-}
-
-static bool unit_sends(const struct apmu_unit *unit, struct filter id, struct filter source)
-{
-	if (unit->kind == APMU_UNIT_OTHER)
-		return true;
-
-	/* A core's SPU sends one bit of the AXI ID as the source. */
-	return matches_any(id, APMU_SPU_READ, APMU_SPU_WRITE_RESPONSE) &&
-	       (unit->kind == APMU_UNIT_MEMORY_SPU || matches_any(source, 0, 1));
-}
-
-static const char *decode_raw(const struct apmu *apmu, u64 config, u32 info,
-			      struct apmu_event *event)
-{
-	struct filter id = {
-		FIELD_GET(APMU_PERF_EVENT, config), FIELD_GET(APMU_PERF_EVENT_IGNORE, config)
-	};
-	struct filter source = {
-		FIELD_GET(APMU_PERF_SOURCE, config), FIELD_GET(APMU_PERF_SOURCE_IGNORE, config)
-	};
-	struct filter port = {
-		FIELD_GET(APMU_PERF_PORT, config), FIELD_GET(APMU_PERF_PORT_IGNORE, config)
-	};
-	bool covers_evu = false, covers_other = false;
-	u32 sel;
-
-	if (config & (APMU_PERF_CHECK | APMU_PERF_ALL))
-		return "check and all belong to named events";
-	if (!id.value || id.value > APMU_PACKET_FIELD)
-		return "a raw event must be 1 to 15";
-	if (source.value > APMU_PACKET_FIELD)
-		return "a raw source must be 0 to 15";
-	if (id.value & id.ignore || source.value & source.ignore || port.value & port.ignore)
-		return "a value has a bit that its _ignore term ignores";
-
-	sel = FIELD_PREP(APMU_SEL_EVENT | APMU_SEL_EVENT_MASK, filter_byte(id)) |
-	      FIELD_PREP(APMU_SEL_SOURCE | APMU_SEL_SOURCE_MASK, filter_byte(source));
-	for (int i = 1; i <= APMU_MAX_PORTS; i++) {
-		const struct apmu_unit *unit = &apmu->units[i];
-
-		if (unit->kind == APMU_UNIT_NONE || !matches_any(port, i, i))
-			continue;
-		if (unit->kind == APMU_UNIT_EVU) {
-			covers_evu = true;
-			continue;
-		}
-		covers_other = true;
-		if (unit_sends(unit, id, source))
-			event->selectors[event->nr++] = (struct apmu_selector){
-				.sel = sel | APMU_SEL_EXACT(PORT, i),
-				.info = info,
-			};
-	}
-
-	if (!covers_other)
-		return covers_evu ? "a core's event unit has named events only" :
-				    "there is no such port";
-	if (!event->nr)
-		return "no unit on that port sends such an event from such a source";
-
-	/*
-	 * One counter can watch all the ports, unless it would drop packets that
-	 * arrive together (E7) or pick up whatever is in an EVU's slots.
-	 */
-	if (event->nr > 1 && !info && !covers_evu) {
-		sel |= FIELD_PREP(APMU_SEL_PORT | APMU_SEL_PORT_MASK, filter_byte(port));
-		event->selectors[0].sel = sel;
-		event->nr = 1;
-	}
-
-	return NULL;
+	return apmu_select_cpu(apmu, &named, source, event->selectors);
 }
 
 const char *apmu_event_decode(const struct apmu *apmu, const struct apmu_event_config *config,
 			      struct apmu_event *event)
 {
 	u32 info;
-	const char *why = decode_common(config, &info);
+	const char *why = apmu_decode_common(config, &info);
 
 	event->nr = 0;
 	if (why)
 		return why;
 
 	if (config->config & APMU_PERF_NAMED)
-		why = decode_named(apmu, config->config, info, event);
+		why = apmu_decode_named(apmu, config->config, info, event);
 	else
-		why = decode_raw(apmu, config->config, info, event);
+		why = apmu_decode_raw(apmu, config->config, info, event);
 
 	if (why)
 		event->nr = 0;
@@ -431,7 +342,7 @@ const char *apmu_event_decode_on(const struct apmu *apmu, const struct apmu_even
 {
 	struct named named;
 	u32 info;
-	const char *why = decode_common(config, &info);
+	const char *why = apmu_decode_common(config, &info);
 
 	if (why)
 		return why;
@@ -440,7 +351,11 @@ const char *apmu_event_decode_on(const struct apmu *apmu, const struct apmu_even
 	if (config->config & (APMU_PERF_SOURCE | APMU_PERF_ALL))
 		return "an event that follows a task takes no source";
 
-	return decode_name(config->config, info, &named) ?: select_cpu(apmu, &named, cpu, selector);
+	why = apmu_decode_name(config->config, info, &named);
+	if (why)
+		return why;
+
+	return apmu_select_cpu(apmu, &named, cpu, selector);
 }
 
 int apmu_event_get(struct apmu *apmu, struct apmu_event *event, unsigned int flags,
@@ -466,6 +381,15 @@ void apmu_event_put(struct apmu_event *event)
 		apmu_counter_put(&event->claims[i]);
 }
 
+bool apmu_event_is_revoked(const struct apmu_event *event)
+{
+	for (int i = 0; i < event->nr; i++)
+		if (READ_ONCE(event->claims[i].revoked))
+			return true;
+
+	return false;
+}
+
 u64 apmu_event_total(struct apmu_event *event)
 {
 	u64 total = 0;
@@ -483,7 +407,7 @@ struct apmu_selector apmu_milestone_selector(const struct apmu_unit *evu, unsign
 					     unsigned int last)
 {
 	return (struct apmu_selector){
-		.sel = APMU_SEL_EXACT(PORT, evu->port),
+		.filter = { .port = evu->port, .port_mask = APMU_MATCH_EXACTLY },
 		.info = apmu_info_op(APMU_OP_INCR_NEQ, last, first),
 		.evu_code = APMU_EVU_CODE_MILESTONE,
 	};

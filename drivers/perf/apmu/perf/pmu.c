@@ -1,136 +1,111 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What both perf PMUs check before they accept an event. */
+/* Registering the PMUs, and having perf schedule their events anew. */
+#include <linux/cpu.h>
 #include <linux/device.h>
 #include <linux/module.h>
-#include <linux/slab.h>
 
-#include "compat.h"
-#include "perf.h"
+#include "internal.h"
 
-int apmu_pmu_refuse(struct perf_event *event, int err, const char *format, ...)
+/* Never called: user space cannot give an event this handler, so it marks a nudge. */
+static void apmu_nudge_handler(struct perf_event *perf, struct perf_sample_data *data,
+			       struct pt_regs *regs)
 {
-	struct apmu_pmu *pmu = to_apmu_pmu(event->pmu);
-	va_list args;
-
-	guard(mutex)(&pmu->lock);
-	va_start(args, format);
-	vscnprintf(pmu->last_refusal, sizeof(pmu->last_refusal), format, args);
-	va_end(args);
-
-	return err;
 }
 
-/* Explains @claim_err, which came from the counter layer. */
-int apmu_pmu_refuse_claim(struct perf_event *event, int err, int claim_err)
+bool apmu_pmu_is_nudge(const struct perf_event *perf)
 {
-	const char *what = event->group_leader == event ? "event" : "group";
-	char owners[APMU_PMU_REFUSAL_SIZE];
-
-	apmu_counters_owners(to_apmu_pmu(event->pmu)->apmu, owners, sizeof(owners));
-
-	return apmu_pmu_refuse(event, err, "the %s does not fit %s; counters are held by %s", what,
-			       claim_err == -EBUSY ? "a core's 4 event slots" : "the 32 counters",
-			       owners);
+	return perf->overflow_handler == apmu_nudge_handler;
 }
 
-int apmu_pmu_check_filters(struct perf_event *event)
+/*
+ * A module cannot ask perf to reschedule. But to add a pinned event to a CPU,
+ * perf takes all events of that PMU off the CPU and puts back those that fit.
+ * This fails only for an offline CPU or for lack of memory, and then the events
+ * wait for the next switch or rotation.
+ */
+void apmu_pmu_nudge(struct apmu_pmu *pmu, unsigned int cpu)
 {
-	const struct perf_event_attr *attr = &event->attr;
+	struct perf_event_attr attr = { .type = pmu->pmu.type, .size = sizeof(attr), .pinned = 1 };
+	struct perf_event *nudge;
 
-	/* perf excludes guests unasked. Without KVM there are none, so that much is true. */
-	if (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv || attr->exclude_idle ||
-	    attr->exclude_host || (attr->exclude_guest && IS_ENABLED(CONFIG_KVM)))
-		return apmu_pmu_refuse(event, -EINVAL,
-				       "the hardware cannot tell user, kernel, guest and idle apart");
-	if (attr->precise_ip || has_branch_stack(event))
-		return apmu_pmu_refuse(event, -EOPNOTSUPP,
-				       "the hardware records neither exact addresses nor branches");
-	if (apmu_perf_later_configs(attr))
-		return apmu_pmu_refuse(event, -EINVAL, "a reserved bit is set");
+	if (!atomic_read(&pmu->nr_open))
+		return;
 
-	return 0;
+	nudge = perf_event_create_kernel_counter(&attr, cpu, NULL, apmu_nudge_handler, NULL);
+	if (!IS_ERR(nudge))
+		perf_event_release_kernel(nudge);
 }
 
-static int plan_member(struct apmu_pmu *pmu, struct apmu_plan *plan, struct perf_event *member,
-		       unsigned int cpu)
+static void apmu_perf_reschedule(struct apmu *apmu, unsigned int cpu)
 {
-	if (member->pmu == &pmu->pmu)
-		return pmu->plan_event(plan, member, cpu);
-
-	/* Linux 6.1 takes apmu_cpu for a software PMU, and would move its events with apmu's. */
-	return is_software_event(member) && member->pmu != pmu->apmu->cpu_pmu ? 0 : -EXDEV;
+	apmu_pmu_nudge(&apmu->perf->task.pmu, cpu);
+	/* A system-wide event keeps its claims when it moves, so @cpu may be its old CPU. */
+	apmu_pmu_nudge(&apmu->perf->system.pmu, READ_ONCE(apmu->cpu));
 }
 
-/* @event is not yet on its leader's list of siblings. */
-static int plan_group(struct apmu_plan *plan, struct perf_event *event, unsigned int cpu)
-{
-	struct perf_event *leader = event->group_leader, *sibling;
-	struct apmu_pmu *pmu = to_apmu_pmu(event->pmu);
-	struct perf_event_context *locked;
-	int err;
-
-	apmu_plan_init(pmu->apmu, plan);
-	err = plan_member(pmu, plan, event, cpu);
-	if (err || leader == event)
-		return err;
-
-	err = plan_member(pmu, plan, leader, cpu);
-	locked = apmu_perf_lock_siblings(event);
-	for_each_sibling_event(sibling, leader)
-		err = err ?: plan_member(pmu, plan, sibling, cpu);
-	apmu_perf_unlock_siblings(locked);
-
-	return err;
-}
-
-/* Refuses a group that multiplexing could never give a turn. */
-int apmu_pmu_check_group(struct perf_event *event)
-{
-	struct apmu_plan *plan = kmalloc(sizeof(*plan), GFP_KERNEL);
-	unsigned int cpu;
-	int err = 0;
-
-	if (!plan)
-		return -ENOMEM;
-
-	for_each_possible_cpu(cpu)
-		if (!err && (event->cpu < 0 || event->cpu == cpu))
-			err = plan_group(plan, event, cpu);
-	kfree(plan);
-
-	if (err == -EXDEV)
-		return apmu_pmu_refuse(event, -EINVAL, "a group cannot span two hardware PMUs");
-	if (err)
-		return apmu_pmu_refuse_claim(event, event->group_leader == event ? -EBUSY : -EINVAL,
-					     err);
-
-	return 0;
-}
-
-/* perf would scale a multiplexed maximum up, as it does a count. */
-void apmu_pmu_pin_maximum(struct perf_event *event)
-{
-	if (event->group_leader == event)
-		event->attr.pinned = 1;
-}
-
-static void unregister_pmu(void *pmu)
+static void apmu_pmu_unregister(void *pmu)
 {
 	perf_pmu_unregister(pmu);
 }
 
-int apmu_pmu_register(struct apmu_pmu *pmu, const char *name, const struct attribute_group *extra)
+static int apmu_pmu_register(struct apmu *apmu, struct apmu_pmu *pmu, const char *name)
 {
-	struct device *dev = pmu->apmu->dev;
 	int err;
 
+	pmu->apmu = apmu;
 	mutex_init(&pmu->lock);
+	/* The PMU gets no parent: under our device, the class directory has the name "apmu". */
 	pmu->pmu.module = THIS_MODULE;
-	/* No parent: under the device, the class directory has taken the name. */
 
-	err = apmu_pmu_init_sysfs(pmu, extra) ?: perf_pmu_register(&pmu->pmu, name, -1);
+	err = apmu_pmu_init_sysfs(pmu);
 	if (err)
-		return dev_err_probe(dev, err, "cannot register the %s PMU\n", name);
+		return err;
 
-	return devm_add_action_or_reset(dev, unregister_pmu, &pmu->pmu);
+	err = perf_pmu_register(&pmu->pmu, name, -1);
+	if (err)
+		return dev_err_probe(apmu->dev, err, "cannot register the %s PMU\n", name);
+
+	return devm_add_action_or_reset(apmu->dev, apmu_pmu_unregister, &pmu->pmu);
+}
+
+static void apmu_perf_show_to_hotplug(struct apmu *apmu, struct apmu_perf *perf)
+{
+	cpus_read_lock();
+	apmu->perf = perf;
+	cpus_read_unlock();
+}
+
+static void apmu_perf_exit(void *apmu)
+{
+	apmu_counters_set_listener(apmu, NULL);
+	apmu_perf_show_to_hotplug(apmu, NULL);
+}
+
+int apmu_perf_init(struct apmu *apmu)
+{
+	struct apmu_perf *perf = devm_kzalloc(apmu->dev, sizeof(*perf), GFP_KERNEL);
+	int err;
+
+	if (!perf)
+		return -ENOMEM;
+
+	perf->task.demand = devm_kcalloc(apmu->dev, nr_cpu_ids, sizeof(*perf->task.demand),
+					 GFP_KERNEL);
+	if (!perf->task.demand)
+		return -ENOMEM;
+
+	apmu_task_pmu_init(&perf->task);
+	err = apmu_pmu_register(apmu, &perf->task.pmu, "apmu_cpu");
+	if (err)
+		return err;
+
+	apmu_system_pmu_init(&perf->system);
+	err = apmu_pmu_register(apmu, &perf->system.pmu, "apmu");
+	if (err)
+		return err;
+
+	apmu_perf_show_to_hotplug(apmu, perf);
+	apmu_counters_set_listener(apmu, apmu_perf_reschedule);
+
+	return devm_add_action_or_reset(apmu->dev, apmu_perf_exit, apmu);
 }

@@ -1,259 +1,185 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Sampling: a private counter that interrupts the CPU whose events it counts.
+ * Sampling: an alarm interrupts the CPU whose events it counts.
  *
- * Requesting an interrupt sleeps, so a sampler is set up when its event is
- * opened, not when it is scheduled. perf_event_overflow() is closed to modules,
- * so this file calls the event's handler and limits the rate itself. perf's
- * tick still adjusts the period of an event that asks for a frequency.
+ * perf_event_overflow() is closed to modules, but a tracepoint's way into the
+ * same code is open. Each sample goes in there, so that signals, limits, BPF
+ * programs and ring buffers behave as they do for any other event. That way does
+ * not throttle, so the rate is limited here.
  */
-#include <linux/apmu.h>
-#include <linux/apmu_perf.h>
 #include <linux/percpu.h>
-#include <linux/slab.h>
+#include <linux/trace_events.h>
 
 #include <asm/irq_regs.h>
 
-#include "hw/hw.h"
-#include "sampler.h"
+#include "internal.h"
 
 /* The interrupted code gets about this long for each sample, whatever the period. */
-#define MIN_GAP_CYCLES	20000
-#define MAX_STRETCH	20
+#define APMU_MIN_GAP_CYCLES	20000
+#define APMU_MAX_STRETCH	20
 
-/**
- * struct apmu_sampler - a sampling counter for one CPU
- * @claim: the counter
- * @event: the event that is scheduled on it, or NULL
- * @loaded: its value when @event's count was last updated
- * @stretch: the period is doubled this many times, to limit the rate
- * @last_sample: the time of its last sample, less &sampling_load.cycles
- * @selector: what it counts
- * @cpu: which CPU it interrupts
- * @opener: the process whose events use it
- * @users: how many they are
- * @node: in samplers
+/*
+ * perf sets hw.period_left to 0 to begin a new period. It also does so when the
+ * value is far above the period that a frequency asks for, which may be far below
+ * our minimum. So the field holds only this mark, and the event has the progress.
  */
-struct apmu_sampler {
-	struct apmu_claim claim;
-	struct perf_event *event;
-	u32 loaded;
-	unsigned int stretch;
-	u32 last_sample;
-
-	struct apmu_selector selector;
-	unsigned int cpu;
-	pid_t opener;
-	unsigned int users;
-	struct list_head node;
-};
+#define APMU_PERIOD_BEGUN	1
 
 /**
- * struct sampling_load - what all samplers together cost one CPU
- * @attached: how many have an event
+ * struct apmu_sampling_load - what all sampling events together cost one CPU
+ * @nr_events: how many are scheduled
  * @cycles: the time spent on writing samples, modulo 2^32
  */
-struct sampling_load {
-	unsigned int attached;
+struct apmu_sampling_load {
+	unsigned int nr_events;
 	u32 cycles;
 };
 
-static DEFINE_PER_CPU(struct sampling_load, sampling_load);
-static LIST_HEAD(samplers);
-static DEFINE_MUTEX(samplers_lock);
+static DEFINE_PER_CPU(struct apmu_sampling_load, apmu_sampling_load);
 
-/*
- * Events since @event's last sample. hw.period_left cannot serve: perf resets
- * it to suit a period that may be far below the minimum.
- */
-static local64_t *unsampled(struct perf_event *event)
+static u64 apmu_sampler_period(const struct apmu_task_event *event)
 {
-	return &event->hw.prev_count;
-}
-
-static u64 period(const struct apmu_sampler *sampler)
-{
-	u64 asked = max_t(u64, sampler->event->hw.sample_period, APMU_PERF_MIN_PERIOD);
+	u64 asked = max_t(u64, event->perf->hw.sample_period, APMU_PERF_MIN_PERIOD);
 
 	/* A period beyond the counter's reach cannot be too short. */
-	return asked > APMU_COUNT_OVERFLOW ? asked : asked << sampler->stretch;
+	return asked > APMU_COUNT_OVERFLOW ? asked : asked << event->stretch;
 }
 
-void apmu_sampler_read(struct apmu_sampler *sampler)
+/* Returns what the alarm has counted since the last call, given its @total. */
+static u64 apmu_sampler_advance(struct apmu_task_event *event, u64 total)
 {
-	u32 now = apmu_counter_read(&sampler->claim);
-	u32 events = (now - sampler->loaded) & APMU_COUNT_VALUE;
+	u64 events = total - local64_xchg(&event->perf->hw.prev_count, total);
 
-	sampler->loaded = now;
-	local64_add(events, &sampler->event->count);
-	local64_add(events, unsampled(sampler->event));
+	event->unsampled += events;
+	return events;
 }
 
-static void load(struct apmu_sampler *sampler, u32 value)
+static u64 apmu_sampler_disarm(struct apmu_task_event *event)
 {
-	apmu_doorbell_write(&sampler->claim, value);
-	sampler->loaded = value;
+	event->armed = false;
+	return apmu_sampler_advance(event, apmu_alarm_stop(&event->claim));
 }
 
-void apmu_sampler_start(struct apmu_sampler *sampler)
+void apmu_sampler_read(struct apmu_task_event *event)
 {
-	s64 left = period(sampler) - local64_read(unsampled(sampler->event));
-
-	load(sampler, APMU_COUNT_OVERFLOW - clamp_t(s64, left, 1, APMU_COUNT_OVERFLOW));
-	apmu_counter_resume(&sampler->claim);
+	local64_add(apmu_sampler_advance(event, apmu_counter_total(&event->claim)),
+		    &event->perf->count);
 }
 
-void apmu_sampler_stop(struct apmu_sampler *sampler)
+void apmu_sampler_stop(struct apmu_task_event *event)
 {
-	apmu_counter_pause(&sampler->claim);
-	/* The read must not overtake the pause. */
-	mb();
-	apmu_sampler_read(sampler);
-	load(sampler, 0);
+	local64_add(apmu_sampler_disarm(event), &event->perf->count);
 }
 
-static u32 timer_now(struct apmu_sampler *sampler)
+void apmu_sampler_start(struct apmu_task_event *event)
 {
-	return readl_relaxed(sampler->claim.apmu->regs + APMU_TIMER_LO);
+	u64 period = apmu_sampler_period(event);
+
+	if (!local64_xchg(&event->perf->hw.period_left, APMU_PERIOD_BEGUN))
+		event->unsampled = 0;
+
+	event->armed = true;
+	apmu_alarm_start(&event->claim, period > event->unsampled ? period - event->unsampled : 1);
 }
 
-/* Samplers count each other's handlers, so time spent in any of them is not a gap. */
-static void limit_rate(struct apmu_sampler *sampler, u32 now)
+/* Sampling events count each other's samples, so the time spent on any of them is no gap. */
+static void apmu_sampler_limit_rate(struct apmu_task_event *event, u32 now)
 {
-	u32 min_gap = MIN_GAP_CYCLES * __this_cpu_read(sampling_load.attached);
-	u32 outside = now - __this_cpu_read(sampling_load.cycles);
-	u32 gap = outside - sampler->last_sample;
+	u32 min_gap = APMU_MIN_GAP_CYCLES * __this_cpu_read(apmu_sampling_load.nr_events);
+	u32 outside = now - __this_cpu_read(apmu_sampling_load.cycles);
+	u32 gap = outside - event->last_sample;
 
-	sampler->last_sample = outside;
-	if (gap < min_gap && sampler->stretch < MAX_STRETCH)
-		sampler->stretch++;
-	else if (gap > 4 * min_gap && sampler->stretch)
-		sampler->stretch--;
+	event->last_sample = outside;
+	if (gap < min_gap && event->stretch < APMU_MAX_STRETCH)
+		event->stretch++;
+	else if (gap > 4 * min_gap && event->stretch)
+		event->stretch--;
 }
 
-static void take_sample(struct apmu_sampler *sampler)
+/* Adds @weight to @perf's count, and has perf take one sample that stands for that many events. */
+static void apmu_sampler_submit(struct perf_event *perf, u64 weight)
 {
-	struct perf_event *event = sampler->event;
-	u64 events = local64_read(unsampled(event)), weight = period(sampler);
-	perf_overflow_handler_t handler = READ_ONCE(event->overflow_handler);
-	u32 start = timer_now(sampler);
-	struct perf_sample_data data;
+	struct pt_regs *regs = get_irq_regs(), here = {};
+	struct trace_entry no_payload;
+	HLIST_HEAD(events);
+	int context;
 
-	/* What came after the overflow goes towards the next sample, if it is only skid. */
-	if (events / 2 >= weight)
-		weight = events;
-	local64_sub(weight, unsampled(event));
-	limit_rate(sampler, start);
-
-	event->hw.last_period = weight;
-	event->pending_kill = POLL_IN;
-	perf_sample_data_init(&data, 0, weight);
-	handler(event, &data, get_irq_regs());
-
-	__this_cpu_add(sampling_load.cycles, timer_now(sampler) - start);
-}
-
-static void sampler_irq(void *data)
-{
-	struct apmu_sampler *sampler = data;
-
-	/* The PLIC keeps a request whose line has dropped, as it does when an event stops. */
-	if (!sampler->event || !(apmu_counter_read(&sampler->claim) & APMU_COUNT_OVERFLOW))
+	context = perf_swevent_get_recursion_context();
+	if (context < 0) {
+		local64_add(weight, &perf->count);
 		return;
+	}
 
-	/* Stopped, the counter does not see what writing the sample costs. */
-	apmu_sampler_stop(sampler);
-	if (local64_read(unsampled(sampler->event)) >= period(sampler))
-		take_sample(sampler);
+	/* An idle CPU can run a forwarded interrupt's handler outside any interrupt. */
+	if (!regs) {
+		perf_fetch_caller_regs(&here);
+		regs = &here;
+	}
 
-	/* A tracepoint in the event's group can have made perf throttle it meanwhile. */
-	if (!(sampler->event->hw.state & PERF_HES_STOPPED))
-		apmu_sampler_start(sampler);
+	/* A software event counts period_left up from minus its last period. */
+	perf->hw.last_period = weight;
+	local64_set(&perf->hw.period_left, -weight);
+	hlist_add_head(&perf->hlist_entry, &events);
+	perf_tp_event(0, weight, &no_payload, 0, regs, &events, context, NULL);
+	hlist_del_init(&perf->hlist_entry);
+	local64_set(&perf->hw.period_left, APMU_PERIOD_BEGUN);
 }
 
-bool apmu_sampler_attach(struct apmu_sampler *sampler, struct perf_event *event)
+/* A sample without a period field is taken for one period, so any others are lost. */
+static void apmu_sampler_note_lost(struct perf_event *perf, u64 weight)
 {
-	if (sampler->event)
-		return false;
+	u64 period = perf->hw.sample_period;
 
-	sampler->event = event;
-	__this_cpu_inc(sampling_load.attached);
-	return true;
+	if (!perf->attr.freq && !(perf->attr.sample_type & PERF_SAMPLE_PERIOD) && weight > period)
+		atomic64_add(div64_u64(weight, period) - 1, &(perf->parent ?: perf)->lost_samples);
 }
 
-void apmu_sampler_detach(struct apmu_sampler *sampler)
+static void apmu_sampler_take(struct apmu_task_event *event, u64 weight)
 {
-	sampler->event = NULL;
-	__this_cpu_dec(sampling_load.attached);
+	struct apmu *apmu = event->claim.apmu;
+	u32 start = apmu_timer_now(apmu);
+
+	event->unsampled -= weight;
+	apmu_sampler_limit_rate(event, start);
+	apmu_sampler_note_lost(event->perf, weight);
+	if (IS_ENABLED(CONFIG_EVENT_TRACING))
+		apmu_sampler_submit(event->perf, weight);
+
+	__this_cpu_add(apmu_sampling_load.cycles, apmu_timer_now(apmu) - start);
 }
 
-static int claim_counter(struct apmu *apmu, struct apmu_sampler *sampler)
+/* The alarm stays stopped meanwhile, so that it does not count what the sample costs. */
+static void apmu_sampler_overflow(struct apmu_claim *claim)
 {
-	char why[APMU_TEXT_SIZE];
-	int err;
+	struct apmu_task_event *event = container_of(claim, struct apmu_task_event, claim);
+	u64 events = apmu_sampler_disarm(event), period = apmu_sampler_period(event);
+	/* A late sample stands for all whole periods, and the rest goes towards the next. */
+	u64 weight = div64_u64(event->unsampled, period) * period;
 
-	err = apmu_counter_get(apmu, &sampler->claim, &sampler->selector, APMU_CLAIM_IRQ,
-			       "perf sampling");
-	if (err)
-		return err;
+	/* Taking the sample adds its weight to the count. */
+	local64_add(events - weight, &event->perf->count);
+	if (weight)
+		apmu_sampler_take(event, weight);
 
-	apmu_counter_pause(&sampler->claim);
-	load(sampler, 0);
+	/* perf can have stopped or restarted the event from within the sample. */
+	if (!(event->perf->hw.state & PERF_HES_STOPPED) && !event->armed)
+		apmu_sampler_start(event);
+}
 
-	err = apmu_irq_request(apmu, sampler->claim.index, sampler->cpu, sampler->claim.owner,
-			       sampler_irq, sampler, why);
-	if (err)
-		apmu_counter_put(&sampler->claim);
+int apmu_sampler_add(struct apmu *apmu, struct apmu_task_event *event,
+		     const struct apmu_selector *selector)
+{
+	int err = apmu_alarm_get(apmu, &event->claim, selector, apmu_pmu_claim_flags(event->perf),
+				 apmu_sampler_overflow);
+
+	if (!err)
+		__this_cpu_inc(apmu_sampling_load.nr_events);
 
 	return err;
 }
 
-/*
- * "perf record -p" opens an event for each thread and CPU. Only one thread runs
- * on a CPU at a time, so one process's equal events share a sampler.
- */
-struct apmu_sampler *apmu_sampler_get(struct apmu *apmu, const struct apmu_selector *selector,
-				      unsigned int cpu)
+void apmu_sampler_del(struct apmu_task_event *event)
 {
-	struct apmu_sampler *sampler;
-	int err;
-
-	guard(mutex)(&samplers_lock);
-	list_for_each_entry(sampler, &samplers, node) {
-		if (sampler->claim.apmu == apmu && sampler->cpu == cpu &&
-		    sampler->opener == current->tgid &&
-		    apmu_same_selector(&sampler->selector, selector)) {
-			sampler->users++;
-			return sampler;
-		}
-	}
-
-	sampler = kzalloc(sizeof(*sampler), GFP_KERNEL);
-	if (!sampler)
-		return ERR_PTR(-ENOMEM);
-
-	sampler->selector = *selector;
-	sampler->cpu = cpu;
-	sampler->opener = current->tgid;
-	sampler->users = 1;
-	err = claim_counter(apmu, sampler);
-	if (err) {
-		kfree(sampler);
-		return ERR_PTR(err);
-	}
-
-	list_add(&sampler->node, &samplers);
-	return sampler;
-}
-
-void apmu_sampler_put(struct apmu_sampler *sampler)
-{
-	guard(mutex)(&samplers_lock);
-	if (--sampler->users)
-		return;
-
-	list_del(&sampler->node);
-	apmu_irq_free(sampler->claim.apmu, sampler->claim.index);
-	apmu_counter_put(&sampler->claim);
-	kfree(sampler);
+	apmu_counter_put(&event->claim);
+	__this_cpu_dec(apmu_sampling_load.nr_events);
 }

@@ -3,7 +3,7 @@
 #include <linux/device.h>
 #include <linux/sysfs.h>
 
-#include "perf.h"
+#include "internal.h"
 
 /* The event itself, its .unit, .scale and .snapshot, and all that again for _total. */
 #define FILES_PER_EVENT	8
@@ -15,7 +15,7 @@ struct term {
 	bool names_a_source;
 };
 
-static ssize_t term_show(struct device *dev, struct device_attribute *attr, char *buf)
+static ssize_t apmu_term_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	struct term *term = container_of(attr, struct term, attr);
 	int low = __ffs64(term->field), high = fls64(term->field) - 1;
@@ -27,9 +27,9 @@ static ssize_t term_show(struct device *dev, struct device_attribute *attr, char
 }
 
 #define TERM(_name, ...) \
-	(&(&(struct term){ __ATTR(_name, 0444, term_show, NULL), __VA_ARGS__ })->attr.attr)
+	(&(&(struct term){ __ATTR(_name, 0444, apmu_term_show, NULL), __VA_ARGS__ })->attr.attr)
 
-static struct attribute *format_attrs[] = {
+static struct attribute *apmu_format_attrs[] = {
 	TERM(event, "config", APMU_PERF_EVENT),
 	TERM(check, "config", APMU_PERF_CHECK),
 	TERM(named, "config", APMU_PERF_NAMED),
@@ -48,25 +48,25 @@ static struct attribute *format_attrs[] = {
 	NULL
 };
 
-static struct apmu_pmu *dev_to_pmu(struct device *dev)
+static struct apmu_pmu *apmu_dev_to_pmu(struct device *dev)
 {
 	return to_apmu_pmu((struct pmu *)dev_get_drvdata(dev));
 }
 
-static umode_t term_is_visible(struct kobject *kobj, struct attribute *attr, int index)
+static umode_t apmu_term_is_visible(struct kobject *kobj, struct attribute *attr, int index)
 {
 	struct term *term = container_of(attr, struct term, attr.attr);
 
-	if (term->names_a_source && apmu_pmu_follows_tasks(dev_to_pmu(kobj_to_dev(kobj))))
+	if (term->names_a_source && apmu_pmu_follows_tasks(apmu_dev_to_pmu(kobj_to_dev(kobj))))
 		return 0;
 
 	return attr->mode;
 }
 
-static const struct attribute_group format_group = {
+static const struct attribute_group apmu_format_group = {
 	.name = "format",
-	.attrs = format_attrs,
-	.is_visible = term_is_visible,
+	.attrs = apmu_format_attrs,
+	.is_visible = apmu_term_is_visible,
 };
 
 static ssize_t identifier_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -77,21 +77,59 @@ static DEVICE_ATTR_RO(identifier);
 
 static ssize_t last_refusal_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	struct apmu_pmu *pmu = dev_to_pmu(dev);
+	struct apmu_pmu *pmu = apmu_dev_to_pmu(dev);
 
 	guard(mutex)(&pmu->lock);
 	return sysfs_emit(buf, "%s\n", pmu->last_refusal[0] ? pmu->last_refusal : "none");
 }
 static DEVICE_ATTR_RO(last_refusal);
 
-static struct attribute *common_attrs[] = {
+static ssize_t cpumask_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", READ_ONCE(apmu_dev_to_pmu(dev)->apmu->cpu));
+}
+static DEVICE_ATTR_RO(cpumask);
+
+static struct attribute *apmu_cpumask_attrs[] = {
+	&dev_attr_cpumask.attr,
+	NULL
+};
+
+static const struct attribute_group apmu_cpumask_group = {
+	.attrs = apmu_cpumask_attrs,
+};
+
+static ssize_t min_period_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", APMU_PERF_MIN_PERIOD);
+}
+static DEVICE_ATTR_RO(min_period);
+
+static struct attribute *apmu_caps_attrs[] = {
+	&dev_attr_min_period.attr,
+	NULL
+};
+
+static const struct attribute_group apmu_caps_group = {
+	.name = "caps",
+	.attrs = apmu_caps_attrs,
+};
+
+static ssize_t max_events_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", APMU_PERF_MAX_EVENTS);
+}
+static DEVICE_ATTR_RO(max_events);
+
+static struct attribute *apmu_common_attrs[] = {
+	&dev_attr_max_events.attr,
 	&dev_attr_identifier.attr,
 	&dev_attr_last_refusal.attr,
 	NULL
 };
 
-static const struct attribute_group common_group = {
-	.attrs = common_attrs,
+static const struct attribute_group apmu_common_group = {
+	.attrs = apmu_common_attrs,
 };
 
 /**
@@ -106,8 +144,8 @@ struct event_files {
 	int err;
 };
 
-static void add_file(struct event_files *files, const struct apmu_event_name *name,
-		     const char *twin, const char *extension, const char *text)
+static void apmu_add_file(struct event_files *files, const struct apmu_event_name *name,
+			  const char *twin, const char *extension, const char *text)
 {
 	struct perf_pmu_events_attr *file = devm_kzalloc(files->dev, sizeof(*file), GFP_KERNEL);
 	const char *path = devm_kasprintf(files->dev, GFP_KERNEL, "%s%s%s%s", name->stem,
@@ -126,21 +164,21 @@ static void add_file(struct event_files *files, const struct apmu_event_name *na
 	*files->next++ = &file->attr.attr;
 }
 
-static void add_event(struct event_files *files, u8 id, const struct apmu_event_name *name,
-		      const char *twin, const char *terms)
+static void apmu_add_event(struct event_files *files, u8 id, const struct apmu_event_name *name,
+			   const char *twin, const char *terms)
 {
-	add_file(files, name, twin, "",
-		 devm_kasprintf(files->dev, GFP_KERNEL, "named=1,event=0x%02x,check=0x%02x%s", id,
-				id ^ U8_MAX, terms));
+	apmu_add_file(files, name, twin, "",
+		      devm_kasprintf(files->dev, GFP_KERNEL, "named=1,event=0x%02x,check=0x%02x%s",
+				     id, id ^ U8_MAX, terms));
 	if (name->unit) {
-		add_file(files, name, twin, ".unit", name->unit);
-		add_file(files, name, twin, ".scale", "1");
+		apmu_add_file(files, name, twin, ".unit", name->unit);
+		apmu_add_file(files, name, twin, ".scale", "1");
 	}
 	if (name->is_max)
-		add_file(files, name, twin, ".snapshot", "1");
+		apmu_add_file(files, name, twin, ".snapshot", "1");
 }
 
-static int init_events(struct apmu_pmu *pmu)
+static int apmu_init_events(struct apmu_pmu *pmu)
 {
 	struct event_files files = { .dev = pmu->apmu->dev };
 	struct apmu_event_name name;
@@ -159,24 +197,24 @@ static int init_events(struct apmu_pmu *pmu)
 		if (!apmu_event_name(pmu->apmu, id, &name))
 			continue;
 		if (apmu_pmu_follows_tasks(pmu)) {
-			add_event(&files, id, &name, "", "");
+			apmu_add_event(&files, id, &name, "", "");
 		} else {
 			/* perf ORs an event's terms with the user's, so source has no default. */
-			add_event(&files, id, &name, "", ",source=?");
-			add_event(&files, id, &name, "_total", ",all=1");
+			apmu_add_event(&files, id, &name, "", ",source=?");
+			apmu_add_event(&files, id, &name, "_total", ",all=1");
 		}
 	}
 
 	return files.err;
 }
 
-int apmu_pmu_init_sysfs(struct apmu_pmu *pmu, const struct attribute_group *extra)
+int apmu_pmu_init_sysfs(struct apmu_pmu *pmu)
 {
-	pmu->groups[0] = &common_group;
-	pmu->groups[1] = &format_group;
+	pmu->groups[0] = &apmu_common_group;
+	pmu->groups[1] = &apmu_format_group;
 	pmu->groups[2] = &pmu->events;
-	pmu->groups[3] = extra;
+	pmu->groups[3] = apmu_pmu_follows_tasks(pmu) ? &apmu_caps_group : &apmu_cpumask_group;
 	pmu->pmu.attr_groups = pmu->groups;
 
-	return init_events(pmu);
+	return apmu_init_events(pmu);
 }

@@ -7,230 +7,236 @@
  * meanwhile. So an event that is taken off is only parked, with its counters
  * running, and gives them up when perf turns out not to want it back.
  */
-#include <linux/cpu.h>
-#include <linux/device.h>
-#include <linux/rculist.h>
 #include <linux/slab.h>
 
-#include "perf.h"
+#include "internal.h"
 
-/**
- * struct apmu_uncore - the apmu PMU
- * @pmu: the common part
- * @lock: protects @parked and @moving, and changes to @open
- * @parked: the events that perf has taken off, oldest first
- * @moving: perf is moving the events to another CPU
- * @open: all events. One may be added during a walk under @close_lock alone.
- * @close_lock: keeps the events in @open from being freed
- */
-struct apmu_uncore {
-	struct apmu_pmu pmu;
-	raw_spinlock_t lock;
-	struct list_head parked;
-	bool moving;
-	struct list_head open;
-	struct mutex close_lock;	/* taken outside perf's context locks */
-};
-
-/**
- * struct uncore_event - one perf event of the apmu PMU
- * @perf: that event
- * @counters: what it counts
- * @parked: in &apmu_uncore.parked, or empty
- * @open: in &apmu_uncore.open
- * @opener: the process that opened it
- * @opened_on: the CPU that it asked for
- * @stay_off: it was disabled when the move to another CPU began
- */
-struct uncore_event {
-	struct perf_event *perf;
-	struct apmu_event counters;
-	struct list_head parked;
-	struct list_head open;
-	pid_t opener;
-	int opened_on;
-	bool stay_off;
-};
-
-static struct apmu_uncore *to_uncore(struct pmu *pmu)
-{
-	return container_of(pmu, struct apmu_uncore, pmu.pmu);
-}
-
-static void release(struct uncore_event *event)
+static void apmu_system_release(struct apmu_system_event *event)
 {
 	list_del_init(&event->parked);
 	apmu_event_put(&event->counters);
 }
 
-static bool release_oldest_parked(struct apmu_uncore *uncore)
+static bool apmu_system_release_oldest(struct apmu_system_pmu *system)
 {
-	if (list_empty(&uncore->parked))
+	lockdep_assert_held(&system->lock);
+	if (list_empty(&system->parked))
 		return false;
 
-	release(list_first_entry(&uncore->parked, struct uncore_event, parked));
+	apmu_system_release(list_first_entry(&system->parked, struct apmu_system_event, parked));
 	return true;
 }
 
-static void uncore_read(struct perf_event *perf)
+void apmu_system_release_parked(struct apmu_system_pmu *system)
 {
-	struct uncore_event *event = perf->pmu_private;
+	while (apmu_system_release_oldest(system))
+		;
+}
 
-	if (!(perf->hw.state & PERF_HES_STOPPED))
+static void apmu_system_read(struct perf_event *perf)
+{
+	struct apmu_system_event *event = perf->pmu_private;
+
+	if (event && !(perf->hw.state & PERF_HES_STOPPED))
 		apmu_pmu_advance(perf, apmu_event_total(&event->counters), event->counters.is_max);
 }
 
-static void uncore_start(struct perf_event *perf, int flags)
+static void apmu_system_start(struct perf_event *perf, int flags)
 {
-	struct uncore_event *event = perf->pmu_private;
-
-	/* One that stays off was added without its counters. */
-	if (!event->counters.claims[0].apmu)
-		return;
+	struct apmu_system_event *event = perf->pmu_private;
 
 	local64_set(&perf->hw.prev_count, apmu_event_total(&event->counters));
 	perf->hw.state = 0;
 }
 
-static void uncore_stop(struct perf_event *perf, int flags)
+static void apmu_system_stop(struct perf_event *perf, int flags)
 {
-	uncore_read(perf);
+	apmu_system_read(perf);
 	perf->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
-static bool unpark_or_claim(struct apmu_uncore *uncore, struct uncore_event *event)
+static bool apmu_system_claim(struct apmu_system_pmu *system, struct apmu_system_event *event)
 {
+	lockdep_assert_held(&system->lock);
 	if (!list_empty(&event->parked)) {
 		list_del_init(&event->parked);
-		return true;
+		if (!apmu_event_is_revoked(&event->counters))
+			return true;
+		apmu_event_put(&event->counters);
 	}
 
-	while (apmu_event_get(uncore->pmu.apmu, &event->counters, APMU_CLAIM_MULTIPLEXED,
-			      APMU_PMU_OWNER))
-		if (!release_oldest_parked(uncore))
+	while (apmu_event_get(system->pmu.apmu, &event->counters,
+			      apmu_pmu_claim_flags(event->perf), APMU_PMU_OWNER))
+		if (!apmu_system_release_oldest(system))
 			return false;
 
 	local64_set(&event->perf->hw.prev_count, 0);
 	return true;
 }
 
-/* A group is off while its leader is. */
-static bool stays_off(struct perf_event *perf)
+static int apmu_system_add(struct perf_event *perf, int flags)
 {
-	struct uncore_event *event = perf->pmu_private;
-	struct uncore_event *leader = perf->group_leader->pmu_private;
+	struct apmu_system_pmu *system = to_apmu_system_pmu(perf->pmu);
+	bool claimed;
 
-	return event->stay_off || (perf->group_leader->pmu == perf->pmu && leader->stay_off);
-}
-
-static int uncore_add(struct perf_event *perf, int flags)
-{
-	struct apmu_uncore *uncore = to_uncore(perf->pmu);
-	struct uncore_event *event = perf->pmu_private;
-	bool counting;
-
-	if (stays_off(perf))
+	if (apmu_pmu_is_nudge(perf))
 		return 0;
 
-	raw_spin_lock(&uncore->lock);
-	counting = unpark_or_claim(uncore, event);
-	raw_spin_unlock(&uncore->lock);
+	raw_spin_lock(&system->lock);
+	claimed = apmu_system_claim(system, perf->pmu_private);
+	raw_spin_unlock(&system->lock);
+	if (!claimed)
+		return -EAGAIN;
 
-	if (counting && flags & PERF_EF_START)
+	if (flags & PERF_EF_START)
 		perf->hw.state = 0;
 
-	return counting ? 0 : -EAGAIN;
+	return 0;
 }
 
-static void uncore_del(struct perf_event *perf, int flags)
+static void apmu_system_del(struct perf_event *perf, int flags)
 {
-	struct apmu_uncore *uncore = to_uncore(perf->pmu);
-	struct uncore_event *event = perf->pmu_private;
+	struct apmu_system_pmu *system = to_apmu_system_pmu(perf->pmu);
+	struct apmu_system_event *event = perf->pmu_private;
 
-	uncore_stop(perf, flags);
+	if (apmu_pmu_is_nudge(perf))
+		return;
 
-	raw_spin_lock(&uncore->lock);
-	if (event->counters.claims[0].apmu)
-		list_add_tail(&event->parked, &uncore->parked);
-	raw_spin_unlock(&uncore->lock);
+	apmu_system_stop(perf, flags);
+	raw_spin_lock(&system->lock);
+	list_add_tail(&event->parked, &system->parked);
+	raw_spin_unlock(&system->lock);
 }
 
-/* The counters have no common switch. */
-static void uncore_disable(struct pmu *pmu)
+/* perf is about to rearrange the events. The counters have no common switch to turn off. */
+static void apmu_system_disable(struct pmu *pmu)
 {
+	struct apmu_system_pmu *system = to_apmu_system_pmu(pmu);
+	unsigned long flags;
+
+	if (READ_ONCE(system->moving_from) < 0)
+		return;
+
+	raw_spin_lock_irqsave(&system->lock, flags);
+	if (system->moving_from >= 0 && system->moving_from != smp_processor_id())
+		apmu_move_restore_states(system);
+	raw_spin_unlock_irqrestore(&system->lock, flags);
 }
 
 /* perf has finished rearranging the events. */
-static void uncore_enable(struct pmu *pmu)
+static void apmu_system_enable(struct pmu *pmu)
 {
-	struct apmu_uncore *uncore = to_uncore(pmu);
+	struct apmu_system_pmu *system = to_apmu_system_pmu(pmu);
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&uncore->lock, flags);
-	while (!uncore->moving && release_oldest_parked(uncore))
-		;
-	raw_spin_unlock_irqrestore(&uncore->lock, flags);
+	raw_spin_lock_irqsave(&system->lock, flags);
+	if (system->moving_from < 0)
+		apmu_system_release_parked(system);
+	else if (system->moving_from == smp_processor_id())
+		apmu_move_note_states(system);
+	raw_spin_unlock_irqrestore(&system->lock, flags);
 }
 
-static int uncore_plan(struct apmu_plan *plan, struct perf_event *perf, unsigned int cpu)
+static int apmu_system_plan(struct apmu_plan *plan, struct perf_event *perf, unsigned int cpu)
 {
-	struct uncore_event *event = perf->pmu_private;
+	struct apmu_system_event *event = perf->pmu_private;
 	int err = 0;
 
 	for (int i = 0; !err && i < event->counters.nr; i++)
-		err = apmu_plan_add(plan, &event->counters.selectors[i], 0);
+		err = apmu_plan_add(plan, &event->counters.selectors[i]);
 
 	return err;
 }
 
-static void uncore_destroy(struct perf_event *perf)
+static unsigned int apmu_system_nr_maxima(const struct apmu_system_event *event)
 {
-	struct apmu_uncore *uncore = to_uncore(perf->pmu);
-	struct uncore_event *event = perf->pmu_private;
+	return event->counters.is_max && event->perf->attr.pinned ? event->counters.nr : 0;
+}
 
-	guard(mutex)(&uncore->close_lock);
-	raw_spin_lock_irq(&uncore->lock);
-	release(event);
-	list_del(&event->open);
-	raw_spin_unlock_irq(&uncore->lock);
+static void apmu_system_destroy(struct perf_event *perf)
+{
+	struct apmu_system_pmu *system = to_apmu_system_pmu(perf->pmu);
+	struct apmu_system_event *event = perf->pmu_private;
+
+	raw_spin_lock_irq(&system->lock);
+	apmu_system_release(event);
+	hash_del(&event->open);
+	system->nr_maxima -= apmu_system_nr_maxima(event);
+	atomic_dec(&system->pmu.nr_open);
+	raw_spin_unlock_irq(&system->lock);
 	kfree(event);
 }
 
-/*
- * A tool that opens an event on several CPUs adds up the results, and would
- * show a multiple of the count. So each process gets an event on one CPU only.
- */
-static bool open_once(struct apmu_uncore *uncore, struct uncore_event *event)
+static u64 apmu_system_key(const struct apmu_system_event *event)
 {
-	const struct perf_event_attr *attr = &event->perf->attr;
-	struct uncore_event *other;
-	unsigned long flags;
-	bool first = true;
-
-	raw_spin_lock_irqsave(&uncore->lock, flags);
-	list_for_each_entry(other, &uncore->open, open)
-		if (other->opener == event->opener && other->opened_on != event->opened_on &&
-		    other->perf->attr.config == attr->config &&
-		    other->perf->attr.config1 == attr->config1)
-			first = false;
-	if (first)
-		list_add_rcu(&event->open, &uncore->open);
-	raw_spin_unlock_irqrestore(&uncore->lock, flags);
-
-	return first;
+	return event->perf->attr.config ^ event->perf->attr.config1 << 32 ^ event->opener;
 }
 
-static int set_up_event(struct apmu_uncore *uncore, struct uncore_event *event)
+/* A tool that opens an event on several CPUs adds them up, and shows a multiple of the count. */
+static bool apmu_system_is_open_elsewhere(struct apmu_system_pmu *system,
+					  const struct apmu_system_event *event)
+{
+	const struct perf_event_attr *attr = &event->perf->attr;
+	struct apmu_system_event *other;
+
+	lockdep_assert_held(&system->lock);
+	hash_for_each_possible(system->open, other, open, apmu_system_key(event))
+		if (other->opener == event->opener && other->perf->attr.config == attr->config &&
+		    other->perf->attr.config1 == attr->config1)
+			return other->opened_on != event->opened_on;
+
+	return false;
+}
+
+/* Maxima never give up their counters, so too many would leave no turn for anything else. */
+static bool apmu_system_has_room_to_pin(struct apmu_system_pmu *system, unsigned int nr)
+{
+	return !nr || !system->nr_maxima || system->nr_maxima + nr + APMU_COUNTING_RESERVE <=
+					    apmu_counters_available(system->pmu.apmu);
+}
+
+static int apmu_system_admit(struct apmu_system_pmu *system, struct apmu_system_event *event)
+{
+	unsigned int nr_maxima = apmu_system_nr_maxima(event);
+	const char *why = NULL;
+	int err = 0;
+
+	raw_spin_lock_irq(&system->lock);
+	if (atomic_read(&system->pmu.nr_open) == APMU_PERF_MAX_EVENTS) {
+		why = "at most " __stringify(APMU_PERF_MAX_EVENTS) " events can be open";
+		err = -EMFILE;
+	} else if (apmu_system_is_open_elsewhere(system, event)) {
+		why = "an event is system-wide: open it on one CPU, and choose CPUs with source";
+		err = -EINVAL;
+	} else if (!apmu_system_has_room_to_pin(system, nr_maxima)) {
+		why = "maxima keep their counters, and one more would leave too few for other events";
+		err = -EINVAL;
+	} else {
+		hash_add(system->open, &event->open, apmu_system_key(event));
+		system->nr_maxima += nr_maxima;
+		atomic_inc(&system->pmu.nr_open);
+	}
+	raw_spin_unlock_irq(&system->lock);
+
+	return err ? apmu_pmu_refuse(event->perf, err, "%s", why) : 0;
+}
+
+static int apmu_system_set_up(struct apmu_system_pmu *system, struct apmu_system_event *event)
 {
 	struct perf_event *perf = event->perf;
 	struct apmu_event_config config = apmu_pmu_config(perf);
-	const char *why = apmu_event_decode(uncore->pmu.apmu, &config, &event->counters);
+	const char *why = apmu_event_decode(system->pmu.apmu, &config, &event->counters);
 	int err;
 
 	if (why)
 		return apmu_pmu_refuse(perf, -EINVAL, "%s", why);
 
-	perf->cpu = READ_ONCE(uncore->pmu.apmu->cpu);
+	perf->cpu = READ_ONCE(system->pmu.apmu->cpu);
+	if (config.config & APMU_PERF_ALL && event->opened_on != perf->cpu)
+		return apmu_pmu_refuse(perf, -EINVAL,
+				       "a _total event counts every CPU: leave out -C, or drop _total and give source=%d",
+				       event->opened_on);
+
 	perf->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	if (event->counters.is_max)
 		apmu_pmu_pin_maximum(perf);
@@ -238,24 +244,24 @@ static int set_up_event(struct apmu_uncore *uncore, struct uncore_event *event)
 	err = apmu_pmu_check_group(perf);
 	if (err)
 		return err;
-	if (!open_once(uncore, event))
-		return apmu_pmu_refuse(perf, -EINVAL,
-				       "an event is system-wide: open it on one CPU, and choose CPUs with source");
 
-	return 0;
+	return apmu_system_admit(system, event);
 }
 
-static int uncore_event_init(struct perf_event *perf)
+static int apmu_system_event_init(struct perf_event *perf)
 {
-	struct uncore_event *event;
+	struct apmu_system_event *event;
 	int err;
 
 	if (perf->attr.type != perf->pmu->type)
 		return -ENOENT;
+	if (apmu_pmu_is_nudge(perf))
+		return 0;
 	if (is_sampling_event(perf))
 		return apmu_pmu_refuse(perf, -EOPNOTSUPP, "apmu cannot sample: use apmu_cpu");
 	if (perf->attach_state & PERF_ATTACH_TASK || perf->cpu < 0)
-		return apmu_pmu_refuse(perf, -EINVAL, "apmu cannot follow a task: use apmu_cpu");
+		return apmu_pmu_refuse(perf, -EINVAL,
+				       "apmu cannot follow a task: give perf -a, or use apmu_cpu");
 	err = apmu_pmu_check_filters(perf);
 	if (err)
 		return err;
@@ -270,117 +276,31 @@ static int uncore_event_init(struct perf_event *perf)
 	INIT_LIST_HEAD(&event->parked);
 	perf->pmu_private = event;
 
-	err = set_up_event(to_uncore(perf->pmu), event);
+	err = apmu_system_set_up(to_apmu_system_pmu(perf->pmu), event);
 	if (err)
 		kfree(event);
 	else
-		perf->destroy = uncore_destroy;
+		perf->destroy = apmu_system_destroy;
 
 	return err;
 }
 
-static void begin_move(struct apmu_uncore *uncore, unsigned int from)
+void apmu_system_pmu_init(struct apmu_system_pmu *system)
 {
-	struct uncore_event *event;
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&uncore->lock, flags);
-	uncore->moving = true;
-	list_for_each_entry(event, &uncore->open, open) {
-		event->stay_off = event->perf->attach_state & PERF_ATTACH_CONTEXT &&
-				  READ_ONCE(event->perf->state) == PERF_EVENT_STATE_OFF;
-		if (event->opened_on == from)
-			event->opened_on = uncore->pmu.apmu->cpu;
-	}
-	raw_spin_unlock_irqrestore(&uncore->lock, flags);
-}
-
-static void end_move(struct apmu_uncore *uncore)
-{
-	struct uncore_event *event;
-
-	/* perf_pmu_migrate_context() enables every event that it moves. */
-	list_for_each_entry_rcu(event, &uncore->open, open, lockdep_is_held(&uncore->close_lock)) {
-		if (event->stay_off)
-			perf_event_disable(event->perf);
-		event->stay_off = false;
-	}
-
-	WRITE_ONCE(uncore->moving, false);
-	uncore_enable(&uncore->pmu.pmu);
-}
-
-void apmu_uncore_follow_housekeeping(struct apmu *apmu, unsigned int from)
-{
-	struct apmu_uncore *uncore = apmu->uncore;
-
-	if (!uncore)
-		return;
-
-	guard(mutex)(&uncore->close_lock);
-	begin_move(uncore, from);
-	perf_pmu_migrate_context(&uncore->pmu.pmu, from, apmu->cpu);
-	end_move(uncore);
-}
-
-static ssize_t cpumask_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%u\n", READ_ONCE(to_uncore(dev_get_drvdata(dev))->pmu.apmu->cpu));
-}
-static DEVICE_ATTR_RO(cpumask);
-
-static struct attribute *uncore_attrs[] = {
-	&dev_attr_cpumask.attr,
-	NULL
-};
-
-static const struct attribute_group uncore_group = {
-	.attrs = uncore_attrs,
-};
-
-static void show_to_hotplug(struct apmu *apmu, struct apmu_uncore *uncore)
-{
-	cpus_read_lock();
-	apmu->uncore = uncore;
-	cpus_read_unlock();
-}
-
-static void hide_from_hotplug(void *apmu)
-{
-	show_to_hotplug(apmu, NULL);
-}
-
-int apmu_uncore_init(struct apmu *apmu)
-{
-	struct apmu_uncore *uncore = devm_kzalloc(apmu->dev, sizeof(*uncore), GFP_KERNEL);
-	int err;
-
-	if (!uncore)
-		return -ENOMEM;
-
-	raw_spin_lock_init(&uncore->lock);
-	mutex_init(&uncore->close_lock);
-	INIT_LIST_HEAD(&uncore->parked);
-	INIT_LIST_HEAD(&uncore->open);
-	uncore->pmu.apmu = apmu;
-	uncore->pmu.plan_event = uncore_plan;
-	uncore->pmu.pmu = (struct pmu){
+	raw_spin_lock_init(&system->lock);
+	INIT_LIST_HEAD(&system->parked);
+	system->moving_from = -1;
+	system->pmu.plan_event = apmu_system_plan;
+	system->pmu.pmu = (struct pmu){
 		.task_ctx_nr	= perf_invalid_context,
 		.capabilities	= PERF_PMU_CAP_NO_INTERRUPT,
-		.pmu_enable	= uncore_enable,
-		.pmu_disable	= uncore_disable,
-		.event_init	= uncore_event_init,
-		.add		= uncore_add,
-		.del		= uncore_del,
-		.start		= uncore_start,
-		.stop		= uncore_stop,
-		.read		= uncore_read,
+		.pmu_enable	= apmu_system_enable,
+		.pmu_disable	= apmu_system_disable,
+		.event_init	= apmu_system_event_init,
+		.add		= apmu_system_add,
+		.del		= apmu_system_del,
+		.start		= apmu_system_start,
+		.stop		= apmu_system_stop,
+		.read		= apmu_system_read,
 	};
-
-	err = apmu_pmu_register(&uncore->pmu, "apmu", &uncore_group);
-	if (err)
-		return err;
-
-	show_to_hotplug(apmu, uncore);
-	return devm_add_action_or_reset(apmu->dev, hide_from_hotplug, apmu);
 }

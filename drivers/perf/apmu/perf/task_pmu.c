@@ -2,159 +2,144 @@
 /*
  * The apmu_cpu PMU: the events of whichever CPU a task is on.
  *
- * No packet says which task caused it (S6). So an event claims a counter for
- * its CPU when the task is switched in, and gives it back when it leaves.
+ * No packet says which task caused it (S6). So an event claims a counter for its
+ * CPU when perf schedules it in, and gives that back when it is scheduled out.
  */
-#include <linux/device.h>
 #include <linux/slab.h>
 
 #include "compat.h"
-#include "perf.h"
-#include "sampler.h"
+#include "internal.h"
 
-/**
- * struct cpu_event - one perf event of the apmu_cpu PMU
- * @claim: a counting event's counter, while it is scheduled
- * @is_max: it is a maximum
- * @on: by CPU, what it counts there and, if it samples, with what. An inherited
- *      event borrows its parent's samplers.
- */
-struct cpu_event {
-	struct apmu_claim claim;
-	bool is_max;
-	struct {
-		struct apmu_selector selector;
-		struct apmu_sampler *sampler;
-	} on[];
-};
-
-static struct apmu *to_apmu(struct perf_event *perf)
+static void apmu_task_read(struct perf_event *perf)
 {
-	return to_apmu_pmu(perf->pmu)->apmu;
-}
+	struct apmu_task_event *event = perf->pmu_private;
 
-static struct apmu_sampler *this_sampler(struct perf_event *perf)
-{
-	struct cpu_event *event = perf->pmu_private;
-
-	return event->on[smp_processor_id()].sampler;
-}
-
-static void cpu_read(struct perf_event *perf)
-{
-	struct cpu_event *event = perf->pmu_private;
-
-	if (perf->hw.state & PERF_HES_STOPPED)
+	if (!event || perf->hw.state & PERF_HES_STOPPED)
 		return;
 
 	if (is_sampling_event(perf))
-		apmu_sampler_read(this_sampler(perf));
+		apmu_sampler_read(event);
 	else
 		apmu_pmu_advance(perf, apmu_counter_total(&event->claim), event->is_max);
 }
 
-static void cpu_start(struct perf_event *perf, int flags)
+static void apmu_task_start(struct perf_event *perf, int flags)
 {
-	struct cpu_event *event = perf->pmu_private;
+	struct apmu_task_event *event = perf->pmu_private;
 
 	if (!(perf->hw.state & PERF_HES_STOPPED))
 		return;
 
 	perf->hw.state = 0;
 	if (is_sampling_event(perf))
-		apmu_sampler_start(this_sampler(perf));
+		apmu_sampler_start(event);
 	else
 		local64_set(&perf->hw.prev_count, apmu_counter_total(&event->claim));
 }
 
-static void cpu_stop(struct perf_event *perf, int flags)
+static void apmu_task_stop(struct perf_event *perf, int flags)
 {
 	if (perf->hw.state & PERF_HES_STOPPED)
 		return;
 
 	if (is_sampling_event(perf))
-		apmu_sampler_stop(this_sampler(perf));
+		apmu_sampler_stop(perf->pmu_private);
 	else
-		cpu_read(perf);
+		apmu_task_read(perf);
 	perf->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
-static int cpu_add(struct perf_event *perf, int flags)
+static int apmu_task_add(struct perf_event *perf, int flags)
 {
-	struct cpu_event *event = perf->pmu_private;
+	struct apmu *apmu = to_apmu_pmu(perf->pmu)->apmu;
+	struct apmu_task_event *event = perf->pmu_private;
+	const struct apmu_selector *selector;
+	int err;
 
-	if (is_sampling_event(perf)) {
-		if (!apmu_sampler_attach(this_sampler(perf), perf))
-			return -EAGAIN;
-	} else if (apmu_counter_get(to_apmu(perf), &event->claim,
-				    &event->on[smp_processor_id()].selector,
-				    APMU_CLAIM_MULTIPLEXED, APMU_PMU_OWNER)) {
+	if (apmu_pmu_is_nudge(perf))
+		return 0;
+
+	selector = &event->selectors[smp_processor_id()];
+	if (is_sampling_event(perf))
+		err = apmu_sampler_add(apmu, event, selector);
+	else
+		err = apmu_counter_get(apmu, &event->claim, selector, apmu_pmu_claim_flags(perf),
+				       APMU_PMU_OWNER);
+	if (err)
 		return -EAGAIN;
-	}
 
-	if (flags & PERF_EF_START)
-		cpu_start(perf, PERF_EF_RELOAD);
+	/* A new claim's total is 0. */
+	local64_set(&perf->hw.prev_count, 0);
+	if (flags & PERF_EF_START) {
+		perf->hw.state = 0;
+		if (is_sampling_event(perf))
+			apmu_sampler_start(event);
+	}
+	perf_event_update_userpage(perf);
 
 	return 0;
 }
 
-static void cpu_del(struct perf_event *perf, int flags)
+static void apmu_task_del(struct perf_event *perf, int flags)
 {
-	struct cpu_event *event = perf->pmu_private;
+	struct apmu_task_event *event = perf->pmu_private;
 
-	cpu_stop(perf, PERF_EF_UPDATE);
+	if (apmu_pmu_is_nudge(perf))
+		return;
+
+	apmu_task_stop(perf, PERF_EF_UPDATE);
 	if (is_sampling_event(perf))
-		apmu_sampler_detach(this_sampler(perf));
+		apmu_sampler_del(event);
 	else
 		apmu_counter_put(&event->claim);
 }
 
-static int cpu_plan(struct apmu_plan *plan, struct perf_event *perf, unsigned int cpu)
+static int apmu_task_plan(struct apmu_plan *plan, struct perf_event *perf, unsigned int cpu)
 {
-	struct cpu_event *event = perf->pmu_private;
+	struct apmu_task_event *event = perf->pmu_private;
 
-	/* A plan begins with the samplers in it. */
-	if (is_sampling_event(perf) || !event->on[cpu].selector.sel)
+	/* perf itself refuses a group whose members are for different CPUs. */
+	if (!apmu_selector_counts(&event->selectors[cpu]))
 		return 0;
+	if (is_sampling_event(perf))
+		return apmu_plan_add_alarm(plan, &event->selectors[cpu]);
 
-	return apmu_plan_add(plan, &event->on[cpu].selector, 0);
+	return apmu_plan_add(plan, &event->selectors[cpu]);
 }
 
-static int cpu_check_period(struct perf_event *perf, u64 period)
+static int apmu_task_check_period(struct perf_event *perf, u64 period)
 {
 	return !perf->attr.freq && period < APMU_PERF_MIN_PERIOD ? -EINVAL : 0;
 }
 
-static void cpu_destroy(struct perf_event *perf)
+static void apmu_task_destroy(struct perf_event *perf)
 {
-	struct cpu_event *event = perf->pmu_private;
-	unsigned int cpu;
+	struct apmu_task_event *event = perf->pmu_private;
 
-	for_each_possible_cpu(cpu)
-		if (event->on[cpu].sampler && !perf->parent)
-			apmu_sampler_put(event->on[cpu].sampler);
+	if (event->target)
+		apmu_target_remove(event);
 	apmu_perf_disown_context(perf);
 	kfree(event);
 }
 
-static int check_sampling(struct perf_event *perf)
+static int apmu_task_check_sampling(struct perf_event *perf)
 {
-	if (!is_sampling_event(perf))
-		return 0;
-	if (cpu_check_period(perf, perf->attr.sample_period))
+	if (!IS_ENABLED(CONFIG_EVENT_TRACING))
+		return apmu_pmu_refuse(perf, -EOPNOTSUPP,
+				       "sampling needs a kernel with CONFIG_EVENT_TRACING");
+	if (apmu_task_check_period(perf, perf->attr.sample_period))
 		return apmu_pmu_refuse(perf, -EINVAL, "the period must be at least %d",
 				       APMU_PERF_MIN_PERIOD);
-	if (perf->attr.sigtrap)
-		return apmu_pmu_refuse(perf, -EOPNOTSUPP, "a sample cannot raise SIGTRAP");
 
 	return 0;
 }
 
-static int check_maximum(struct perf_event *perf)
+static int apmu_task_check_maximum(struct perf_event *perf)
 {
 	if (is_sampling_event(perf))
 		return apmu_pmu_refuse(perf, -EINVAL, "a maximum cannot be sampled");
-	if (perf->attr.inherit || perf->cpu >= 0)
+	/* Children inherit a whole group, whatever its other members ask for. */
+	if (perf->attr.inherit || perf->group_leader->attr.inherit || perf->cpu >= 0)
 		return apmu_pmu_refuse(perf, -EINVAL,
 				       "perf would add up the maxima: follow one thread, with --no-inherit");
 
@@ -162,113 +147,92 @@ static int check_maximum(struct perf_event *perf)
 	return 0;
 }
 
-static int set_up_on(struct perf_event *perf, unsigned int cpu)
+static int apmu_task_decode(struct apmu_task_event *event)
 {
+	struct perf_event *perf = event->perf;
 	struct apmu_event_config config = apmu_pmu_config(perf);
-	struct cpu_event *event = perf->pmu_private;
-	struct apmu_selector *selector = &event->on[cpu].selector;
-	const char *why = apmu_event_decode_on(to_apmu(perf), &config, cpu, selector);
-	struct apmu_sampler *sampler;
+	struct apmu *apmu = to_apmu_pmu(perf->pmu)->apmu;
+	unsigned int cpu;
 
-	if (why)
-		return apmu_pmu_refuse(perf, -EINVAL, "%s", why);
+	for_each_cpu(cpu, apmu_pmu_cpus(perf)) {
+		const char *why = apmu_event_decode_on(apmu, &config, cpu, &event->selectors[cpu]);
 
-	event->is_max = apmu_info_is_max(selector->info);
-	if (event->is_max)
-		return check_maximum(perf);
-	if (!is_sampling_event(perf))
-		return 0;
+		if (why)
+			return apmu_pmu_refuse(perf, -EINVAL, "%s", why);
+		event->is_max = apmu_info_is_max(event->selectors[cpu].info);
+	}
 
-	sampler = apmu_sampler_get(to_apmu(perf), selector, cpu);
-	if (sampler == ERR_PTR(-ENOSPC) || sampler == ERR_PTR(-EBUSY))
-		return apmu_pmu_refuse_claim(perf, -EBUSY, PTR_ERR(sampler));
-	if (IS_ERR(sampler))
-		return PTR_ERR(sampler);
-
-	event->on[cpu].sampler = sampler;
 	return 0;
 }
 
-static int set_up_event(struct perf_event *perf)
+static int apmu_task_set_up(struct apmu_task_event *event)
 {
-	int err = apmu_pmu_check_filters(perf) ?: check_sampling(perf);
-	unsigned int cpu;
+	struct perf_event *perf = event->perf;
+	int err;
 
-	for_each_possible_cpu(cpu)
-		if (!err && (perf->cpu < 0 || perf->cpu == cpu))
-			err = set_up_on(perf, cpu);
+	err = apmu_pmu_check_filters(perf);
+	if (!err && is_sampling_event(perf))
+		err = apmu_task_check_sampling(perf);
+	if (!err)
+		err = apmu_task_decode(event);
+	if (!err && event->is_max)
+		err = apmu_task_check_maximum(perf);
+	if (!err)
+		err = apmu_target_add(event);
+	if (err)
+		return err;
 
-	return err ?: apmu_pmu_check_group(perf);
+	return apmu_pmu_check_group(perf);
 }
 
-static int cpu_event_init(struct perf_event *perf)
+static int apmu_task_event_init(struct perf_event *perf)
 {
-	struct cpu_event *event;
+	struct apmu_task_event *event;
 	int err = 0;
 
 	if (perf->attr.type != perf->pmu->type)
 		return -ENOENT;
+	if (apmu_pmu_is_nudge(perf))
+		return 0;
 
-	event = kzalloc(struct_size(event, on, nr_cpu_ids), GFP_KERNEL);
+	event = kzalloc(struct_size(event, selectors, nr_cpu_ids), GFP_KERNEL);
 	if (!event)
 		return -ENOMEM;
 
+	event->perf = perf;
 	perf->pmu_private = event;
 	perf->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 
-	/* A refusal here would fail the fork. */
+	/* An inherited event is not checked again, since a refusal would fail the fork. */
 	if (perf->parent) {
-		struct cpu_event *parent = perf->parent->pmu_private;
+		struct apmu_task_event *parent = perf->parent->pmu_private;
 
-		memcpy(event->on, parent->on, flex_array_size(event, on, nr_cpu_ids));
+		memcpy(event->selectors, parent->selectors,
+		       flex_array_size(event, selectors, nr_cpu_ids));
 	} else {
-		err = set_up_event(perf);
+		err = apmu_task_set_up(event);
 	}
 
 	if (err)
-		cpu_destroy(perf);
+		apmu_task_destroy(perf);
 	else
-		perf->destroy = cpu_destroy;
+		perf->destroy = apmu_task_destroy;
 
 	return err;
 }
 
-static ssize_t min_period_show(struct device *dev, struct device_attribute *attr, char *buf)
+void apmu_task_pmu_init(struct apmu_task_pmu *task)
 {
-	return sysfs_emit(buf, "%d\n", APMU_PERF_MIN_PERIOD);
-}
-static DEVICE_ATTR_RO(min_period);
-
-static struct attribute *caps_attrs[] = {
-	&dev_attr_min_period.attr,
-	NULL
-};
-
-static const struct attribute_group caps_group = {
-	.name = "caps",
-	.attrs = caps_attrs,
-};
-
-int apmu_cpu_pmu_init(struct apmu *apmu)
-{
-	struct apmu_pmu *pmu = devm_kzalloc(apmu->dev, sizeof(*pmu), GFP_KERNEL);
-
-	if (!pmu)
-		return -ENOMEM;
-
-	pmu->apmu = apmu;
-	pmu->plan_event = cpu_plan;
-	pmu->pmu = (struct pmu){
+	mutex_init(&task->lock);
+	task->pmu.plan_event = apmu_task_plan;
+	task->pmu.pmu = (struct pmu){
 		.task_ctx_nr	= APMU_PERF_TASK_CONTEXT,
-		.event_init	= cpu_event_init,
-		.add		= cpu_add,
-		.del		= cpu_del,
-		.start		= cpu_start,
-		.stop		= cpu_stop,
-		.read		= cpu_read,
-		.check_period	= cpu_check_period,
+		.event_init	= apmu_task_event_init,
+		.add		= apmu_task_add,
+		.del		= apmu_task_del,
+		.start		= apmu_task_start,
+		.stop		= apmu_task_stop,
+		.read		= apmu_task_read,
+		.check_period	= apmu_task_check_period,
 	};
-	apmu->cpu_pmu = &pmu->pmu;
-
-	return apmu_pmu_register(pmu, "apmu_cpu", &caps_group);
 }

@@ -5,7 +5,7 @@
 
 #include <linux/xarray.h>
 
-#include "counter/event.h"
+#include "counter/counter.h"
 #include "thread_events.h"
 #include "policy/verify/verify.h"
 #include "pe/pe.h"

@@ -43,7 +43,7 @@ static bool fits_event_units(const struct apmu_policy *policy)
 			apmu_follower_selector(policy->follower, i) : policy->events[i].selectors;
 
 		for (unsigned int j = 0; j < policy->events[i].nr; j++) {
-			unsigned int port = FIELD_GET(APMU_SEL_PORT, selectors[j].sel);
+			unsigned int port = selectors[j].filter.port;
 
 			codes[port] |= BIT(selectors[j].evu_code) & APMU_EVU_CODES;
 			if (hweight32(codes[port]) > APMU_EVU_NR_SLOTS)

@@ -5,7 +5,7 @@
 
 #include <linux/apmu.h>
 
-#include "counter/event.h"
+#include "counter/counter.h"
 
 struct apmu_follower;
 

@@ -18,6 +18,7 @@
 #include <asm/delay.h>
 #include <asm/irq_regs.h>
 
+#include "counter/counter.h"
 #include "compat.h"
 #include "counter/counter.h"
 #include "fw/doorbell.h"

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "counter/counter.c"
+#include "counter/alarm.c"
+#include "counter/claim.c"
+#include "counter/owners.c"
+#include "counter/plan.c"
+#include "counter/poll.c"
+#include "counter/revoke.c"
 #include "hw/evu.c"
 #include "hw/housekeeping.c"
 #include "hw/reset.c"
@@ -12,14 +17,13 @@
 static struct apmu_selector nth_selector(unsigned int n)
 {
 	return (struct apmu_selector){
-		.sel = APMU_SEL_EXACT(PORT, 9) | APMU_SEL_EXACT(SOURCE, n % 16) |
-		       APMU_SEL_EXACT(EVENT, n / 16 + 1),
+		.filter = { 9, U8_MAX, n % 16, U8_MAX, n / 16 + 1, U8_MAX },
 	};
 }
 
 static struct apmu_selector core_selector(u8 port, u8 code)
 {
-	return (struct apmu_selector){ .sel = APMU_SEL_EXACT(PORT, port), .evu_code = code };
+	return (struct apmu_selector){ .filter = { port, U8_MAX }, .evu_code = code };
 }
 
 static struct apmu_claim *try_claim(struct kunit *test, struct apmu_selector selector,
@@ -56,7 +60,7 @@ static void total_is_exact_over_several_wraps(struct kunit *test)
 
 	for (int i = 0; i < 7; i++) {
 		count(claim, WRAP - 1);
-		poll_counters(&apmu->counters->poll);
+		apmu_poll_counters(&apmu->counters->poll);
 	}
 	count(claim, 12);
 	KUNIT_EXPECT_EQ(test, apmu_counter_total(claim), 7 * (WRAP - 1) + 12);
@@ -68,24 +72,23 @@ static void timer_polls_only_while_a_counter_is_shared(struct kunit *test)
 	struct apmu_claim *claim, *packets;
 	struct apmu_selector sum = nth_selector(0);
 
-	take(test, select_nothing, 0);
+	take(test, apmu_select_nothing, 0);
 	KUNIT_EXPECT_EQ(test, apmu->counters->interval_ms, 0);
 
 	/* A sum wraps sooner than a count of packets, so it cuts a slow interval short. */
 	packets = take(test, nth_selector(1), 0);
-	msleep(POLL_INTERVAL_MS * 3 / 2);
-	KUNIT_EXPECT_EQ(test, apmu->counters->interval_ms, SLOW_POLL_INTERVAL_MS);
+	KUNIT_EXPECT_EQ(test, apmu->counters->interval_ms, APMU_SLOW_POLL_MS);
 	sum.info = APMU_INFO_MODE;
 	claim = take(test, sum, 0);
 	for (int i = 0; i < 3; i++) {
 		count(claim, WRAP - 1);
-		msleep(POLL_INTERVAL_MS * 3 / 2);
+		msleep(APMU_POLL_MS * 3 / 2);
 	}
 	KUNIT_EXPECT_EQ(test, apmu_counter_total(claim), 3 * (WRAP - 1));
 
 	apmu_counter_put(claim);
 	apmu_counter_put(packets);
-	msleep(POLL_INTERVAL_MS * 3 / 2);
+	msleep(APMU_POLL_MS * 3 / 2);
 	KUNIT_EXPECT_FALSE(test, hrtimer_active(&apmu->housekeeping->timer));
 }
 
@@ -124,10 +127,10 @@ static void interrupts_come_from_counters_4_to_31(struct kunit *test)
 	struct apmu_claim *claim;
 
 	for (int i = 4; i < 32; i++) {
-		claim = take(test, select_nothing, APMU_CLAIM_IRQ);
+		claim = take(test, apmu_select_nothing, APMU_CLAIM_IRQ);
 		KUNIT_EXPECT_EQ(test, claim->index, i);
 	}
-	try_claim(test, select_nothing, APMU_CLAIM_IRQ, "test", -ENOSPC);
+	try_claim(test, apmu_select_nothing, APMU_CLAIM_IRQ, "test", -ENOSPC);
 
 	KUNIT_EXPECT_EQ(test, readl(claim->regs + APMU_INFO), 0x1000000);
 	apmu_doorbell_write(claim, APMU_COUNT_OVERFLOW);
@@ -199,7 +202,7 @@ static void milestones_have_one_owner_and_end_odd(struct kunit *test)
 
 static int plan_add(struct apmu_plan *plan, struct apmu_selector selector)
 {
-	return apmu_plan_add(plan, &selector, 0);
+	return apmu_plan_add(plan, &selector);
 }
 
 static void a_plan_counts_only_what_multiplexing_cannot_free(struct kunit *test)
@@ -208,7 +211,7 @@ static void a_plan_counts_only_what_multiplexing_cannot_free(struct kunit *test)
 
 	for (int i = 0; i < 32; i++)
 		take(test, nth_selector(i), i < 27 ? 0 : APMU_CLAIM_MULTIPLEXED);
-	apmu_plan_init(test->priv, &plan);
+	apmu_plan_init(test->priv, &plan, 0);
 
 	for (int code = 1; code <= 4; code++)
 		KUNIT_EXPECT_EQ(test, plan_add(&plan, core_selector(1, code)), 0);
@@ -228,11 +231,97 @@ static void a_reserved_slot_is_kept_and_planned_for(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, apmu_slot_reserve(apmu, evu, 1 + slot), slot);
 	apmu_counter_put(take(test, core_selector(1, 2), 0));
 	try_claim(test, core_selector(1, 5), 0, "test", -EBUSY);
-	apmu_plan_init(apmu, &plan);
+	apmu_plan_init(apmu, &plan, 0);
 	KUNIT_EXPECT_EQ(test, plan_add(&plan, core_selector(1, 5)), -EBUSY);
 
 	apmu_slot_unreserve(apmu, evu, 1);
 	take(test, core_selector(1, 5), 0);
+}
+
+static void a_firm_claim_takes_flexible_counters_before_pinned_ones(struct kunit *test)
+{
+	struct apmu_claim *perf[32];
+
+	for (int i = 0; i < 32; i++) {
+		perf[i] = take(test, nth_selector(i),
+			       APMU_CLAIM_MULTIPLEXED | (i == 20 ? 0 : APMU_CLAIM_PINNED));
+		count(perf[i], 100 + i);
+	}
+	try_claim(test, nth_selector(32), APMU_CLAIM_MULTIPLEXED, "test", -ENOSPC);
+
+	KUNIT_EXPECT_EQ(test, take(test, nth_selector(32), 0)->index, 20);
+	count(perf[20], 1000);
+	KUNIT_EXPECT_TRUE(test, perf[20]->revoked);
+	KUNIT_EXPECT_EQ(test, apmu_counter_total(perf[20]), 120);
+
+	/* Putting a revoked claim leaves the counter to its new owner. */
+	apmu_counter_put(perf[20]);
+	KUNIT_EXPECT_EQ(test, readl(perf[20]->regs + APMU_SEL), 0x9f0f3f);
+
+	for (int i = 1; i < 32; i++)
+		take(test, nth_selector(32 + i), 0);
+	try_claim(test, nth_selector(64), 0, "test", -ENOSPC);
+}
+
+static void perf_cannot_push_firm_claims_onto_the_last_doorbells(struct kunit *test)
+{
+	for (int i = 0; i < 4; i++)
+		take(test, nth_selector(i), APMU_CLAIM_MULTIPLEXED);
+	for (int i = 0; i < 32 - nr_cpu_ids; i++)
+		take(test, nth_selector(4 + i), 0);
+	for (int i = 0; i < nr_cpu_ids; i++)
+		take(test, apmu_select_nothing, APMU_CLAIM_IRQ);
+}
+
+static void a_firm_claim_takes_a_slot_that_only_perf_uses(struct kunit *test)
+{
+	struct apmu *apmu = test->priv;
+	struct apmu_claim *perf[4];
+
+	for (int slot = 0; slot < 4; slot++)
+		perf[slot] = take(test, core_selector(1, 1 + slot), APMU_CLAIM_MULTIPLEXED);
+	take(test, core_selector(1, 1), APMU_CLAIM_PRIVATE);
+	KUNIT_EXPECT_EQ(test, apmu_slot_reserve(apmu, &apmu->units[1], 2), 1);
+
+	take(test, core_selector(1, 5), 0);
+	KUNIT_EXPECT_EQ(test, apmu_slot_reserve(apmu, &apmu->units[1], 6), 3);
+	try_claim(test, core_selector(1, 7), 0, "test", -EBUSY);
+	for (int slot = 0; slot < 4; slot++)
+		KUNIT_EXPECT_EQ(test, perf[slot]->revoked, slot >= 2);
+}
+
+static unsigned int alarms_of(struct apmu *apmu, unsigned int cpu)
+{
+	flush_work(&apmu->counters->settle);
+	return hweight_long(apmu->counters->alarms[cpu].counters);
+}
+
+static void alarms_are_shared_out_and_give_way(struct kunit *test)
+{
+	struct apmu *apmu = test->priv;
+	struct apmu_claim *firm[20];
+	char why[APMU_TEXT_SIZE];
+
+	KUNIT_ASSERT_EQ(test, apmu_alarms_keep(apmu, 0, 100, why), 0);
+	KUNIT_EXPECT_EQ(test, alarms_of(apmu, 0), 28);
+	KUNIT_ASSERT_EQ(test, apmu_alarms_keep(apmu, 1, 100, why), 0);
+	KUNIT_EXPECT_EQ(test, alarms_of(apmu, 0), 14);
+	KUNIT_EXPECT_EQ(test, alarms_of(apmu, 1), 14);
+
+	/* That leaves 12 counters, and counting keeps 4 of them. */
+	for (int i = 0; i < 20; i++)
+		firm[i] = take(test, nth_selector(i), 0);
+	KUNIT_EXPECT_EQ(test, alarms_of(apmu, 0), 4);
+	KUNIT_EXPECT_EQ(test, alarms_of(apmu, 1), 4);
+
+	for (int i = 0; i < 20; i++)
+		apmu_counter_put(firm[i]);
+	KUNIT_EXPECT_EQ(test, alarms_of(apmu, 1), 14);
+
+	apmu_alarms_keep(apmu, 0, 0, why);
+	apmu_alarms_keep(apmu, 1, 0, why);
+	KUNIT_EXPECT_EQ(test, apmu_counters_free(apmu), 32);
+	KUNIT_EXPECT_EQ(test, apmu->counters->routed, 0);
 }
 
 static struct kunit_case counter_cases[] = {
@@ -246,6 +335,10 @@ static struct kunit_case counter_cases[] = {
 	KUNIT_CASE(milestones_have_one_owner_and_end_odd),
 	KUNIT_CASE(a_plan_counts_only_what_multiplexing_cannot_free),
 	KUNIT_CASE(a_reserved_slot_is_kept_and_planned_for),
+	KUNIT_CASE(a_firm_claim_takes_flexible_counters_before_pinned_ones),
+	KUNIT_CASE(perf_cannot_push_firm_claims_onto_the_last_doorbells),
+	KUNIT_CASE(a_firm_claim_takes_a_slot_that_only_perf_uses),
+	KUNIT_CASE(alarms_are_shared_out_and_give_way),
 	{}
 };
 

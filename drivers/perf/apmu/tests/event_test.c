@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Expected register values are written out in hexadecimal, as the hardware reference has them. */
+#include "counter/cover.c"
 #include "counter/event.c"
+#include "counter/raw_event.c"
 #include "fake.h"
 
 #define RAW(event, source, port)	((event) | (source) << 16 | (u64)(port) << 24)
@@ -104,6 +106,12 @@ static struct apmu_event *decode(struct kunit *test, struct apmu_event_config co
 	return event;
 }
 
+/* The SEL register of @event's counter @i, or 0 if it takes fewer. */
+static u32 sel_of(struct kunit *test, const struct apmu_event *event, unsigned int i)
+{
+	return i < event->nr ? apmu_filter_encode(test->priv, &event->selectors[i].filter) : 0;
+}
+
 static void an_event_becomes_these_registers(struct kunit *test)
 {
 	const struct accepted *row = test->param_value;
@@ -111,7 +119,7 @@ static void an_event_becomes_these_registers(struct kunit *test)
 
 	KUNIT_ASSERT_LE(test, event->nr, ARRAY_SIZE(row->sel));
 	for (int i = 0; i < ARRAY_SIZE(row->sel); i++)
-		KUNIT_EXPECT_EQ(test, i < event->nr ? event->selectors[i].sel : 0, row->sel[i]);
+		KUNIT_EXPECT_EQ(test, sel_of(test, event, i), row->sel[i]);
 	for (int i = 0; i < event->nr; i++) {
 		KUNIT_EXPECT_EQ(test, event->selectors[i].info, row->info);
 		KUNIT_EXPECT_EQ(test, event->selectors[i].evu_code, row->evu_code);
@@ -134,7 +142,7 @@ static void a_new_unit_can_be_counted_raw(struct kunit *test)
 	struct apmu *apmu = test->priv;
 
 	apmu->units[10] = (struct apmu_unit){ .kind = APMU_UNIT_OTHER, .port = 10 };
-	KUNIT_EXPECT_EQ(test, decode(test, config)->selectors[0].sel, 0xaf7fdf);
+	KUNIT_EXPECT_EQ(test, sel_of(test, decode(test, config), 0), 0xaf7fdf);
 }
 
 static u64 total_of_four(struct kunit *test, u8 id)
@@ -169,7 +177,41 @@ static void an_event_takes_all_its_counters_or_none(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, apmu_counters_free(test->priv), 3);
 }
 
+/* CPUs 0 to 3 have SPU ports 8 to 5, EVU ports 4 to 1 and Source IDs 3 to 0. */
+static void several_cpus_take_the_fewest_counters(struct kunit *test)
+{
+	static const struct {
+		u8 id;
+		unsigned long cpus;
+		u32 sel[4];
+	} rows[] = {
+		{ APMU_EVENT_MEM_READ, 0x0, {} },
+		{ APMU_EVENT_MEM_READ, 0x1, { 0x9f3f1f } },
+		{ APMU_EVENT_MEM_READ, 0xf, { 0x9f0c1f } },
+		{ APMU_EVENT_MEM_READ, 0x5, { 0x9f1d1f } },
+		{ APMU_EVENT_MEM_READ, 0x6, { 0x9f1f1f, 0x9f2f1f } },
+		{ APMU_EVENT_MEM_WRITE, 0x7, { 0x9f1d2f, 0x9f2f2f } },
+		{ APMU_EVENT_MEM_READ + APMU_EVENT_BYTES, 0x3, { 0x9f2e1f } },
+		{ APMU_EVENT_LLC_READ, 0x7, { 0x6e001f, 0x8f001f } },
+		{ APMU_EVENT_LLC_READ, 0xf, { 0x5d001f, 0x6f001f, 0x8f001f } },
+		{ APMU_EVENT_LLC_READ + APMU_EVENT_BYTES, 0x6, { 0x7f001f, 0x6f001f } },
+		{ APMU_EVENT_CORE + 5, 0x6, { 0x3f0000, 0x2f0000 } },
+	};
+	struct apmu_event *event = decode(test, (struct apmu_event_config){ MEM_READ });
+
+	for (int row = 0; row < ARRAY_SIZE(rows); row++) {
+		struct cpumask cpus = { { rows[row].cpus } };
+
+		KUNIT_ASSERT_EQ(test, apmu_event_cover(test->priv, rows[row].id, &cpus, event), 0);
+		for (int i = 0; i < ARRAY_SIZE(rows[row].sel); i++)
+			KUNIT_EXPECT_EQ_MSG(test, sel_of(test, event, i), rows[row].sel[i],
+					    "row %d", row);
+	}
+	KUNIT_EXPECT_EQ(test, apmu_event_cover(test->priv, 0x40, cpumask_of(0), event), -EINVAL);
+}
+
 static struct kunit_case event_cases[] = {
+	KUNIT_CASE(several_cpus_take_the_fewest_counters),
 	KUNIT_CASE_PARAM(an_event_becomes_these_registers, accepted_gen_params),
 	KUNIT_CASE_PARAM(a_refusal_gives_its_reason, refused_gen_params),
 	KUNIT_CASE(a_new_unit_can_be_counted_raw),

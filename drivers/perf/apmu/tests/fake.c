@@ -22,6 +22,17 @@ static struct apmu_unit *add_unit(struct apmu *apmu, u8 port, enum apmu_unit_kin
 	return &apmu->units[port];
 }
 
+/* The fake has no interrupts, but any may be requested. */
+int apmu_irq_request(struct apmu *apmu, unsigned int counter, unsigned int cpu, const char *name,
+		     void (*handler)(void *data), void *data, char *why)
+{
+	return 0;
+}
+
+void apmu_irq_free(struct apmu *apmu, unsigned int counter)
+{
+}
+
 int apmu_fake_init(struct kunit *test)
 {
 	struct apmu *apmu = zeroed(test, sizeof(*apmu));
