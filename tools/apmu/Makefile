@@ -7,7 +7,8 @@ OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)) workloads.c)
 
 vpath workloads.c ../workloads
 override CPPFLAGS += -I$(TOP)/tools/workloads
-LDLIBS += -lperf -lelf -ljson-c -lm
+# json-c and Jansson have names in common, of which we mean json-c's.
+LDLIBS += -lperf -lelf -ljson-c -ljansson -lm
 
 all: $(O)/apmu
 

@@ -1,35 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* apmu budget: set, show, clear, save and restore memory-bandwidth budgets. */
-#include <ctype.h>
+/* apmu budget: set, run under, show, clear, save and restore memory-bandwidth budgets. */
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "device.h"
 #include "options.h"
+#include "protect.h"
 #include "saved.h"
 #include "setup.h"
 
+#define MAX_PIDS	1024
+/* The driver rounds a budget to hundredths. */
+#define ROUNDING	0.00501
+
 static const char usage[] =
 "Usage: apmu budget set GROUP [OPTION]... [RESOURCE=VALUE]...\n"
+"       apmu budget run GROUP [OPTION]... [RESOURCE=VALUE]... -- COMMAND [ARG]...\n"
 "       apmu budget [show [GROUP]] [--json]\n"
 "       apmu budget clear GROUP | --all\n"
 "       apmu budget save [FILE]\n"
 "       apmu budget restore FILE\n"
-"Limit the memory traffic of groups of CPUs. The group 'default' has the CPUs that\n"
-"no other has. A change applies whole or not at all.\n"
+"Limit the memory traffic of groups of tasks and CPUs. The group 'default' has those\n"
+"that no other has. A change applies whole or not at all.\n"
 "\n"
 "  set       create or change a group\n"
+"    -p, --pid PIDS    move these processes into it, such as 812,813\n"
 "    -C, --cpus CPUS   its CPUs, such as 1-3\n"
 "    -m, --mode MODE   strict, or reclaim to use what other groups leave\n"
 "    -b, --burst TIME  how much unused budget it may save up, such as 500us\n"
 "    ACT=PERCENT       its share of what the memory system sustains\n"
 "    MB=, MBR=, MBW=   MiB/s of DRAM traffic, reads or writes\n"
 "    L3=MASK           the LLC ways that it may fill, in hexadecimal\n"
-"                      A limit is for the CPUs in total; the value 'max' lifts it.\n"
+"                      A limit is for the group in total; the value 'max' lifts it.\n"
+"  run       the same, and then run COMMAND in the group\n"
 "  show      list the groups, their limits and their throttling\n"
 "  clear     delete a group, or lift the limits of 'default'\n"
 "  save      write the whole set-up, calibration included, to FILE or the output\n"
 "  restore   make the set-up that of FILE, or of the input if FILE is '-'\n"
 "\n"
-"Example: apmu budget set bulk --cpus 1-3 ACT=25\n";
+"Examples: apmu budget set bulk --cpus 1-3 ACT=25\n"
+"          apmu budget run backup MB=40 -- tar -cf /mnt/home.tar /home\n";
 
 static const struct column columns[] = {
 	{ "name", "GROUP", true },
@@ -43,32 +55,61 @@ static const struct column columns[] = {
 	{ "burst_us", "BURST us", false },
 	{ "throttle_count", "STALLS", false },
 	{ "throttle_time_us", "STALLED us", false },
+	{ "tasks", "TASKS", false },
 	{}
 };
 
-/* Returns the driver's spelling of a group's name, or NULL. */
-static const char *lookup(const char *name)
+/**
+ * struct request - what "set" or "run" asks for
+ * @name: the group's, as typed
+ * @group: the settings that were given
+ * @changes: whether there are any
+ * @pids: the processes to move into the group
+ * @nr_pids: how many
+ */
+struct request {
+	char *name;
+	json_object *group;
+	bool changes;
+	pid_t pids[MAX_PIDS];
+	size_t nr_pids;
+};
+
+static json_object *groups_of(json_object *setup)
 {
-	json_object *names = resctrl_groups();
-
-	if (resctrl_has_group(name))
-		return name;
-	for (size_t i = 0; i < length_of(names); i++) {
-		const char *known = json_object_get_string(json_object_array_get_idx(names, i));
-
-		if (!strcasecmp(known, name))
-			return known;
-	}
-	return NULL;
+	return json_object_object_get(setup, "groups");
 }
 
-static const char *existing_group(char *typed)
+/*
+ * Another letter case will do if it fits one group alone. It never means the default
+ * group, which would be changed in place of a "Default" that is yet to come or has gone.
+ */
+static json_object *lookup(json_object *setup, char *typed)
 {
-	const char *name = lookup(trim(typed));
+	json_object *groups = groups_of(setup), *found = NULL;
+	json_object *exact = find_group(groups, typed) ?: find_group(groups, trim(typed));
 
-	if (!name)
+	for (size_t i = 0; !exact && i < length_of(groups); i++) {
+		json_object *group = json_object_array_get_idx(groups, i);
+		const char *name = text_of(group, "name");
+
+		if (strcasecmp(name, trim(typed)) || !strcmp(name, DEFAULT_GROUP))
+			continue;
+		if (found)
+			errx(EXIT_FAILURE, "'%s' could mean '%s' or '%s'", trim(typed),
+			     text_of(found, "name"), name);
+		found = group;
+	}
+	return exact ?: found;
+}
+
+static json_object *existing_group(json_object *setup, char *typed)
+{
+	json_object *group = lookup(setup, typed);
+
+	if (!group)
 		errx(EXIT_FAILURE, "there is no group '%s'; see 'apmu budget show'", trim(typed));
-	return name;
+	return group;
 }
 
 /* The next argument that is no option, or NULL. */
@@ -77,43 +118,66 @@ static char *next_argument(int argc, char **argv)
 	return optind < argc ? argv[optind++] : NULL;
 }
 
-static void apply_group(json_object *group, bool prune)
+static void apply_group(json_object *group, unsigned int flags)
 {
 	json_object *change = json_object_new_object();
 
 	append(put(change, "groups", json_object_new_array()), group);
-	apply_setup(change, prune);
+	check(apply_setup(change, flags));
 }
 
 static void add_limit(json_object *limits, char *text)
 {
-	char *resource = trim(strsep(&text, "="));
+	const char *typed = strsep(&text, "="), *resource = resource_name(typed);
 
 	if (!text)
-		usage_error("'%s' is not of the form RESOURCE=VALUE, such as ACT=25", resource);
-	for (char *c = resource; *c; c++)
-		*c = toupper((unsigned char)*c);
+		usage_error("'%s' is not of the form RESOURCE=VALUE, such as ACT=25", typed);
 	if (json_object_object_get(limits, resource))
 		usage_error("%s is given twice", resource);
 	put_text(limits, resource, trim(text));
 }
 
-static void do_set(int argc, char **argv)
+/* Takes what pidof and pgrep print, too. */
+static void add_pids(struct request *request, char *list)
+{
+	size_t before = request->nr_pids;
+
+	for (char *word = strtok(list, ", \t\r\n"); word; word = strtok(NULL, ", \t\r\n")) {
+		if (request->nr_pids == MAX_PIDS)
+			usage_error("--pid takes at most %d processes", MAX_PIDS);
+		request->pids[request->nr_pids++] = parse_number("--pid", word, 1, INT32_MAX);
+	}
+	if (request->nr_pids == before)
+		usage_error("--pid names no process");
+}
+
+/* The group's name is the first word that is no option, and limits are the others. */
+static void add_word(struct request *request, char *word, json_object *limits)
+{
+	if (request->name)
+		add_limit(limits, word);
+	else
+		request->name = word;
+}
+
+static void parse_request(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
+		{ "pid",   required_argument, NULL, 'p' },
 		{ "cpus",  required_argument, NULL, 'C' },
 		{ "mode",  required_argument, NULL, 'm' },
 		{ "burst", required_argument, NULL, 'b' },
 		OPTION_HELP, {}
 	};
 	json_object *group = json_object_new_object(), *limits = json_object_new_object();
-	char *name, *limit;
-	const char *known;
 	uint64_t cpus = 0;
+	char *word;
 	int option;
 
-	while ((option = next_option(argc, argv, "C:m:b:h", options)) != -1) {
-		if (option == 'C')
+	while ((option = next_option(argc, argv, "p:C:m:b:h", options)) != -1) {
+		if (option == 'p')
+			add_pids(request, optarg);
+		else if (option == 'C')
 			cpus |= parse_cpus("--cpus", optarg);
 		else if (option == 'm')
 			put_text(group, "mode", optarg);
@@ -123,45 +187,99 @@ static void do_set(int argc, char **argv)
 	}
 	if (cpus)
 		put_list(group, "cpus", cpus);
-	name = next_argument(argc, argv);
-	if (!name || strchr(name, '='))
-		usage_error("name a group first, as in 'apmu budget set bulk --cpus 1-3 ACT=25'");
-	name = trim(name);
-	while ((limit = next_argument(argc, argv)))
-		add_limit(limits, limit);
-	if (!json_object_object_length(group) && !json_object_object_length(limits))
-		usage_error("there is nothing to set; give a limit such as ACT=25");
+	while ((word = next_argument(argc, argv)))
+		add_word(request, word, limits);
 
-	resctrl_lock();
-	known = lookup(name);
-	if (!known && !cpus)
-		usage_error("there is no group '%s' yet; give its CPUs with --cpus", name);
-	put_text(group, "name", known ?: name);
+	request->changes = json_object_object_length(group) || json_object_object_length(limits);
 	put(group, "limits", limits);
-	apply_group(group, false);
+	request->group = group;
+}
+
+static void move_or_undo(const struct request *request, json_object *before, bool is_new)
+{
+	const char *name = text_of(request->group, "name");
+
+	for (size_t i = 0; i < request->nr_pids; i++) {
+		int result = apmu_budget_move(0, name, request->pids[i]);
+
+		/* A process that has ended since it was checked needs no budget. */
+		if (!result || result == -ESRCH)
+			continue;
+		warnx("%s", apmu_error());
+		if (is_new)
+			check(apmu_budget_delete(0, name));
+		if (request->changes)
+			check(apply_setup(before, 0));
+		exit(EXIT_FAILURE);
+	}
+}
+
+static void carry_out(struct request *request)
+{
+	json_object *before = read_setup();
+	json_object *known = request->name ? lookup(before, request->name) : NULL;
+
+	if (!request->name || (!known && strchr(request->name, '=')))
+		usage_error("name a group first, as in 'apmu budget set bulk --cpus 1-3 ACT=25'");
+	if (!request->changes && !request->nr_pids)
+		usage_error("there is nothing to set; give a limit such as ACT=25");
+	if (!request->changes)
+		known = existing_group(before, request->name);
+	if (!known && !request->nr_pids && !json_object_object_get(request->group, "cpus"))
+		usage_error("there is no group '%s' yet; give it members with --cpus or --pid",
+			    trim(request->name));
+	for (size_t i = 0; i < request->nr_pids; i++)
+		if (kill(request->pids[i], 0) && errno == ESRCH)
+			errx(EXIT_FAILURE, "there is no process %d", request->pids[i]);
+
+	put_text(request->group, "name", known ? text_of(known, "name") : trim(request->name));
+	if (request->changes)
+		apply_group(request->group, 0);
+	move_or_undo(request, before, !known);
+}
+
+static void do_set(int argc, char **argv)
+{
+	static struct request request;
+
+	parse_request(&request, argc, argv);
+	carry_out(&request);
+}
+
+static void do_run(int argc, char **argv)
+{
+	static struct request request = { .nr_pids = 1 };
+	int own = 1;
+
+	while (own < argc && strcmp(argv[own], "--"))
+		own++;
+
+	request.pids[0] = getpid();
+	parse_request(&request, own, argv);
+	if (own + 1 >= argc)
+		usage_error("give a command after '--'");
+	carry_out(&request);
+	execvp(argv[own + 1], argv + own + 1);
+	err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s", argv[own + 1]);
 }
 
 static void do_show(int argc, char **argv)
 {
 	bool json = parse_json_option(argc, argv);
 	char *name = next_argument(argc, argv);
-	json_object *setup, *groups;
+	json_object *setup;
 
 	expect_no_arguments(argc, argv);
-	setup = read_setup();
-	groups = read_groups_with_usage();
+	setup = read_setup_with_usage();
 	if (name) {
-		json_object *group = find_group(groups, existing_group(name));
+		json_object *group = json_object_get(existing_group(setup, name));
 
-		groups = json_object_new_array();
-		append(groups, group);
+		append(put(setup, "groups", json_object_new_array()), group);
 	}
-	put(setup, "groups", groups);
-	put_text(setup, "enforcement", resctrl_read("info", "enforcement"));
 	if (json) {
 		print_json(setup);
 	} else {
-		print_table(groups, columns);
+		print_table(groups_of(setup), columns);
 		print_line("Regulator: %s", text_of(setup, "enforcement"));
 	}
 }
@@ -172,25 +290,25 @@ static void do_clear(int argc, char **argv)
 		{ "all", no_argument, NULL, 'a' },
 		OPTION_HELP, {}
 	};
-	json_object *group = json_object_new_object();
-	const char *name = DEFAULT_GROUP;
+	json_object *group, *lifted = json_object_new_object();
+	char top[] = DEFAULT_GROUP;
 	bool all = false;
 
 	while (next_option(argc, argv, "ah", options) != -1)
 		all = true;
 	if (argc - optind != !all)
 		usage_error("name one group to clear, or give --all");
-	resctrl_lock();
-	if (!all)
-		name = existing_group(argv[optind]);
 
-	if (!strcmp(name, DEFAULT_GROUP)) {
-		put_text(group, "name", name);
-		lift_other_limits(put(group, "limits", json_object_new_object()), true);
-		apply_group(group, all);
-	} else if (!resctrl_write(DEFAULT_GROUP, "delete_group", name)) {
-		errx(EXIT_FAILURE, "%s", resctrl_error());
+	group = existing_group(read_setup(), all ? top : argv[optind]);
+	if (strcmp(text_of(group, "name"), DEFAULT_GROUP)) {
+		check(apmu_budget_delete(0, text_of(group, "name")));
+		return;
 	}
+	put_text(lifted, "name", DEFAULT_GROUP);
+	put_text(lifted, "cache_mode", "shareable");
+	lift_other_limits(put(lifted, "limits", json_object_new_object()),
+			  json_object_object_get(group, "limits"));
+	apply_group(lifted, all ? APMU_BUDGET_REPLACE : 0);
 }
 
 static const char *file_argument(int argc, char **argv)
@@ -209,18 +327,52 @@ static void do_save(int argc, char **argv)
 	const char *path = file_argument(argc, argv);
 	json_object *setup;
 
-	resctrl_lock();
 	setup = read_setup();
+	put(setup, "protect", read_protect());
 	save_setup(setup, path ?: "-");
+}
+
+static void report_raised(const char *owner, json_object *wanted, json_object *got)
+{
+	json_object_iter limit;
+
+	if (!wanted)
+		return;
+	json_object_object_foreachC(wanted, limit) {
+		double asked = strtod(json_object_get_string(limit.val), NULL);
+
+		if (strcmp(limit.key, "L3") && asked &&
+		    strtod(text_of(got, limit.key), NULL) > asked + ROUNDING)
+			warnx("%s: %s=%g cannot hold on this machine, so it is %s, the least that can",
+			      owner, limit.key, asked, text_of(got, limit.key));
+	}
+}
+
+static void report_floors(json_object *wanted)
+{
+	json_object *got = read_setup();
+
+	report_raised("global_limit", json_object_object_get(wanted, "global_limit"),
+		      json_object_object_get(got, "global_limit"));
+	for (size_t i = 0; i < length_of(groups_of(wanted)); i++) {
+		json_object *group = json_object_array_get_idx(groups_of(wanted), i);
+		const char *name = text_of(group, "name");
+
+		report_raised(name, json_object_object_get(group, "limits"),
+			      json_object_object_get(find_group(groups_of(got), name), "limits"));
+	}
 }
 
 static void do_restore(int argc, char **argv)
 {
 	const char *path = file_argument(argc, argv);
+	json_object *setup;
 
 	if (!path)
 		usage_error("name the file to restore");
-	apply_setup(load_setup(path), true);
+	setup = load_setup(path);
+	restore_with_protect(setup);
+	report_floors(setup);
 }
 
 static int budget_main(int argc, char **argv)
@@ -229,8 +381,8 @@ static int budget_main(int argc, char **argv)
 		const char *name;
 		void (*run)(int argc, char **argv);
 	} actions[] = {
-		{ "set", do_set }, { "show", do_show }, { "clear", do_clear },
-		{ "save", do_save }, { "restore", do_restore },
+		{ "set", do_set }, { "run", do_run }, { "show", do_show },
+		{ "clear", do_clear }, { "save", do_save }, { "restore", do_restore },
 	};
 
 	if (argc < 2 || argv[1][0] == '-') {
@@ -244,12 +396,12 @@ static int budget_main(int argc, char **argv)
 			return EXIT_SUCCESS;
 		}
 	}
-	usage_error("'%s' is none of set, show, clear, save and restore", argv[1]);
+	usage_error("'%s' is none of set, run, show, clear, save and restore", argv[1]);
 }
 
 const struct verb budget_verb = {
 	.name = "budget",
-	.summary = "set, show, clear, save and restore bandwidth budgets",
+	.summary = "set, run under, show, clear, save and restore bandwidth budgets",
 	.usage = usage,
 	.main = budget_main,
 };

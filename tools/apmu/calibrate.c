@@ -59,11 +59,11 @@ static const struct column columns[] = {
 /* Throttled or partitioned stressors would measure the budgets instead of the machine. */
 static void check_unregulated(void)
 {
-	json_object *groups = read_groups_with_usage();
-	const char *all_ways = strdup(resctrl_read("info/L3", "cbm_mask"));
+	json_object *groups = json_object_object_get(read_setup(), "groups");
+	const char *all_ways = strdup(resctrl_read(NULL, "info/L3/cbm_mask"));
 	struct apmu_policy_status status = {};
 
-	if (strcmp(resctrl_read("info", "enforcement"), "idle"))
+	if (strcmp(resctrl_read(NULL, "info/enforcement"), "idle"))
 		errx(EXIT_FAILURE, "budgets are set; 'apmu budget clear --all' lifts them");
 	for (size_t i = 0; *all_ways && i < length_of(groups); i++)
 		if (strcmp(text_of(json_object_array_get_idx(groups, i), "/limits/L3"), all_ways))
@@ -215,7 +215,6 @@ static int calibrate_main(int argc, char **argv)
 	expect_no_arguments(argc, argv);
 	if (ns < NS_PER_MS)
 		usage_error("--time is at least 1ms");
-	resctrl_lock();
 	check_unregulated();
 
 	for (int i = 0; i < NR_WEIGHTS; i++)
@@ -237,7 +236,7 @@ static int calibrate_main(int argc, char **argv)
 	put(report, "calibration", fit(counts));
 	put(report, "applied", json_object_new_boolean(apply));
 	if (apply)
-		apply_setup(report, false);
+		check(apply_setup(report, 0));
 	if (json)
 		print_json(report);
 	else

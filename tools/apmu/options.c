@@ -124,7 +124,7 @@ bool scan_cpus(const char *text, uint64_t *mask)
 		if (!rest || (*rest && *rest != ',') || first > last || last >= MAX_CPUS)
 			return false;
 		cpus |= (2ULL << last) - (1ULL << first);
-	} while (*rest++);
+	} while (*rest++ && rest[strspn(rest, SPACES)]);
 	*mask = cpus;
 	return true;
 }

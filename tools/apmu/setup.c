@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
-#include <signal.h>
+#include <errno.h>
 #include <string.h>
 
+#include "device.h"
 #include "setup.h"
-#include "verb.h"
 
-#define CALIBRATION	"info/ACT"
+#define CALIBRATION	"info/ACT/"
 
 const char * const calibration_keys[] = {
 	[LLC_READ] = "weight_llc_read",
@@ -16,6 +16,41 @@ const char * const calibration_keys[] = {
 	[SUSTAINABLE_RATE] = "sustainable_rate",
 	NULL
 };
+
+enum shape { TEXT, NUMBER, LIMITS };
+
+/* A member of the JSON, and the driver's file that holds it. */
+struct setting {
+	const char *key;
+	const char *file;
+	enum shape shape;
+};
+
+static const struct setting global_settings[] = {
+	{ "period_cycles", "info/period_cycles", NUMBER },
+	{ "global_limit", "info/global_limit", LIMITS },
+	{}
+};
+
+static const struct setting group_settings[] = {
+	{ "cpus", "cpus_list", TEXT },
+	{ "mode", "budget_mode", TEXT },
+	{ "cache_mode", "mode", TEXT },
+	{ "burst_us", "burst_us", NUMBER },
+	{ "limits", "schemata", LIMITS },
+	{}
+};
+
+const char *resctrl_read(const char *group, const char *file)
+{
+	static char *text;
+
+	free(text);
+	text = apmu_budget_read(0, group, file);
+	if (!text && (errno == ENOENT || errno == ENODEV))
+		return "";
+	return check_pointer(text);
+}
 
 /* A number keeps the driver's spelling. Anything else, such as "max", is a string. */
 static json_object *new_value(const char *text)
@@ -27,130 +62,164 @@ static json_object *new_value(const char *text)
 	return json_object_new_uint64(strtoull(text, NULL, 10));
 }
 
-static json_object *read_limits(const char *group, const char *file)
+static json_object *object_at(json_object *parent, const char *key)
 {
-	const char *text = resctrl_read(group, file);
-	json_object *limits = json_object_new_object();
-	char name[16], value[32];
-	int used;
-
-	for (; sscanf(text, " %15[^:]:0=%31s%n", name, value, &used) == 2; text += used)
-		put(limits, name,
-		    strcmp(name, "L3") ? new_value(value) : json_object_new_string(value));
-	return limits;
+	return json_object_object_get(parent, key) ?: put(parent, key, json_object_new_object());
 }
 
-static void add_usage(json_object *group, const char *name)
+/* @line is such as "MB:0=40". */
+static void read_limit(json_object *limits, char *line)
 {
-	json_object *bytes = new_value(resctrl_read(name, "mon_data/mon_L3_00/mbm_total_bytes"));
+	const char *resource = strsep(&line, ":"), *value = line + strlen("0=");
 
-	if (json_object_is_type(bytes, json_type_string)) {
-		json_object_put(bytes);
-		bytes = NULL;
+	put(limits, resource,
+	    strcmp(resource, "L3") ? new_value(value) : json_object_new_string(value));
+}
+
+static void read_setting(json_object *object, const struct setting *setting, const char *file,
+			 char *value)
+{
+	while (setting->key && strcmp(setting->file, file))
+		setting++;
+	if (!setting->key)
+		return;
+
+	if (setting->shape == LIMITS)
+		read_limit(object_at(object, setting->key), value);
+	else if (setting->shape == NUMBER)
+		put(object, setting->key, new_value(value));
+	else
+		put_text(object, setting->key, value);
+}
+
+/* The driver writes a byte that could be mistaken as a backslash and three octal digits. */
+static char *unescape(char *name)
+{
+	char *to = name;
+
+	for (const char *from = name; *from; from++) {
+		if (*from == '\\') {
+			*to++ = (from[1] - '0') * 64 + (from[2] - '0') * 8 + (from[3] - '0');
+			from += 3;
+		} else {
+			*to++ = *from;
+		}
 	}
-	put(group, "mbm_total_bytes", bytes);
-	put(group, "throttle_count", new_value(resctrl_read(name, "throttle_count")));
-	put(group, "throttle_time_us", new_value(resctrl_read(name, "throttle_time_us")));
+	*to = '\0';
+	return name;
 }
 
-static json_object *read_groups(bool with_usage)
+static json_object *group_at(json_object *groups, const char *name)
 {
-	json_object *names = resctrl_groups(), *groups = json_object_new_array();
+	json_object *group = find_group(groups, name);
 
-	for (size_t i = 0; i < length_of(names); i++) {
-		const char *name = json_object_get_string(json_object_array_get_idx(names, i));
-		json_object *group = json_object_new_object();
-
+	if (!group) {
+		group = append(groups, json_object_new_object());
 		put_text(group, "name", name);
-		/* The default group's CPUs are no setting, but whatever the others leave. */
-		if (with_usage || strcmp(name, DEFAULT_GROUP))
-			put_text(group, "cpus", resctrl_read(name, "cpus_list"));
-		put_text(group, "mode", resctrl_read(name, "budget_mode"));
-		put(group, "burst_us", new_value(resctrl_read(name, "burst_us")));
-		put(group, "limits", read_limits(name, "schemata"));
-		if (with_usage)
-			add_usage(group, name);
-
-		if (resctrl_has_group(name))
-			append(groups, group);
-		else
-			json_object_put(group);
 	}
-	json_object_put(names);
-	return groups;
+	return group;
 }
 
-json_object *read_groups_with_usage(void)
+static int compare_groups(const void *a, const void *b)
 {
-	return read_groups(true);
-}
+	const char *first = text_of(*(json_object **)a, "name");
+	const char *second = text_of(*(json_object **)b, "name");
 
-json_object *read_calibration(void)
-{
-	json_object *calibration = json_object_new_object();
-
-	for (const char * const *key = calibration_keys; *key; key++)
-		put(calibration, *key, new_value(resctrl_read(CALIBRATION, *key)));
-	return calibration;
+	return !strcmp(second, DEFAULT_GROUP) - !strcmp(first, DEFAULT_GROUP) ?:
+	       strcmp(first, second);
 }
 
 json_object *read_setup(void)
 {
-	json_object *setup = json_object_new_object();
+	char *text = check_pointer(apmu_budget_read(0, NULL, "info/setup")), *rest = text, *value;
+	json_object *setup = json_object_new_object(), *groups = json_object_new_array();
 
-	put(setup, "period_cycles", new_value(resctrl_read("info", "period_cycles")));
-	put(setup, "global_limit", read_limits("info", "global_limit"));
-	put(setup, "calibration", read_calibration());
-	put(setup, "groups", read_groups(false));
+	while ((value = strsep(&rest, "\n"))) {
+		char *path = strsep(&value, " ");
+
+		if (!value)
+			continue;
+		if (!strncmp(path, CALIBRATION, strlen(CALIBRATION))) {
+			put(object_at(setup, "calibration"), path + strlen(CALIBRATION),
+			    new_value(value));
+		} else if (!strncmp(path, "info/", strlen("info/"))) {
+			read_setting(setup, global_settings, path, value);
+		} else {
+			json_object *group = group_at(groups, unescape(strsep(&path, "/")));
+
+			read_setting(group, group_settings, path, value);
+		}
+	}
+	free(text);
+	json_object_array_sort(put(setup, "groups", groups), compare_groups);
 	return setup;
 }
 
-json_object *find_group(json_object *groups, const char *name)
+json_object *read_calibration(void)
 {
-	for (size_t i = 0; i < length_of(groups); i++) {
-		json_object *group = json_object_array_get_idx(groups, i);
+	json_object *setup = read_setup();
+	json_object *calibration = json_object_get(json_object_object_get(setup, "calibration"));
 
-		if (!strcmp(text_of(group, "name"), name))
-			return group;
-	}
-	return NULL;
+	json_object_put(setup);
+	return calibration;
 }
 
-void lift_other_limits(json_object *limits, bool of_group)
+/* What is "Unavailable" becomes null. */
+static void put_count(json_object *group, const char *directory, const char *file)
 {
-	json_object *all = of_group ? read_limits(DEFAULT_GROUP, "schemata") :
-				      read_limits("info", "global_limit");
-	json_object_iter resource, given;
+	const char *text;
+	char path[64];
 
-	json_object_object_foreachC(all, resource) {
-		bool named = false;
-
-		json_object_object_foreachC(limits, given)
-			named |= !strcasecmp(given.key, resource.key);
-		if (!named)
-			put_text(limits, resource.key, "max");
-	}
-	json_object_put(all);
+	snprintf(path, sizeof(path), "%s%s", directory, file);
+	text = resctrl_read(text_of(group, "name"), path);
+	put(group, file, isdigit((unsigned char)*text) ? new_value(text) : NULL);
 }
 
-/**
- * struct pass - one series of writes
- * @undoing: go on after a refusal, to put back as much as can be
- * @refusal: the first one, or empty
- */
-struct pass {
-	bool undoing;
-	char refusal[3 * APMU_TEXT_SIZE];
-};
-
-/* @what tells the user which part was refused. A NULL @text writes nothing. */
-static void write_text(struct pass *pass, const char *what, const char *group, const char *file,
-		       const char *text)
+static size_t count_lines(const char *text)
 {
-	if (!text || (pass->refusal[0] && !pass->undoing) || resctrl_write(group, file, text))
-		return;
-	if (!pass->refusal[0])
-		snprintf(pass->refusal, sizeof(pass->refusal), "%.40s: %s", what, resctrl_error());
+	size_t lines = !!*text;
+
+	while (*text)
+		lines += *text++ == '\n';
+	return lines;
+}
+
+static void add_usage(json_object *group)
+{
+	const char *name = text_of(group, "name");
+
+	/* The default group's CPUs and tasks are no settings, but whatever the others leave. */
+	if (!strcmp(name, DEFAULT_GROUP))
+		put_text(group, "cpus", resctrl_read(name, "cpus_list"));
+	else
+		put_number(group, "tasks", count_lines(resctrl_read(name, "tasks")));
+	put_count(group, "mon_data/mon_L3_00/", "mbm_total_bytes");
+	put_count(group, "", "throttle_count");
+	put_count(group, "", "throttle_time_us");
+}
+
+/* The driver's "idle" is about budgets alone, and a policy such as protect stalls CPUs too. */
+static void add_enforcement(json_object *setup)
+{
+	char text[2 * APMU_TEXT_SIZE];
+	const char *cpus = resctrl_read(NULL, "info/policy_cpus_list");
+
+	snprintf(text, sizeof(text), "no budget, but a policy may stall CPUs %s", cpus);
+	put_text(setup, "policy_cpus", cpus);
+	put_text(setup, "enforcement", resctrl_read(NULL, "info/enforcement"));
+	if (strcmp(text_of(setup, "policy_cpus"), "-") &&
+	    !strcmp(text_of(setup, "enforcement"), "idle"))
+		put_text(setup, "enforcement", text);
+}
+
+json_object *read_setup_with_usage(void)
+{
+	json_object *setup = read_setup(), *groups = json_object_object_get(setup, "groups");
+
+	for (size_t i = 0; i < length_of(groups); i++)
+		add_usage(json_object_array_get_idx(groups, i));
+	add_enforcement(setup);
+	return setup;
 }
 
 static const char *member(json_object *object, const char *key)
@@ -158,117 +227,100 @@ static const char *member(json_object *object, const char *key)
 	return json_object_get_string(json_object_object_get(object, key));
 }
 
-static void write_limits(struct pass *pass, const char *what, const char *group, const char *file,
+json_object *find_group(json_object *groups, const char *name)
+{
+	for (size_t i = 0; i < length_of(groups); i++) {
+		json_object *group = json_object_array_get_idx(groups, i);
+
+		if (!strcmp(member(group, "name") ?: "", name))
+			return group;
+	}
+	return NULL;
+}
+
+const char *resource_name(const char *typed)
+{
+	static char name[48];
+	size_t length = 0;
+
+	for (; *typed && length < sizeof(name) - 1; typed++)
+		if (!isspace((unsigned char)*typed))
+			name[length++] = toupper((unsigned char)*typed);
+	if (length > 2 && !strncmp(name + length - 2, ":0", 2))
+		length -= 2;
+	name[length] = '\0';
+	return name;
+}
+
+void lift_other_limits(json_object *limits, json_object *all)
+{
+	json_object_iter resource;
+
+	json_object_object_foreachC(all, resource)
+		if (!json_object_object_get(limits, resource.key))
+			put_text(limits, resource.key, "max");
+}
+
+static void stage_limits(struct apmu_budget_change *change, const char *group, const char *file,
 			 json_object *limits)
 {
 	json_object_iter limit;
-	FILE *lines;
-	size_t size;
-	char *text;
+	char *line;
 
-	if (!limits || !json_object_object_length(limits))
-		return;
-	lines = open_memstream(&text, &size);
-	if (!lines)
-		err(EXIT_FAILURE, NULL);
-	json_object_object_foreachC(limits, limit)
-		fprintf(lines, "%s%s=%s\n", limit.key, strchr(limit.key, ':') ? "" : ":0",
-			json_object_get_string(limit.val));
-	fclose(lines);
-	write_text(pass, what, group, file, text);
-	free(text);
-}
-
-static void write_calibration(struct pass *pass, json_object *calibration)
-{
-	/* The zeroes go last, as the weights may at no moment all be 0. */
-	for (int zeroes = 0; zeroes < 2; zeroes++) {
-		for (const char * const *key = calibration_keys; *key; key++) {
-			const char *text = member(calibration, *key);
-
-			if (text && (strtod(text, NULL) == 0) == zeroes)
-				write_text(pass, *key, CALIBRATION, *key, text);
-		}
+	json_object_object_foreachC(limits, limit) {
+		if (asprintf(&line, "%s%s=%s", limit.key, strchr(limit.key, ':') ? "" : ":0",
+			     json_object_get_string(limit.val)) < 0)
+			err(EXIT_FAILURE, NULL);
+		apmu_budget_stage(change, group, file, line);
+		free(line);
 	}
 }
 
-/* The CPUs come last, so that they never run under half of the settings. */
-static void write_group(struct pass *pass, json_object *group)
+static void stage_settings(struct apmu_budget_change *change, const char *group,
+			   json_object *object, const struct setting *setting)
 {
-	const char *name = member(group, "name");
+	for (; setting->key; setting++) {
+		json_object *value = json_object_object_get(object, setting->key);
 
-	if (!resctrl_has_group(name))
-		write_text(pass, name, DEFAULT_GROUP, "new_group", name);
-	write_text(pass, name, name, "budget_mode", member(group, "mode"));
-	write_text(pass, name, name, "burst_us", member(group, "burst_us"));
-	write_limits(pass, name, name, "schemata", json_object_object_get(group, "limits"));
-	write_text(pass, name, name, "cpus_list", member(group, "cpus"));
-}
-
-/* Deletes the groups that @wanted lacks, until no more than @keep of them are left. */
-static void prune_groups(struct pass *pass, json_object *wanted, size_t keep)
-{
-	json_object *names = resctrl_groups();
-
-	for (size_t i = 1; i < length_of(names); i++) {
-		const char *name = json_object_get_string(json_object_array_get_idx(names, i));
-
-		if (find_group(wanted, name))
-			continue;
-		if (keep)
-			keep--;
-		else
-			write_text(pass, name, DEFAULT_GROUP, "delete_group", name);
+		if (value && setting->shape == LIMITS)
+			stage_limits(change, group, setting->file, value);
+		else if (value)
+			apmu_budget_stage(change, group, setting->file,
+					  json_object_get_string(value));
 	}
-	json_object_put(names);
 }
 
-static void write_setup(struct pass *pass, json_object *change, bool prune)
+static void stage_calibration(struct apmu_budget_change *change, json_object *calibration)
 {
-	json_object *groups = json_object_object_get(change, "groups");
+	for (const char * const *key = calibration_keys; *key; key++) {
+		char path[64];
+
+		snprintf(path, sizeof(path), CALIBRATION "%s", *key);
+		if (member(calibration, *key))
+			apmu_budget_stage(change, NULL, path, member(calibration, *key));
+	}
+}
+
+static void stage_group(struct apmu_budget_change *change, json_object *group)
+{
+	apmu_budget_stage(change, member(group, "name"), NULL, NULL);
+	stage_settings(change, member(group, "name"), group, group_settings);
+}
+
+int apply_setup(json_object *setup, unsigned int flags)
+{
+	json_object *groups = json_object_object_get(setup, "groups");
 	json_object *top = find_group(groups, DEFAULT_GROUP);
-	size_t room = strtoul(resctrl_read("info", "max_groups"), NULL, 10);
-	size_t needed = length_of(groups) - !!top;
+	struct apmu_budget_change *change = apmu_budget_begin();
 
-	if (needed > room) {
-		snprintf(pass->refusal, sizeof(pass->refusal), "There can be at most %zu groups.",
-			 room);
-		return;
-	}
-	write_text(pass, "period_cycles", "info", "period_cycles", member(change, "period_cycles"));
-	write_calibration(pass, json_object_object_get(change, "calibration"));
-	write_limits(pass, "global_limit", "info", "global_limit",
-		     json_object_object_get(change, "global_limit"));
+	stage_settings(change, NULL, setup, global_settings);
+	stage_calibration(change, json_object_object_get(setup, "calibration"));
 
-	/* Old groups go as late as they can: a refusal then spares them and their counts. */
-	if (prune)
-		prune_groups(pass, groups, room - needed);
+	/* The default group cannot give up a CPU, so the others take theirs first. */
 	for (size_t i = 0; i < length_of(groups); i++)
 		if (json_object_array_get_idx(groups, i) != top)
-			write_group(pass, json_object_array_get_idx(groups, i));
+			stage_group(change, json_object_array_get_idx(groups, i));
 	if (top)
-		write_group(pass, top);
-	if (prune)
-		prune_groups(pass, groups, 0);
-}
-
-void apply_setup(json_object *change, bool prune)
-{
-	struct pass forward = {}, back = { .undoing = true };
-	json_object *before;
-	sigset_t all, mask;
-
-	resctrl_lock();
-	before = read_setup();
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &mask);
-	write_setup(&forward, change, prune);
-	if (forward.refusal[0]) {
-		if (!json_object_equal(before, read_setup()))
-			write_setup(&back, before, true);
-		if (!json_object_equal(before, read_setup()))
-			warnx("the earlier set-up could not be put back: %s", back.refusal);
-		errx(EXIT_FAILURE, "%s", forward.refusal);
-	}
-	sigprocmask(SIG_SETMASK, &mask, NULL);
+		stage_group(change, top);
+	return apmu_budget_commit(0, change, flags);
 }

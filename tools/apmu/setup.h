@@ -6,26 +6,36 @@
 #ifndef APMU_SETUP_H
 #define APMU_SETUP_H
 
-#include "resctrl.h"
+#include "output.h"
+
+#define DEFAULT_GROUP	APMU_DEFAULT_GROUP_NAME
 
 enum { LLC_READ, LLC_WRITE, MEM_READ, MEM_WRITE, NR_WEIGHTS, SUSTAINABLE_RATE = NR_WEIGHTS };
 
 /* The members of "calibration", in that order, and then NULL. */
 extern const char * const calibration_keys[];
 
+/*
+ * As apmu_budget_read(). The text is valid until the next call. It is empty if the
+ * file does not exist, as when its group has just been deleted.
+ */
+const char *resctrl_read(const char *group, const char *file);
+
+/* All of it as it was at one moment. The default group comes first, and the others by name. */
 json_object *read_setup(void);
 json_object *read_calibration(void);
-/* Every group's settings, and what it has used and suffered. */
-json_object *read_groups_with_usage(void);
+/* The same, with what each group has used and suffered, and "enforcement". */
+json_object *read_setup_with_usage(void);
 json_object *find_group(json_object *groups, const char *name);
-/* Adds "max" for each resource that @limits does not name. L3 is among them for a group. */
-void lift_other_limits(json_object *limits, bool of_group);
+/* The driver's spelling of such as " mb : 0", until the next call. */
+const char *resource_name(const char *typed);
+/* Adds "max" for each resource of @all that @limits does not name. */
+void lift_other_limits(json_object *limits, json_object *all);
 
 /*
- * Writes what @change holds, creating groups as needed. With @prune, groups
- * that it lacks are deleted. If the driver refuses any of it, this puts
- * everything back and exits.
+ * Puts what @change holds in force in one step, creating groups as needed. @flags
+ * and the result are those of apmu_budget_commit().
  */
-void apply_setup(json_object *change, bool prune);
+int apply_setup(json_object *change, unsigned int flags);
 
 #endif
