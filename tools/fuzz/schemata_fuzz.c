@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Feeds the driver's schemata parser, and checks what it promises of any text. */
-#include "budget/schemata.c"
+#include "budget/limits.c"
+#include "resctrl/schemata.c"
 
 static const struct apmu_schemata_limits limits = {
 	.budgets = {

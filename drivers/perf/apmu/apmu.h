@@ -13,7 +13,7 @@
  *	apmu_resctrl.lock
  *	apmu_policies.lock
  *	apmu_ring.read_lock
- *	apmu_throttle.lock
+ *	apmu_stall.lock
  *	the CPU hotplug lock
  *	perf's context mutexes
  *	apmu_task_pmu.lock
@@ -40,6 +40,7 @@
 
 #include "hw/regs.h"
 
+struct apmu_budgets;
 struct apmu_counters;
 struct apmu_follow;
 struct apmu_housekeeping;
@@ -47,7 +48,7 @@ struct apmu_irqs;
 struct apmu_llc;
 struct apmu_perf;
 struct apmu_policies;
-struct apmu_throttle;
+struct apmu_stall;
 struct apmu_variant;
 struct device;
 
@@ -116,8 +117,9 @@ struct apmu_core {
  * @follow: private to the events that follow a thread
  * @irqs: private to the interrupt layer
  * @policies: private to the policy layer
- * @throttle: private to the throttle handler
  * @perf: private to the perf layer
+ * @stall: private to the stall layer
+ * @budgets: private to the budget layer
  */
 struct apmu {
 	struct device *dev;
@@ -141,8 +143,9 @@ struct apmu {
 	struct apmu_follow *follow;
 	struct apmu_irqs *irqs;
 	struct apmu_policies *policies;
-	struct apmu_throttle *throttle;
 	struct apmu_perf *perf;
+	struct apmu_stall *stall;
+	struct apmu_budgets *budgets;
 };
 
 #endif /* APMU_H */

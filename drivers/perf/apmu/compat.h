@@ -3,6 +3,7 @@
 #ifndef APMU_COMPAT_H
 #define APMU_COMPAT_H
 
+#include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/perf_event.h>
 #include <linux/version.h>
@@ -103,5 +104,45 @@ static inline u64 apmu_perf_later_configs(const struct perf_event_attr *attr)
 	return attr->config3 | attr->config4;
 #endif
 }
+
+#if APMU_KERNEL_BEFORE(6, 3)
+#define mnt_idmap user_namespace
+#endif
+
+#if APMU_KERNEL_BEFORE(6, 6)
+static inline void apmu_inode_init_ts(struct inode *inode)
+{
+	inode->i_atime = current_time(inode);
+	inode->i_mtime = inode->i_atime;
+	inode->i_ctime = inode->i_atime;
+}
+
+#define simple_inode_init_ts apmu_inode_init_ts
+#endif
+
+/* The arguments of d_revalidate() before the dentry. */
+#if APMU_KERNEL_BEFORE(6, 14)
+#define APMU_REVALIDATE_PARENT
+#else
+#define APMU_REVALIDATE_PARENT	struct inode *parent, const struct qstr *name,
+#endif
+
+#if APMU_KERNEL_BEFORE(6, 15)
+#define APMU_MKDIR_TYPE		int
+#define apmu_mkdir_result(err)	(err)
+#else
+#define APMU_MKDIR_TYPE		struct dentry *
+#define apmu_mkdir_result(err)	ERR_PTR(err)
+#endif
+
+#if APMU_KERNEL_BEFORE(6, 16)
+#define APMU_BIN_CONST
+#else
+#define APMU_BIN_CONST		const
+#endif
+
+#if APMU_KERNEL_BEFORE(6, 17)
+#define set_default_d_op(sb, operations)	((sb)->s_d_op = (operations))
+#endif
 
 #endif /* APMU_COMPAT_H */

@@ -8,6 +8,7 @@
 #include <linux/platform_device.h>
 #include <linux/sizes.h>
 
+#include "budget/budget.h"
 #include "counter/counter.h"
 #include "dev/dev.h"
 #include "hw/hw.h"
@@ -117,10 +118,11 @@ static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
 	apmu_llc_cover_dram,
 	apmu_reset_hardware,
 	apmu_counters_init,
-	apmu_throttle_init,
+	apmu_stall_init,
 	apmu_follow_init,
 	apmu_policies_init,
 	apmu_hotplug_init,
+	apmu_budgets_init,
 	apmu_perf_init,
 	apmu_cdev_init,
 	apmu_resctrl_init,

@@ -1,105 +1,185 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Enforces the budgets in sysfs. The driver loads it and writes its tables. */
-#pragma GCC optimize("O2")
-
+/* Enforces the budgets. The driver loads it and writes its tables: see fw/regulator.h. */
+#define APMU_UNVERIFIED
 #include <apmu/policy.h>
 
 #include "fw/regulator.h"
 
 #define unlikely(x)	__builtin_expect(!!(x), 0)
+#define noinline	__attribute__((__noinline__))
+#define always_inline	inline __attribute__((__always_inline__))
+#define fast		__attribute__((__optimize__("O2")))
+
+/* Relinking when this bit of the time changes keeps an unused bucket's time from wrapping. */
+#define SWEEP_SHIFT	28
+
+static inline uint32_t read_register(uint32_t address)
+{
+	uint32_t value;
+
+	__asm__ __volatile__("lw %0, 0(%1)" : "=r"(value) : "r"(address));
+	return value;
+}
+
+static inline uint32_t read_time(const struct apmu_regulator_state *state)
+{
+	return read_register(state->timer) * APMU_REGULATOR_SCALE;
+}
 
 /* Leaves few values live, so that they fit the registers of compressed instructions. */
-static inline uint32_t add_term(uint32_t sum, const struct apmu_regulator_row *row, int i)
+static inline uint32_t add_term(uint32_t sum, const struct apmu_regulator_bucket *bucket,
+				const uint32_t *counters, int term)
 {
-	sum += apmu_counter_read(row->terms[i].counter) * row->terms[i].cost;
+	sum += apmu_counter_read(counters[term]) * bucket->costs[term];
 	__asm__ __volatile__("" : "+r"(sum));
 	return sum;
 }
 
-static inline uint32_t add_three_terms(uint32_t sum, const struct apmu_regulator_row *row)
+static inline uint32_t add_fast_terms(uint32_t sum, const struct apmu_regulator_bucket *bucket,
+				      const uint32_t *counters)
 {
-	return add_term(add_term(add_term(sum, row, 0), row, 1), row, 2);
+	return add_term(add_term(add_term(sum, bucket, counters, 0), bucket, counters, 1), bucket,
+			counters, 2);
 }
 
-/* A taken branch costs 6 cycles, so the longest path, a bucket that holds, takes none. */
-static inline uint32_t check_bucket(struct apmu_regulator_row *row, uint32_t sum, uint32_t held)
+static always_inline uint32_t weigh(const struct apmu_regulator_table *table,
+				    const struct apmu_regulator_bucket *bucket)
 {
-	int32_t level = sum - row->base;
+	const uint32_t *counters = table->sources[0];
+	uint32_t sum = 0;
 
-	if (unlikely(level <= row->limit)) {
-		row->limit = row->burst;
-		if (level < 0)
-			row->base = sum;
-		return held;
+	for (uint32_t sources = bucket->members >> APMU_REGULATOR_SOURCE_SHIFT; sources;
+	     sources >>= 1, counters += APMU_REGULATOR_TERMS)
+		if (sources & 1)
+			sum = add_term(add_fast_terms(sum, bucket, counters), bucket, counters, 3);
+
+	return sum;
+}
+
+/* Gives @bucket other members, and leaves its debt as it is. */
+static inline void regroup(const struct apmu_regulator_table *table,
+			   struct apmu_regulator_bucket *bucket, uint32_t members)
+{
+	uint32_t sources = members >> APMU_REGULATOR_SOURCE_SHIFT;
+	const uint32_t *counters = table->sources[0];
+
+	if ((members ^ bucket->members) >> APMU_REGULATOR_SOURCE_SHIFT) {
+		/* Twice through one copy of weigh(): take the old sum off, then add the new. */
+		for (int32_t sign = -1; sign <= 1; sign += 2) {
+			bucket->base += sign * weigh(table, bucket);
+			bucket->members = members;
+			__asm__("" : "+r"(sign));
+		}
+
+		for (; sources && !(sources & 1); sources >>= 1)
+			counters += APMU_REGULATOR_TERMS;
+		bucket->counters[0] = counters[0];
+		bucket->counters[1] = counters[1];
+		bucket->counters[2] = counters[2];
+		bucket->limit = sources == 1 && !bucket->costs[3] ? bucket->burst : INT32_MIN;
 	}
+	bucket->members = members;
+}
+
+static noinline void relink(struct apmu_regulator_state *state)
+{
+	struct apmu_regulator_table *table = (void *)state->table;
+	struct apmu_regulator_bucket *bucket = table->buckets;
+	uint32_t members[APMU_REGULATOR_GLOBAL_GROUP + 1];
+	uint32_t *link = &state->first, now = read_time(state);
+
+	for (int group = 0; group < APMU_REGULATOR_GLOBAL_GROUP; group++)
+		__asm__ __volatile__("sw zero, %0" : "=m"(members[group]));
+	members[APMU_REGULATOR_GLOBAL_GROUP] = table->global_members;
+	for (struct apmu_regulator_cpu *cpu = table->cpus; cpu->group_register; cpu++) {
+		uint32_t value = read_register(cpu->group_register), own = cpu->members;
+
+		if (value & APMU_REGULATOR_IDLE)
+			own = own >> APMU_REGULATOR_SOURCE_SHIFT << APMU_REGULATOR_SOURCE_SHIFT;
+		members[value & ~APMU_REGULATOR_IDLE] |= own;
+	}
+
+	for (uint32_t left = table->nr_buckets; left; left--, bucket++) {
+		regroup(table, bucket, members[bucket->group]);
+		if (bucket->members) {
+			*link = (uint32_t)bucket;
+			link = &bucket->next;
+			continue;
+		}
+		if ((int32_t)(-bucket->base - now) < 0)
+			bucket->base = -now;
+		bucket->paid = -bucket->base;
+	}
+	*link = 0;
+}
+
+/* The long path: a bucket with many counters, or one that is over its burst. */
+static inline uint32_t check_bucket(const struct apmu_regulator_state *state,
+				    struct apmu_regulator_bucket *bucket, uint32_t now, uint32_t held)
+{
+	uint32_t sum = weigh((void *)state->table, bucket);
+	int32_t debt = sum - bucket->base - now, most = bucket->burst;
 
 	/* What is reclaimed is forgiven, so that the group's own budget still stands. */
-	if (unlikely(!(row->gate & held))) {
-		row->limit = row->burst;
-		if (level > row->burst)
-			row->base = sum - row->burst;
-		return held;
+	if (debt > most && bucket->gate & held) {
+		most = bucket->ceiling;
+		held |= bucket->members;
 	}
+	debt = debt < 0 ? 0 : debt > most ? most : debt;
+	bucket->paid = now + debt;
+	bucket->base = sum - bucket->paid;
 
-	row->limit = row->resume;
-	if (unlikely(level > row->ceiling))
-		row->base = sum - row->ceiling;
-	return held | row->cpus;
+	return held;
 }
 
-static void regulate(struct apmu_regulator_state *state)
+/* A taken branch costs 6 cycles, so a bucket that is within its burst takes none. */
+static fast void regulate(struct apmu_regulator_state *state)
 {
-	struct apmu_regulator_row *end = (void *)state->end;
-	uint32_t start = -(apmu_time() * APMU_REGULATOR_SCALE), sum = start;
-	uint32_t held = 1 << APMU_REGULATOR_STRICT;
+	struct apmu_regulator_bucket *bucket = (void *)state->first;
+	uint32_t held = APMU_REGULATOR_STRICT, now, stamp;
 
-	for (struct apmu_regulator_row *row = (void *)state->first; row != end; row++) {
-		sum = add_three_terms(sum, row);
-		/* One CPU needs no more with the default weights. Only a full row goes on. */
-		if (unlikely(row->terms[3].cost)) {
-			sum = add_term(sum, row, 3);
-			if (unlikely(!row->cpus))
-				continue;
+	if (unlikely(!state->timer))
+		return;
+
+	now = read_time(state);
+	for (; bucket; bucket = (void *)bucket->next) {
+		uint32_t base = bucket->base;
+		uint32_t paid = add_fast_terms(-base, bucket, bucket->counters);
+		int32_t debt = paid - now;
+
+		if (unlikely(debt >= bucket->limit)) {
+			held = check_bucket(state, bucket, now, held);
+			continue;
 		}
-		held = check_bucket(row, sum, held);
-		sum = start;
+		bucket->paid = paid;
+		/* A full bucket saves up no more. */
+		bucket->base = base + (debt & debt >> 31);
 	}
 	apmu_throttle(held);
-}
 
-/* Turns each bucket's base into its level, or the other way round. */
-static void carry(struct apmu_regulator_state *state, uint32_t *levels, bool restore)
-{
-	struct apmu_regulator_row *end = (void *)state->end;
-	uint32_t start = -(apmu_time() * APMU_REGULATOR_SCALE), sum = start;
-	uint32_t held = apmu_context()->throttle;
-
-	for (struct apmu_regulator_row *row = (void *)state->first; row != end; row++) {
-		sum = add_term(add_three_terms(sum, row), row, 3);
-		if (!row->cpus)
-			continue;
-		if (restore) {
-			row->base = sum - levels[row->key];
-			row->limit = row->cpus & held ? row->resume : row->burst;
-		} else {
-			levels[row->key] = sum - row->base;
-		}
-		sum = start;
+	stamp = read_register(state->stamp) + (now >> SWEEP_SHIFT << SWEEP_SHIFT);
+	if (unlikely(stamp != state->last_stamp)) {
+		state->last_stamp = stamp;
+		relink(state);
 	}
 }
 
-/* Levels carry over, or every write to sysfs would give every group a burst. */
+/* Debts carry over, or every write to a file would give every group a burst. */
 static void change_table(struct apmu_regulator_state *state)
 {
-	uint32_t levels[APMU_REGULATOR_KEYS] = {};
-	struct apmu_regulator_table *table;
+	struct apmu_regulator_table *old = (void *)state->table;
+	struct apmu_regulator_table *table = &state->tables[old == state->tables];
+	struct apmu_regulator_bucket *bucket = table->buckets;
 
-	carry(state, levels, false);
-	state->current_table ^= 1;
-	table = &state->tables[state->current_table];
-	state->first = (uint32_t)table->rows;
-	state->end = (uint32_t)&table->rows[table->nr_rows];
-	carry(state, levels, true);
+	for (uint32_t left = table->nr_buckets; left; left--, bucket++) {
+		if (bucket->previous)
+			bucket->paid = old->buckets[bucket->previous - 1].paid;
+		bucket->base = -bucket->paid;
+	}
+	state->table = (uint32_t)table;
+	state->timer = table->timer;
+	state->stamp = table->stamp;
+	relink(state);
 }
 
 APMU_STATE(struct apmu_regulator_state, .layout = APMU_REGULATOR_LAYOUT);

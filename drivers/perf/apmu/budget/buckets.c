@@ -1,216 +1,142 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From budgets in their users' units to the regulator's table. */
+/* From limits to the regulator's table. */
 #include <linux/math64.h>
-#include <linux/minmax.h>
-#include <linux/sizes.h>
 #include <linux/string.h>
-#include <linux/time64.h>
+
+#include <apmu/context.h>
 
 #include "buckets.h"
-#include "refuse.h"
 
 /*
- * Limits are in cycles, since what a tick or a stall costs is too. Together they
- * keep a level within its 2^26 cycles: the longest burst, the debt, and what
+ * These are in cycles, since what a tick or a wait costs is too. Together they
+ * keep a debt within its 2^27 cycles: the longest burst, the most debt, and what
  * one period of traffic, at an access in 29 cycles, costs at the least budget.
  */
-#define MIN_BURST_CYCLES	2500
-#define DEFAULT_BURST_CYCLES	500000
-#define MAX_BURST_CYCLES	25000000
-#define USUAL_DEBT_CYCLES	2500000
-#define MAX_DEBT_CYCLES		7500000
-#define MAX_PERIOD_CYCLES	50000
-#define MAX_ACCESS_CYCLES	20000
+#define APMU_MIN_BURST_CYCLES		2500
+#define APMU_DEFAULT_BURST_CYCLES	500000
+#define APMU_MAX_BURST_CYCLES		25000000
+#define APMU_MAX_DEBT_CYCLES		70000000
+#define APMU_MIN_PERIOD_CYCLES		1000
+#define APMU_MAX_PERIOD_CYCLES		50000
 
-/* Under a smaller budget, what a CPU does around each tick outruns the most debt. */
-#define MAX_LINE_CYCLES		5000
+/* Once the other CPUs are quiet again, reclaiming must not wait for their past. */
+#define APMU_MAX_GLOBAL_DEBT_CYCLES	2500000
 
-/* What a CPU can do between two rings must be paid for, however small its budget. */
-#define DEBT_ACCESSES		750
+/* Under smaller budgets, one wait's own traffic takes most of 2% of 200 ms to earn. */
+#define APMU_MAX_LINE_CYCLES		5000
+#define APMU_MIN_ACT_PERCENT		5
 
-#define MIN_ACT_PERCENT		5
+static_assert(APMU_COST_SCALE == APMU_REGULATOR_SCALE);
+static_assert(APMU_MAX_CPUS == APMU_REGULATOR_CPUS);
+static_assert(APMU_MAX_LIMITS == APMU_REGULATOR_BUCKETS);
+static_assert(APMU_GLOBAL_GROUP == APMU_REGULATOR_GLOBAL_GROUP);
 
-const struct apmu_range apmu_period_range = { 1, 1000, MAX_PERIOD_CYCLES };
-const struct apmu_range apmu_weight_range = { APMU_TOKEN, 0, 16 * APMU_TOKEN };
-const struct apmu_range apmu_sustainable_range = { APMU_TOKEN, APMU_TOKEN, 1000 * APMU_TOKEN };
-
-struct builder {
-	const struct apmu_setup *setup;
-	const struct apmu_bucket_hardware *hardware;
-	struct apmu_regulator_table *table;
-	char *why;
+/* LLC writes cost nothing by default, so they come last and stay off the short path. */
+static const u8 apmu_term_of[APMU_NR_TRAFFIC] = {
+	[APMU_LLC_READS] = 0,
+	[APMU_MEM_READS] = 1,
+	[APMU_MEM_WRITES] = 2,
+	[APMU_LLC_WRITES] = 3,
 };
 
-/* One line in every cycle, as a budget. */
-static u64 line_rate(const struct apmu_bucket_hardware *hardware)
+static u32 apmu_cycles_to_us(const struct apmu_rates *rates, u64 cycles)
 {
-	return (u64)hardware->line_bytes * hardware->clock_hz * APMU_BUDGET_ONE / SZ_1M;
+	return DIV64_U64_ROUND_UP(cycles * USEC_PER_SEC, rates->clock_hz);
 }
 
-struct apmu_range apmu_budget_range(const struct apmu_bucket_hardware *hardware,
-				    enum apmu_resource resource)
+void apmu_buckets_caps(const struct apmu_rates *rates, struct apmu_budget_caps *caps)
 {
-	struct apmu_range range = {
-		APMU_BUDGET_ONE, MIN_ACT_PERCENT * APMU_BUDGET_ONE, 100 * APMU_BUDGET_ONE
-	};
+	struct apmu_range *budgets = caps->schemata.budgets;
+	u32 most = apmu_line_rate(rates);
 
-	if (resource != APMU_RESOURCE_ACT) {
-		range.max = line_rate(hardware);
-		range.min = range.max / MAX_LINE_CYCLES + 1;
+	for (int resource = 0; resource < APMU_NR_BANDWIDTHS; resource++)
+		budgets[resource] = (struct apmu_range){
+			APMU_BUDGET_ONE, most / APMU_MAX_LINE_CYCLES + 1, most
+		};
+	budgets[APMU_RESOURCE_ACT].min = APMU_MIN_ACT_PERCENT * APMU_BUDGET_ONE;
+	budgets[APMU_RESOURCE_ACT].max = 100 * APMU_BUDGET_ONE;
+
+	caps->burst_us = (struct apmu_range){ 1, apmu_cycles_to_us(rates, APMU_MIN_BURST_CYCLES),
+					      apmu_cycles_to_us(rates, APMU_MAX_BURST_CYCLES) };
+	caps->default_burst_us = apmu_cycles_to_us(rates, APMU_DEFAULT_BURST_CYCLES);
+	caps->period = (struct apmu_range){ 1, APMU_MIN_PERIOD_CYCLES, APMU_MAX_PERIOD_CYCLES };
+}
+
+/* Puts the meters in @which into sources from @first on, and returns how many they take. */
+static int apmu_add_sources(struct apmu_regulator_table *table, unsigned int first,
+			    const struct apmu_meters *meters, unsigned long which)
+{
+	unsigned int i, nr = 0, used[APMU_NR_TRAFFIC] = {};
+
+	for_each_set_bit(i, &which, APMU_NR_COUNTERS) {
+		const struct apmu_meter *meter = &meters->meter[i];
+		unsigned int source = first + used[meter->traffic]++;
+
+		if (source >= APMU_REGULATOR_SOURCES)
+			return -ENOSPC;
+		table->sources[source][apmu_term_of[meter->traffic]] = meter->claim.index;
+		nr = max(nr, used[meter->traffic]);
 	}
 
-	return range;
+	return nr;
 }
 
-static u32 cycles_to_us(const struct apmu_bucket_hardware *hardware, u64 cycles)
+static int apmu_add_cpus(struct apmu_regulator_table *table, const struct apmu_meters *meters,
+			 u32 regs)
 {
-	return DIV64_U64_ROUND_UP(cycles * USEC_PER_SEC, hardware->clock_hz);
-}
+	struct apmu_regulator_cpu *entry = table->cpus;
+	u32 sources[APMU_MAX_CPUS] = {};
+	unsigned int nr_sources = 0;
 
-struct apmu_range apmu_burst_range(const struct apmu_bucket_hardware *hardware)
-{
-	return (struct apmu_range){ 1, cycles_to_us(hardware, MIN_BURST_CYCLES),
-				    cycles_to_us(hardware, MAX_BURST_CYCLES) };
-}
+	memset32(table->sources[0], APMU_NO_COUNTER, sizeof(table->sources) / sizeof(u32));
+	table->global_members = APMU_REGULATOR_GLOBAL;
+	for (unsigned int cpu = 0; cpu < APMU_MAX_CPUS; cpu++) {
+		unsigned long which = meters->of_cpu[cpu];
+		unsigned int first_peer;
 
-u32 apmu_default_burst_us(const struct apmu_bucket_hardware *hardware)
-{
-	return cycles_to_us(hardware, DEFAULT_BURST_CYCLES);
-}
+		if (!which)
+			continue;
 
-/* The time in which @budget earns one event, as the nearest even number. */
-static u32 event_cost(const struct builder *builder, enum apmu_resource resource, u32 budget,
-		      enum apmu_traffic traffic)
-{
-	u64 cycles = 0, divisor = budget;
+		first_peer = __ffs(meters->meter[__ffs(which)].cpus);
+		if (first_peer == cpu) {
+			int nr = apmu_add_sources(table, nr_sources, meters, which);
 
-	if (resource == APMU_RESOURCE_ACT) {
-		cycles = 1000ULL * 100 * APMU_BUDGET_ONE * builder->setup->weights[traffic];
-		divisor *= builder->setup->sustainable_rate;
-	} else if ((traffic == APMU_MEM_READS && resource != APMU_RESOURCE_MBW) ||
-		   (traffic == APMU_MEM_WRITES && resource != APMU_RESOURCE_MBR)) {
-		cycles = line_rate(builder->hardware);
-	}
-
-	return 2 * DIV64_U64_ROUND_CLOSEST(cycles * (APMU_REGULATOR_SCALE / 2), divisor);
-}
-
-/* Adds rows with the terms of one budget, and returns the last. */
-static struct apmu_regulator_row *add_terms(struct builder *builder, const struct cpumask *cpus,
-					    const u32 *costs)
-{
-	struct apmu_regulator_table *table = builder->table;
-	struct apmu_regulator_row *row = NULL;
-	unsigned int cpu, nr_terms = 0;
-
-	for_each_cpu(cpu, cpus) {
-		for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++) {
-			unsigned int term = nr_terms % APMU_REGULATOR_TERMS;
-
-			if (!costs[traffic])
-				continue;
-			if (!term) {
-				if (table->nr_rows == APMU_REGULATOR_ROWS)
-					return NULL;
-				row = &table->rows[table->nr_rows++];
-			}
-			row->terms[term].counter = builder->hardware->counters[cpu][traffic];
-			row->terms[term].cost = costs[traffic];
-			nr_terms++;
+			if (nr < 0)
+				return nr;
+			sources[cpu] = (BIT(nr) - 1) << nr_sources << APMU_REGULATOR_SOURCE_SHIFT;
+			nr_sources += nr;
 		}
+
+		entry->group_register = regs + APMU_GROUP_REGISTER(cpu);
+		entry->members = sources[first_peer] | BIT(cpu);
+		table->global_members |= sources[first_peer];
+		entry++;
 	}
 
-	return row;
-}
-
-static void set_levels(const struct builder *builder, struct apmu_regulator_row *row, u32 burst_us,
-		       u32 access_cost)
-{
-	u32 debt = clamp_t(u32, access_cost / APMU_REGULATOR_SCALE * DEBT_ACCESSES,
-			   USUAL_DEBT_CYCLES, MAX_DEBT_CYCLES);
-	u32 burst = div_u64((u64)burst_us * builder->hardware->clock_hz, USEC_PER_SEC);
-	/*
-	 * A stall costs traffic of its own, so wait until the bucket is nearly full,
-	 * but not so nearly that it overflows before the CPUs are running again.
-	 */
-	u32 resume = clamp(2 * builder->setup->period, burst / 4, burst);
-
-	row->resume = resume * APMU_REGULATOR_SCALE;
-	row->burst = burst * APMU_REGULATOR_SCALE;
-	row->ceiling = (burst + debt) * APMU_REGULATOR_SCALE;
-}
-
-/* @group is NULL for the global limit. */
-static int add_bucket(struct builder *builder, const struct apmu_group *group,
-		      enum apmu_resource resource, u32 budget)
-{
-	u32 costs[APMU_NR_TRAFFIC], total = 0;
-	struct apmu_regulator_row *row;
-
-	for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++) {
-		costs[traffic] = event_cost(builder, resource, budget, traffic);
-		total += costs[traffic];
-	}
-	if (!total || total > MAX_ACCESS_CYCLES * APMU_REGULATOR_SCALE)
-		return apmu_refuse(builder->why, -EINVAL,
-				   "With these weights and this sustainable rate, ACT:0=%s is too %s to enforce.",
-				   apmu_decimal(budget, APMU_BUDGET_ONE).text,
-				   total ? "small" : "large");
-
-	row = add_terms(builder, group ? &group->cpus : cpu_possible_mask, costs);
-	if (!row)
-		return apmu_refuse(builder->why, -ENOSPC,
-				   "The regulator has no room for more budgets.");
-
-	set_levels(builder, row, (group ?: &builder->setup->fresh)->burst_us, total);
-	row->cpus = group ? cpumask_bits(&group->cpus)[0] : BIT(APMU_REGULATOR_GLOBAL);
-	row->gate = BIT(group && group->reclaim ? APMU_REGULATOR_GLOBAL : APMU_REGULATOR_STRICT);
-	row->key = __ffs(row->cpus) * APMU_NR_BANDWIDTHS + resource;
 	return 0;
 }
 
-static int add_buckets(struct builder *builder, const struct apmu_group *group,
-		       const struct apmu_schemata *schemata)
+int apmu_buckets_build(const struct apmu_limits *limits, const struct apmu_meters *meters, u32 regs,
+		       struct apmu_regulator_table *table)
 {
-	int err = 0;
-
-	for (int resource = 0; resource < APMU_NR_BANDWIDTHS && !err; resource++)
-		if (schemata->values[resource] != APMU_NO_BUDGET)
-			err = add_bucket(builder, group, resource, schemata->values[resource]);
-
-	return err;
-}
-
-static bool anyone_reclaims(const struct apmu_setup *setup)
-{
-	for (int slot = 0; slot < APMU_NR_GROUP_SLOTS; slot++)
-		if (setup->groups[slot].reclaim &&
-		    apmu_schemata_has_budget(&setup->groups[slot].schemata))
-			return true;
-
-	return false;
-}
-
-int apmu_buckets_build(const struct apmu_setup *setup, const struct apmu_bucket_hardware *hardware,
-		       struct apmu_regulator_table *table, char *why)
-{
-	struct builder builder = { setup, hardware, table, why };
-	int err = 0;
-
-	BUILD_BUG_ON((APMU_REGULATOR_GLOBAL + 1) * APMU_NR_BANDWIDTHS != APMU_REGULATOR_KEYS);
-
-	if (!memchr_inv(setup->weights, 0, sizeof(setup->weights)))
-		return apmu_refuse(why, -EINVAL, "The four weights cannot all be 0.");
-
 	memset(table, 0, sizeof(*table));
-	if (anyone_reclaims(setup))
-		err = add_buckets(&builder, NULL, &setup->global_limit);
-	for (int slot = 0; slot < APMU_NR_GROUP_SLOTS && !err; slot++) {
-		const struct apmu_group *group = &setup->groups[slot];
+	table->timer = regs + APMU_TIMER_LO;
+	table->stamp = regs + APMU_SPARE1;
+	table->nr_buckets = limits->nr;
 
-		if (!cpumask_empty(&group->cpus))
-			err = add_buckets(&builder, group, &group->schemata);
+	for (unsigned int i = 0; i < limits->nr; i++) {
+		struct apmu_regulator_bucket *bucket = &table->buckets[i];
+		const struct apmu_limit *limit = &limits->limit[i];
+		u32 most_debt = limit->group == APMU_GLOBAL_GROUP ? APMU_MAX_GLOBAL_DEBT_CYCLES :
+								    APMU_MAX_DEBT_CYCLES;
+
+		for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
+			bucket->costs[apmu_term_of[traffic]] = limit->costs[traffic];
+		bucket->burst = limit->burst * APMU_REGULATOR_SCALE;
+		bucket->ceiling = (limit->burst + most_debt) * APMU_REGULATOR_SCALE;
+		bucket->gate = limit->reclaim ? APMU_REGULATOR_GLOBAL : APMU_REGULATOR_STRICT;
+		bucket->group = limit->group;
 	}
 
-	return err;
+	return apmu_add_cpus(table, meters, regs);
 }

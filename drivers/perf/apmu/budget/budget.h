@@ -1,49 +1,188 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Making the hardware follow a set-up, wholly or not at all. The caller serialises. */
+/*
+ * Groups of tasks and CPUs, their budgets and way masks, and what they have used.
+ *
+ * All that users set is one plain value, a set-up. To change anything, copy the
+ * one in force, edit the copy and apply it: it takes effect whole or not at all.
+ * Only which tasks are in a group is kept apart, since forks change that too.
+ *
+ * As in resctrl, a task's own group wins, and a task of the default group takes
+ * its CPU's. A monitoring group counts some of its parent's tasks and CPUs apart.
+ *
+ * The caller serialises all calls, and they may sleep. A function that takes @why
+ * puts a sentence of up to APMU_TEXT_SIZE bytes there when it refuses.
+ */
 #ifndef APMU_BUDGET_H
 #define APMU_BUDGET_H
 
-#include "hw/hw.h"
-#include "monitor.h"
-#include "regulator.h"
+#include <linux/apmu.h>
+#include <linux/cpumask.h>
+#include <linux/limits.h>
 
-/**
- * struct apmu_budgets - the set-up in force, and what enforces it
- * @apmu: the device
- * @setup: in force
- * @limits: what a group's schemata may hold
- * @hardware: what the regulator's table depends on
- * @table: room to build one
- * @llc: the way masks
- * @monitor: the counters
- * @regulator: the policy
- */
-struct apmu_budgets {
-	struct apmu *apmu;
-	struct apmu_setup setup;
-	struct apmu_schemata_limits limits;
-	struct apmu_bucket_hardware hardware;
-	struct apmu_regulator_table table;
-	struct apmu_llc llc;
-	struct apmu_monitor monitor;
-	struct apmu_regulator regulator;
+#include "limits.h"
+
+struct apmu;
+struct task_struct;
+
+/* Ids: the default group, then the other control groups, then the monitoring groups. */
+#define APMU_DEFAULT_GROUP	0
+#define APMU_MAX_GROUPS		16
+#define APMU_NR_CONTROL_IDS	(APMU_MAX_GROUPS + 1)
+#define APMU_NR_GROUP_IDS	64
+#define APMU_NO_PARENT		(-1)
+
+#define APMU_GROUP_NAME_SIZE	(NAME_MAX + 1)
+
+/* The events that budgets put weights on. */
+enum apmu_traffic {
+	APMU_LLC_READS,
+	APMU_LLC_WRITES,
+	APMU_MEM_READS,
+	APMU_MEM_WRITES,
+	APMU_NR_TRAFFIC
 };
 
-int apmu_budgets_init(struct apmu *apmu, struct apmu_budgets *budgets);
-/* Lifts every limit and frees the counters. */
-void apmu_budgets_exit(struct apmu_budgets *budgets);
+/* Weights and the sustainable rate are kept in ten-thousandths. */
+#define APMU_TOKEN		10000
+
+/**
+ * struct apmu_group - tasks and CPUs that share their limits
+ * @serial: 0 if there is no such group. An id is used again, a serial never.
+ * @parent: a monitoring group's control group, else %APMU_NO_PARENT
+ * @name: any text; the default group's is "default"
+ * @cpus: every possible CPU is in one control group, and in at most one of its children
+ * @schemata: a control group's limits
+ * @burst_us: how much unused budget it may save up
+ * @reclaim: whether it may exceed its budgets under the global limit
+ * @exclusive: no other group may share its ways; whoever edits a set-up sees to that
+ */
+struct apmu_group {
+	u64 serial;
+	int parent;
+	char name[APMU_GROUP_NAME_SIZE];
+	struct cpumask cpus;
+	struct apmu_schemata schemata;
+	u32 burst_us;
+	bool reclaim;
+	bool exclusive;
+};
+
+/**
+ * struct apmu_setup - all groups and settings. It is too large for the stack.
+ * @groups: by id
+ * @fresh: what a new group starts as
+ * @last_serial: of the newest group
+ * @global_limit: for groups in reclaim mode
+ * @weights: the tokens that each kind of event costs under ACT
+ * @sustainable_rate: the tokens in 1000 cycles that are 100% of ACT
+ * @period: the cycles between the regulator's passes
+ */
+struct apmu_setup {
+	struct apmu_group groups[APMU_NR_GROUP_IDS];
+	struct apmu_group fresh;
+	u64 last_serial;
+	struct apmu_schemata global_limit;
+	u32 weights[APMU_NR_TRAFFIC];
+	u32 sustainable_rate;
+	u32 period;
+};
+
+/* The control group of the group @id, which is @id itself unless it is a monitoring group. */
+static inline int apmu_control_of(const struct apmu_setup *setup, int id)
+{
+	return id < APMU_NR_CONTROL_IDS ? id : setup->groups[id].parent;
+}
+
+/* With %APMU_NO_PARENT these two are about control groups. They return the id, or an error. */
+int apmu_group_find(const struct apmu_setup *setup, int parent, const char *name);
+/* The caller has checked that @name fits, and is one that users may choose. */
+int apmu_group_create(struct apmu_setup *setup, int parent, const char *name, char *why);
+/* Its children go too. CPUs, and tasks once this is applied, fall to the group above. */
+void apmu_group_delete(struct apmu_setup *setup, int id);
+/* @cpus leave the groups that they were in, and those left out fall to the group above. */
+int apmu_group_set_cpus(struct apmu_setup *setup, int id, const struct cpumask *cpus, char *why);
+
+/**
+ * struct apmu_budget_caps - what a set-up may hold on this machine
+ * @schemata: the ranges of budgets, and the ways. See also apmu_budgets_floor().
+ * @burst_us: the range of &apmu_group.burst_us
+ * @default_burst_us: a new group's
+ * @period: the range of &apmu_setup.period
+ * @weight: of each of &apmu_setup.weights
+ * @sustainable_rate: of &apmu_setup.sustainable_rate
+ * @way_bytes: the size of one way of the LLC
+ */
+struct apmu_budget_caps {
+	struct apmu_schemata_limits schemata;
+	struct apmu_range burst_us;
+	u32 default_burst_us;
+	struct apmu_range period;
+	struct apmu_range weight;
+	struct apmu_range sustainable_rate;
+	u32 way_bytes;
+};
+
+int apmu_budgets_init(struct apmu *apmu);
+const struct apmu_budget_caps *apmu_budgets_caps(struct apmu *apmu);
+/* The set-up in force. */
+const struct apmu_setup *apmu_budgets_setup(struct apmu *apmu);
+
+/**
+ * apmu_budgets_floor() - the least budget that holds on this machine
+ * @apmu: the device
+ * @setup: gives the weights
+ * @resource: a bandwidth
+ * @nr_cpus: how many CPUs the group has. With 0 or 1, this is min_bandwidth.
+ *
+ * Where idle CPUs keep their tick, nothing can stop that traffic.
+ *
+ * Return: a budget. apmu_budgets_apply() refuses less with -ERANGE.
+ */
+u32 apmu_budgets_floor(struct apmu *apmu, const struct apmu_setup *setup,
+		       enum apmu_resource resource, unsigned int nr_cpus);
 
 /**
  * apmu_budgets_apply() - put a set-up in force
- * @budgets: unchanged on failure
- * @setup: the new one
+ * @apmu: the device; nothing changes on failure
+ * @setup: an edited copy of the one in force, with every value within the caps
  * @revive: the user has just asked for a budget, so a dead regulator must start
  *          again. Other changes go through without it.
  * @why: for a refusal
  *
  * Return: 0 or a negative error number.
  */
-int apmu_budgets_apply(struct apmu_budgets *budgets, const struct apmu_setup *setup, bool revive,
-		       char *why);
+int apmu_budgets_apply(struct apmu *apmu, const struct apmu_setup *setup, bool revive, char *why);
+
+/* Move one thread to the group @id. A group's first can fail, for want of counters. */
+int apmu_budgets_move_task(struct apmu *apmu, struct task_struct *task, int id, char *why);
+/* The id that @task was moved to or has inherited. This one does not sleep. */
+int apmu_budgets_task_group(struct apmu *apmu, struct task_struct *task);
+
+/**
+ * struct apmu_group_usage - a group's totals since it was made, its children's included
+ * @counted: false for the default group while nothing claims counters
+ * @read_bytes: from DRAM
+ * @written_bytes: to DRAM
+ * @stalls: how often a control group's tasks were held back, by a budget or a policy
+ * @stalled_ns: and for how long
+ */
+struct apmu_group_usage {
+	bool counted;
+	u64 read_bytes;
+	u64 written_bytes;
+	u64 stalls;
+	u64 stalled_ns;
+};
+
+void apmu_budgets_usage(struct apmu *apmu, int id, struct apmu_group_usage *usage);
+
+/* Print "idle", "enforced" or "not enforced: <cause>", and a newline. Returns as scnprintf(). */
+int apmu_budgets_print_state(struct apmu *apmu, char *buf, size_t size);
+
+/*
+ * Have @changed called whenever that text changes. It runs in a work item, and
+ * must not take the caller's lock. With NULL, no call is running on return.
+ */
+void apmu_budgets_on_change(struct apmu *apmu, void (*changed)(void *data), void *data);
 
 #endif /* APMU_BUDGET_H */

@@ -1,149 +1,306 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Making the hardware follow a set-up, wholly or not at all. */
-#include "budget.h"
-#include "policy/policy.h"
+/* Putting a set-up, or a task's move, in force: wholly or not at all. */
+#include <linux/device.h>
+#include <linux/slab.h>
+
+#include "internal.h"
 #include "refuse.h"
 #include "stall/stall.h"
 
-/* Everything that a later budget needs, so that perf cannot make it fail. */
-static int reserve(struct apmu_budgets *budgets, char *why)
+static struct apmu_rates apmu_rates_of(const struct apmu *apmu)
 {
-	struct apmu *apmu = budgets->apmu;
-	char owners[APMU_TEXT_SIZE];
-	int err;
+	return (struct apmu_rates){ apmu->clock_hz, apmu->llc->line_bytes };
+}
 
-	/* Only some counters can interrupt, so those that must go first. */
-	err = apmu_doorbells_get(apmu, cpumask_bits(cpu_possible_mask)[0], true, why);
-	if (err)
-		goto refuse;
-	err = apmu_policies_reserve(apmu, why);
-	if (err)
-		goto put_doorbells;
-	err = apmu_monitor_start(&budgets->monitor, &budgets->hardware);
+static bool apmu_group_survives(const struct apmu_budgets *budgets, const struct apmu_setup *setup,
+				int id)
+{
+	return setup->groups[id].serial == budgets->setup.groups[id].serial;
+}
+
+static void apmu_stop_unneeded_watches(struct apmu_budgets *budgets)
+{
+	if (!budgets->tagged)
+		apmu_tags_stop(&budgets->tags);
+	if (!budgets->tagged && !budgets->regime->limited)
+		apmu_switch_watch_stop(&budgets->switches);
+}
+
+static int apmu_start_watches(struct apmu_budgets *budgets, bool limited, bool tagged, char *why)
+{
+	int err = 0;
+
+	if (limited || tagged)
+		err = apmu_switch_watch_start(&budgets->switches);
+	if (!err && tagged)
+		err = apmu_tags_start(&budgets->tags, &budgets->switches);
 	if (!err)
 		return 0;
 
-	apmu_policies_unreserve(apmu);
-put_doorbells:
-	apmu_doorbells_put(apmu, cpumask_bits(cpu_possible_mask)[0], true);
-refuse:
-	if (err != -ENOSPC)
-		return apmu_refuse(why, err, "The counters for budgets cannot be set up: error %d.",
-				   err);
-
-	apmu_counters_owners(apmu, owners, sizeof(owners));
-	return apmu_refuse(why, err,
-			   "Too few free counters: budgets need %u for each CPU and 2 more, and %u are free. In use: %s.",
-			   APMU_NR_TRAFFIC + 1, apmu_counters_free(apmu), owners);
+	apmu_stop_unneeded_watches(budgets);
+	return apmu_refuse(why, err, "Tasks cannot be followed: error %d.", err);
 }
 
-static void unreserve(struct apmu_budgets *budgets)
+/* The tasks and counts of a group that goes fall to the group above, and its id starts afresh. */
+static void apmu_retire_group(struct apmu_budgets *budgets, const struct apmu_setup *setup, int id)
 {
-	apmu_monitor_stop(&budgets->monitor);
-	apmu_policies_unreserve(budgets->apmu);
-	apmu_doorbells_put(budgets->apmu, cpumask_bits(cpu_possible_mask)[0], true);
+	int parent = budgets->setup.groups[id].parent;
+	bool has_heir = parent != APMU_NO_PARENT && apmu_group_survives(budgets, setup, parent);
+
+	if (id < APMU_NR_CONTROL_IDS)
+		apmu_account_stalls(budgets->apmu, id, &budgets->stalls_before[id].count,
+				    &budgets->stalls_before[id].ns);
+
+	guard(raw_spinlock_irq)(&budgets->lock);
+	for (int traffic = 0; has_heir && traffic < APMU_NR_TRAFFIC; traffic++)
+		budgets->counted[parent][traffic] += budgets->counted[id][traffic];
+	memset(budgets->counted[id], 0, sizeof(budgets->counted[id]));
 }
 
-static bool needs_counters(const struct apmu_setup *setup)
+/* The tag that the tasks of the group @id have under @setup. */
+static u8 apmu_next_tag(const struct apmu_budgets *budgets, const struct apmu_setup *setup, int id)
 {
-	return apmu_setup_has_groups(setup) || apmu_setup_has_budget(setup);
+	int control = apmu_control_of(&budgets->setup, id);
+
+	if (apmu_group_survives(budgets, setup, id))
+		return id;
+
+	return apmu_group_survives(budgets, setup, control) ? control : APMU_DEFAULT_GROUP;
 }
 
-static void set_ways(struct apmu_budgets *budgets)
+static u64 apmu_next_tagged(const struct apmu_budgets *budgets, const struct apmu_setup *setup)
 {
-	const struct apmu_setup *setup = &budgets->setup;
-	unsigned int cpu;
+	u64 tagged = 0;
 
-	for_each_possible_cpu(cpu) {
-		const struct apmu_group *group = &setup->groups[apmu_group_of(setup, cpu)];
+	for (int id = 0; id < APMU_NR_GROUP_IDS; id++)
+		if (budgets->tagged & BIT_ULL(id))
+			tagged |= BIT_ULL(apmu_next_tag(budgets, setup, id));
 
-		apmu_llc_set_ways(&budgets->llc, &budgets->apmu->cores[cpu],
-				  group->schemata.values[APMU_RESOURCE_L3]);
-	}
+	return tagged & ~BIT_ULL(APMU_DEFAULT_GROUP);
 }
 
-static int regulate(struct apmu_budgets *budgets, const struct apmu_setup *setup, bool revive,
-		    char *why)
+/* Nothing can fail from here on. */
+static void apmu_adopt(struct apmu_budgets *budgets, const struct apmu_setup *setup, u64 tagged,
+		       struct apmu_regime *regime)
 {
-	struct apmu_regulator *regulator = &budgets->regulator;
-	int err = apmu_buckets_build(setup, &budgets->hardware, &budgets->table, why);
+	struct apmu_regime *old;
 
+	for (int id = 0; id < APMU_NR_GROUP_IDS; id++)
+		if (budgets->tagged & BIT_ULL(id) && !apmu_group_survives(budgets, setup, id))
+			apmu_tags_replace(&budgets->tags, id, apmu_next_tag(budgets, setup, id));
+
+	old = apmu_placement_change(budgets, regime);
+	if (regime->limited || tagged)
+		apmu_switch_repeat(&budgets->switches, cpu_online_mask);
+	budgets->enforcer->commit(budgets->enforcer);
+	apmu_meters_put(&old->meters);
+	kfree(old);
+
+	for (int id = 0; id < APMU_NR_GROUP_IDS; id++)
+		if (!apmu_group_survives(budgets, setup, id))
+			apmu_retire_group(budgets, setup, id);
+	if (setup != &budgets->setup)
+		budgets->setup = *setup;
+	budgets->tagged = tagged;
+
+	apmu_stop_unneeded_watches(budgets);
+	apmu_state_watch(budgets);
+}
+
+static int apmu_commit(struct apmu_budgets *budgets, const struct apmu_setup *setup, u64 tagged,
+		       bool revive, char *why)
+{
+	struct apmu_regime *regime __free(kfree) = kmalloc(sizeof(*regime), GFP_KERNEL);
+	struct apmu_rates rates = apmu_rates_of(budgets->apmu);
+	struct apmu_enforcer *enforcer = budgets->enforcer;
+	struct apmu_meter_needs needs;
+	int err;
+
+	if (!regime)
+		return -ENOMEM;
+
+	err = apmu_regime_plan(regime, setup, tagged, &rates, &needs, why);
 	if (err)
 		return err;
 
-	if (!apmu_setup_has_budget(setup))
-		apmu_regulator_stop(regulator);
-	else if (revive || !apmu_regulator_is_dead(regulator))
-		err = apmu_regulator_enforce(regulator, &budgets->table, setup->period, why);
+	err = apmu_meters_get(budgets->apmu, &regime->meters, &needs, why);
+	if (err)
+		return err;
+
+	err = enforcer->prepare(enforcer, &regime->limits, &regime->meters, revive, why);
+	if (err)
+		goto put_meters;
+
+	err = apmu_start_watches(budgets, regime->limited, tagged, why);
+	if (err)
+		goto abort;
+
+	apmu_adopt(budgets, setup, tagged, no_free_ptr(regime));
+	return 0;
+
+abort:
+	enforcer->abort(enforcer);
+put_meters:
+	apmu_meters_put(&regime->meters);
+	return err;
+}
+
+/* Wakes pollers only if the state's text changes, and not for every write. */
+static int apmu_commit_and_notify(struct apmu_budgets *budgets, const struct apmu_setup *setup,
+				  u64 tagged, bool revive, char *why)
+{
+	char before[APMU_TEXT_SIZE], after[APMU_TEXT_SIZE];
+	int err;
+
+	apmu_budgets_print_state(budgets->apmu, before, sizeof(before));
+	err = apmu_commit(budgets, setup, tagged, revive, why);
+	apmu_budgets_print_state(budgets->apmu, after, sizeof(after));
+	if (strcmp(before, after)) {
+		apmu_state_changed(budgets->apmu);
+		flush_work(&budgets->notify);
+	}
 
 	return err;
 }
 
-static void adopt(struct apmu_budgets *budgets, const struct apmu_setup *setup)
+int apmu_budgets_apply(struct apmu *apmu, const struct apmu_setup *setup, bool revive, char *why)
 {
-	struct apmu_monitor *monitor = &budgets->monitor;
+	struct apmu_budgets *budgets = apmu->budgets;
+	int err = apmu_floor_check(budgets, setup, why);
 
-	apmu_monitor_settle(monitor, &budgets->setup);
-	for (int slot = 0; slot < APMU_NR_GROUP_SLOTS; slot++)
-		if (!setup->groups[slot].name[0])
-			memset(monitor->usage[slot], 0, sizeof(monitor->usage[slot]));
+	if (err)
+		return err;
 
-	budgets->setup = *setup;
-	set_ways(budgets);
+	return apmu_commit_and_notify(budgets, setup, apmu_next_tagged(budgets, setup), revive, why);
 }
 
-int apmu_budgets_apply(struct apmu_budgets *budgets, const struct apmu_setup *setup, bool revive,
-		       char *why)
+int apmu_budgets_move_task(struct apmu *apmu, struct task_struct *task, int id, char *why)
 {
-	int err;
+	struct apmu_budgets *budgets = apmu->budgets;
 
-	if (needs_counters(setup) && !budgets->monitor.counting) {
-		err = reserve(budgets, why);
+	if (id != APMU_DEFAULT_GROUP && !(budgets->tagged & BIT_ULL(id))) {
+		int err = apmu_commit_and_notify(budgets, &budgets->setup,
+						 budgets->tagged | BIT_ULL(id), false, why);
+
 		if (err)
 			return err;
 	}
 
-	err = regulate(budgets, setup, revive, why);
-	if (!err)
-		adopt(budgets, setup);
-
-	if (!needs_counters(&budgets->setup) && budgets->monitor.counting)
-		unreserve(budgets);
-
-	return err;
-}
-
-static void reset(struct apmu_budgets *budgets)
-{
-	apmu_setup_init(&budgets->setup, apmu_default_burst_us(&budgets->hardware),
-			budgets->llc.all_ways);
-	set_ways(budgets);
-}
-
-int apmu_budgets_init(struct apmu *apmu, struct apmu_budgets *budgets)
-{
-	int err = apmu_monitor_init(apmu, &budgets->monitor);
-
-	if (err)
-		return err;
-
-	budgets->apmu = apmu;
-	budgets->llc = *apmu->llc;
-	budgets->regulator.apmu = apmu;
-	budgets->hardware.clock_hz = apmu->clock_hz;
-	budgets->hardware.line_bytes = budgets->llc.line_bytes;
-	budgets->limits.all_ways = budgets->llc.all_ways;
-	for (int resource = 0; resource < APMU_NR_BANDWIDTHS; resource++)
-		budgets->limits.budgets[resource] = apmu_budget_range(&budgets->hardware, resource);
-	reset(budgets);
-
+	apmu_tag_set(&budgets->tags, task, id);
+	apmu_stall_rouse(task);
 	return 0;
 }
 
-void apmu_budgets_exit(struct apmu_budgets *budgets)
+int apmu_budgets_task_group(struct apmu *apmu, struct task_struct *task)
 {
-	apmu_regulator_stop(&budgets->regulator);
-	if (budgets->monitor.counting)
-		unreserve(budgets);
-	reset(budgets);
+	return apmu_tag_of(&apmu->budgets->tags, task);
+}
+
+void apmu_budgets_usage(struct apmu *apmu, int id, struct apmu_group_usage *usage)
+{
+	struct apmu_budgets *budgets = apmu->budgets;
+
+	*usage = (struct apmu_group_usage){
+		.counted = id != APMU_DEFAULT_GROUP || budgets->regime->meters.nr,
+	};
+	if (id < APMU_NR_CONTROL_IDS) {
+		apmu_account_stalls(apmu, id, &usage->stalls, &usage->stalled_ns);
+		usage->stalls -= budgets->stalls_before[id].count;
+		usage->stalled_ns -= budgets->stalls_before[id].ns;
+	}
+
+	guard(raw_spinlock_irq)(&budgets->lock);
+	apmu_placement_settle(budgets);
+	for (int part = 0; part < APMU_NR_GROUP_IDS; part++) {
+		if (part != id && budgets->setup.groups[part].parent != id)
+			continue;
+		usage->read_bytes += budgets->counted[part][APMU_MEM_READS] * apmu->llc->line_bytes;
+		usage->written_bytes +=
+			budgets->counted[part][APMU_MEM_WRITES] * apmu->llc->line_bytes;
+	}
+}
+
+const struct apmu_budget_caps *apmu_budgets_caps(struct apmu *apmu)
+{
+	return &apmu->budgets->caps;
+}
+
+const struct apmu_setup *apmu_budgets_setup(struct apmu *apmu)
+{
+	return &apmu->budgets->setup;
+}
+
+/* Lifts every limit and frees the counters, with no allocation that could fail. */
+static void apmu_budgets_exit(void *data)
+{
+	struct apmu_budgets *budgets = data;
+	struct apmu_regime *regime = budgets->regime;
+	struct apmu *apmu = budgets->apmu;
+	unsigned int cpu;
+
+	apmu_tags_stop(&budgets->tags);
+	apmu_switch_watch_stop(&budgets->switches);
+	apmu_chore_cancel(&budgets->sampling);
+
+	regime->limits.nr = 0;
+	budgets->enforcer->prepare(budgets->enforcer, &regime->limits, &regime->meters, false, NULL);
+	budgets->enforcer->commit(budgets->enforcer);
+	apmu_state_exit(budgets);
+	apmu_meters_put(&regime->meters);
+	kfree(regime);
+
+	for_each_possible_cpu(cpu)
+		apmu_llc_set_ways(apmu->llc, &apmu->cores[cpu], apmu->llc->all_ways);
+}
+
+static int apmu_budgets_start(struct apmu_budgets *budgets)
+{
+	struct apmu_regime *regime = kmalloc(sizeof(*regime), GFP_KERNEL);
+	struct apmu_rates rates = apmu_rates_of(budgets->apmu);
+	struct apmu_meter_needs needs;
+
+	if (!regime)
+		return -ENOMEM;
+
+	apmu_setup_init(&budgets->setup, &budgets->caps);
+	apmu_regime_plan(regime, &budgets->setup, 0, &rates, &needs, NULL);
+	apmu_placement_change(budgets, regime);
+
+	return devm_add_action_or_reset(budgets->apmu->dev, apmu_budgets_exit, budgets);
+}
+
+int apmu_budgets_init(struct apmu *apmu)
+{
+	struct apmu_budgets *budgets = devm_kzalloc(apmu->dev, sizeof(*budgets), GFP_KERNEL);
+	int err;
+
+	if (!budgets)
+		return -ENOMEM;
+	if (nr_cpu_ids > APMU_MAX_CPUS)
+		return dev_err_probe(apmu->dev, -EINVAL, "no chip has more than %d CPUs\n",
+				     APMU_MAX_CPUS);
+
+	apmu->budgets = budgets;
+	budgets->apmu = apmu;
+	budgets->enforcer = apmu_regulator_create(apmu);
+	if (!budgets->enforcer)
+		return -ENOMEM;
+
+	budgets->caps.schemata.all_ways = apmu->llc->all_ways;
+	budgets->caps.way_bytes = apmu->llc->way_bytes;
+	budgets->caps.weight = (struct apmu_range){ APMU_TOKEN, 0, 16 * APMU_TOKEN };
+	budgets->caps.sustainable_rate =
+		(struct apmu_range){ APMU_TOKEN, APMU_TOKEN, 1000 * APMU_TOKEN };
+	budgets->enforcer->caps(budgets->enforcer, &budgets->caps);
+	apmu_state_init(budgets);
+
+	err = apmu_placement_init(budgets);
+	if (err)
+		return err;
+
+	err = apmu_floor_init(budgets);
+	if (err)
+		return dev_err_probe(apmu->dev, err, "cannot measure the tick\n");
+
+	return apmu_budgets_start(budgets);
 }

@@ -1,137 +1,366 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The host's side of the regulator policy. */
-#include <linux/cpumask.h>
+/* The regulator as an enforcer: a policy on the PE that keeps the buckets and rings doorbells. */
 #include <linux/device.h>
 #include <linux/module.h>
-#include <linux/sysfs.h>
+#include <linux/slab.h>
 
-#include "apmu.h"
+#include "buckets.h"
+#include "internal.h"
 #include "policy/policy.h"
 #include "refuse.h"
-#include "regulator.h"
+#include "stall/stall.h"
 #include "stall/trace.h"
 
-#define REGULATOR_FIRMWARE	"apmu/regulator.apmu"
-MODULE_FIRMWARE(REGULATOR_FIRMWARE);
+#define APMU_REGULATOR_FIRMWARE	"apmu/regulator.apmu"
+MODULE_FIRMWARE(APMU_REGULATOR_FIRMWARE);
 
-bool apmu_regulator_is_dead(const struct apmu_regulator *regulator)
+/**
+ * struct apmu_ledger - one table, and where in it each group's debt is
+ * @rcu: frees it
+ * @regulator: whose it is
+ * @offset: of the table in the policy's state
+ * @limits: what it was built from
+ * @groups: each control group's buckets, and then the global limit's
+ * @table: as it was built
+ */
+struct apmu_ledger {
+	struct rcu_head rcu;
+	struct apmu_regulator *regulator;
+	size_t offset;
+	struct apmu_limits limits;
+	struct apmu_ledger_entry {
+		struct apmu_account_limit limit;
+		struct apmu_ledger *ledger;
+		u8 first;
+		u8 nr;
+		bool reclaim;
+	} groups[APMU_GLOBAL_GROUP + 1];
+	struct apmu_regulator_table table;
+};
+
+/**
+ * struct apmu_regulator - the enforcer
+ * @enforcer: its operations
+ * @apmu: the device
+ * @stamp: last written to SPARE1
+ * @policy: NULL while it is not loaded
+ * @ledger: in force; read with interrupts off
+ * @prepared: the next one, or NULL if nothing is to change
+ * @stopping: no limit is left once the change is committed
+ * @dead: the policy has ended by itself; set asynchronously, after @cause
+ * @cause: why
+ */
+struct apmu_regulator {
+	struct apmu_enforcer enforcer;
+	struct apmu *apmu;
+	u32 stamp;
+	struct apmu_policy *policy;
+	struct apmu_ledger __rcu *ledger;
+	struct apmu_ledger *prepared;
+	bool stopping;
+	bool dead;
+	char cause[APMU_TEXT_SIZE];
+};
+
+static struct apmu_regulator *to_regulator(struct apmu_enforcer *enforcer)
 {
-	/* Pairs with evicted(), so that the cause is whole. */
-	return smp_load_acquire(&regulator->dead);
+	return container_of(enforcer, struct apmu_regulator, enforcer);
 }
 
-static void evicted(void *data, const char *reason)
+/* For those whom the caller of this layer serialises. */
+static struct apmu_ledger *apmu_ledger_in_force(struct apmu_regulator *regulator)
+{
+	return rcu_dereference_protected(regulator->ledger, true);
+}
+
+static const char *apmu_regulator_failure(struct apmu_enforcer *enforcer)
+{
+	struct apmu_regulator *regulator = to_regulator(enforcer);
+
+	/* Pairs with apmu_regulator_evicted(), so that the cause is whole. */
+	return smp_load_acquire(&regulator->dead) ? regulator->cause : NULL;
+}
+
+static void apmu_regulator_evicted(void *data, const char *reason)
 {
 	struct apmu_regulator *regulator = data;
 
 	strscpy(regulator->cause, reason, sizeof(regulator->cause));
-	/* Pairs with apmu_regulator_is_dead(). */
+	/* Pairs with apmu_regulator_failure(). */
 	smp_store_release(&regulator->dead, true);
-	sysfs_notify_dirent(regulator->watched);
+	apmu_state_changed(regulator->apmu);
 	dev_err(regulator->apmu->dev, "budgets are not enforced: %s\n", reason);
 }
 
-static void unload(struct apmu_regulator *regulator)
+/* The debt of the entry's deepest bucket. Reading the time last keeps it from looking too deep. */
+static s32 apmu_entry_debt(const struct apmu_ledger_entry *entry)
 {
-	if (regulator->policy)
-		apmu_policy_put(regulator->policy);
+	const struct apmu_regulator *regulator = entry->ledger->regulator;
+	s32 deepest = 0;
+
+	for (unsigned int i = entry->first; i < entry->first + entry->nr; i++) {
+		u32 paid = apmu_policy_peek(regulator->policy, entry->ledger->offset +
+					    offsetof(struct apmu_regulator_table, buckets[i].paid));
+
+		deepest = max_t(s32, deepest,
+				paid - apmu_timer_now(regulator->apmu) * APMU_REGULATOR_SCALE);
+	}
+
+	return deepest / APMU_REGULATOR_SCALE - entry->limit.burst;
+}
+
+static s32 apmu_regulator_account_debt(const struct apmu_account_limit *limit)
+{
+	const struct apmu_ledger_entry *entry = container_of(limit, typeof(*entry), limit);
+	const struct apmu_ledger_entry *global = &entry->ledger->groups[APMU_GLOBAL_GROUP];
+
+	if (READ_ONCE(entry->ledger->regulator->dead) || (entry->reclaim && !global->nr))
+		return -(s32)limit->burst;
+
+	return entry->reclaim ? min(apmu_entry_debt(entry), apmu_entry_debt(global)) :
+				apmu_entry_debt(entry);
+}
+
+static s32 apmu_regulator_debt(struct apmu_enforcer *enforcer, unsigned int group)
+{
+	struct apmu_ledger *ledger = rcu_dereference_sched(to_regulator(enforcer)->ledger);
+
+	return ledger ? apmu_regulator_account_debt(&ledger->groups[group].limit) : 0;
+}
+
+static void apmu_regulator_place(struct apmu_enforcer *enforcer, unsigned int cpu,
+				 unsigned int group, bool idle)
+{
+	struct apmu_regulator *regulator = to_regulator(enforcer);
+	void __iomem *regs = regulator->apmu->regs;
+
+	writel_relaxed(group | (idle ? APMU_REGULATOR_IDLE : 0), regs + APMU_GROUP_REGISTER(cpu));
+	writel(++regulator->stamp, regs + APMU_SPARE1);
+}
+
+static void apmu_regulator_caps(struct apmu_enforcer *enforcer, struct apmu_budget_caps *caps)
+{
+	struct apmu *apmu = to_regulator(enforcer)->apmu;
+
+	apmu_buckets_caps(&(struct apmu_rates){ apmu->clock_hz, apmu->llc->line_bytes }, caps);
+}
+
+static void apmu_ledger_index(struct apmu_ledger *ledger)
+{
+	for (int group = 0; group <= APMU_GLOBAL_GROUP; group++)
+		ledger->groups[group].ledger = ledger;
+
+	for (unsigned int i = 0; i < ledger->limits.nr; i++) {
+		const struct apmu_limit *limit = &ledger->limits.limit[i];
+		struct apmu_ledger_entry *entry = &ledger->groups[limit->group];
+
+		if (!entry->nr++)
+			entry->first = i;
+		entry->reclaim = limit->reclaim;
+		entry->limit.debt = apmu_regulator_account_debt;
+		entry->limit.burst = limit->burst;
+		/* Nearly all, but not so nearly that it overflows before the task runs again. */
+		entry->limit.refill =
+			limit->burst - clamp(2 * ledger->limits.period, limit->burst / 4, limit->burst);
+	}
+}
+
+static void apmu_ledger_publish(struct apmu_regulator *regulator, struct apmu_ledger *ledger)
+{
+	struct apmu_ledger *old = rcu_replace_pointer(regulator->ledger, ledger, true);
+
+	for (int group = 0; group < APMU_NR_CONTROL_IDS; group++)
+		apmu_account_set_limit(regulator->apmu, group,
+				       ledger && ledger->groups[group].nr ?
+				       &ledger->groups[group].limit : NULL);
+	if (old)
+		kfree_rcu(old, rcu);
+}
+
+static void apmu_regulator_unload(struct apmu_regulator *regulator)
+{
+	if (!regulator->policy)
+		return;
+
+	apmu_policy_stop(regulator->policy);
+	apmu_ledger_publish(regulator, NULL);
+	/* Whoever still has the ledger reads the policy's state. */
+	synchronize_rcu();
+	apmu_policy_put(regulator->policy);
 	regulator->policy = NULL;
 }
 
-static int send_table(struct apmu_regulator *regulator, const struct apmu_regulator_table *table,
-		      u32 period, char *why)
+static int apmu_regulator_load(struct apmu_regulator *regulator, u32 cpus, char *why)
 {
-	size_t offset = offsetof(struct apmu_regulator_state, tables) +
-			regulator->spare * sizeof(*table);
-	int err;
-
-	err = apmu_policy_write(regulator->policy, offset, table,
-				offsetof(struct apmu_regulator_table, rows[table->nr_rows]));
-	if (err)
-		return apmu_refuse(why, err, "The regulator did not take the new budgets.");
-
-	err = apmu_policy_update(regulator->policy, NULL, 0, period, why);
-	if (err)
-		return err;
-
-	regulator->spare ^= 1;
-	regulator->period = period;
-	regulator->table = *table;
-	trace_apmu_regulator_update(table->nr_rows, period);
-	return 0;
-}
-
-static int check_layout(struct apmu_policy *policy, char *why)
-{
+	const struct apmu_policy_request request = {
+		.throttle_cpus = cpus,
+		.evicted = apmu_regulator_evicted,
+		.data = regulator,
+	};
+	struct apmu_policy *policy;
 	u32 layout;
 
+	policy = apmu_policy_load_firmware(regulator->apmu, APMU_REGULATOR_FIRMWARE, &request, why);
+	if (IS_ERR(policy))
+		return PTR_ERR(policy);
+
+	regulator->policy = policy;
 	if (apmu_policy_read(policy, offsetof(struct apmu_regulator_state, layout), &layout,
 			     sizeof(layout)) || layout != APMU_REGULATOR_LAYOUT)
 		return apmu_refuse(why, -ELIBBAD,
 				   "The firmware file %s is from another release than the driver.",
-				   REGULATOR_FIRMWARE);
+				   APMU_REGULATOR_FIRMWARE);
+
 	return 0;
 }
 
-static int start(struct apmu_regulator *regulator, const struct apmu_regulator_table *table,
-		 u32 period, char *why)
+/* 1 + the index of the same budget in @old, or 0. */
+static u32 apmu_previous_bucket(const struct apmu_ledger *old, const struct apmu_limit *limit)
 {
-	const struct apmu_policy_request request = {
-		.throttle_cpus = cpumask_bits(cpu_possible_mask)[0],
-		.evicted = evicted,
-		.data = regulator,
-	};
-	bool was_dead = apmu_regulator_is_dead(regulator);
-	struct apmu_policy *policy;
+	for (unsigned int i = 0; old && i < old->limits.nr; i++)
+		if (old->limits.limit[i].group == limit->group &&
+		    old->limits.limit[i].resource == limit->resource)
+			return i + 1;
+
+	return 0;
+}
+
+/* Writes the table that the policy is not using. */
+static int apmu_regulator_send(struct apmu_regulator *regulator, struct apmu_ledger *ledger,
+			       char *why)
+{
+	struct apmu_regulator_table *table __free(kfree) =
+		kmemdup(&ledger->table, sizeof(*table), GFP_KERNEL);
+	const struct apmu_ledger *old = apmu_ledger_in_force(regulator);
 	int err;
 
-	unload(regulator);
-	WRITE_ONCE(regulator->dead, false);
+	if (!table)
+		return -ENOMEM;
 
-	policy = apmu_policy_load_firmware(regulator->apmu, REGULATOR_FIRMWARE, &request, why);
-	err = PTR_ERR_OR_ZERO(policy);
-	if (!err) {
-		regulator->policy = policy;
-		regulator->spare = 1;
-		err = check_layout(policy, why) ?: send_table(regulator, table, period, why);
-	}
-	if (err) {
-		unload(regulator);
-		WRITE_ONCE(regulator->dead, was_dead);
-		return err;
+	ledger->offset = offsetof(struct apmu_regulator_state, tables);
+	if (old && old->offset == ledger->offset)
+		ledger->offset += sizeof(*table);
+	for (unsigned int i = 0; i < table->nr_buckets; i++) {
+		table->buckets[i].previous = apmu_previous_bucket(old, &ledger->limits.limit[i]);
+		table->buckets[i].paid = apmu_timer_now(regulator->apmu) * APMU_REGULATOR_SCALE;
 	}
 
-	sysfs_notify_dirent(regulator->watched);
-	return 0;
+	err = apmu_policy_write(regulator->policy, ledger->offset, table,
+				offsetof(struct apmu_regulator_table, buckets[table->nr_buckets]));
+
+	return err ? apmu_refuse(why, err, "The regulator did not take the new budgets.") : 0;
 }
 
-int apmu_regulator_enforce(struct apmu_regulator *regulator,
-			   const struct apmu_regulator_table *table, u32 period, char *why)
+static void apmu_regulator_abort(struct apmu_enforcer *enforcer)
 {
-	if (!regulator->policy || apmu_regulator_is_dead(regulator))
-		return start(regulator, table, period, why);
+	struct apmu_regulator *regulator = to_regulator(enforcer);
+	const struct apmu_ledger *ledger = apmu_ledger_in_force(regulator);
+	char ignored[APMU_TEXT_SIZE];
 
-	/* Sending pauses the PE. */
-	if (period == regulator->period && !memcmp(table, &regulator->table, sizeof(*table)))
-		return 0;
-
-	return send_table(regulator, table, period, why);
-}
-
-void apmu_regulator_stop(struct apmu_regulator *regulator)
-{
-	if (!regulator->policy && !apmu_regulator_is_dead(regulator))
+	if (!regulator->prepared)
 		return;
 
-	unload(regulator);
-	WRITE_ONCE(regulator->dead, false);
-	sysfs_notify_dirent(regulator->watched);
+	if (ledger)
+		apmu_policy_set_throttle_cpus(regulator->policy, ledger->limits.cpus, ignored);
+	else
+		apmu_regulator_unload(regulator);
+	kfree(regulator->prepared);
+	regulator->prepared = NULL;
 }
 
-int apmu_regulator_print_state(const struct apmu_regulator *regulator, char *buf)
+static int apmu_regulator_prepare(struct apmu_enforcer *enforcer, const struct apmu_limits *limits,
+				  const struct apmu_meters *meters, bool revive, char *why)
 {
-	if (apmu_regulator_is_dead(regulator))
-		return sysfs_emit(buf, "not enforced: %s\n", regulator->cause);
+	struct apmu_regulator *regulator = to_regulator(enforcer);
+	struct apmu_ledger *ledger __free(kfree) = NULL;
+	const struct apmu_ledger *old;
+	int err;
 
-	return sysfs_emit(buf, "%s\n", regulator->policy ? "enforced" : "idle");
+	regulator->stopping = !limits->nr;
+	if (regulator->stopping || (apmu_regulator_failure(enforcer) && !revive))
+		return 0;
+
+	ledger = kzalloc(sizeof(*ledger), GFP_KERNEL);
+	if (!ledger)
+		return -ENOMEM;
+
+	ledger->regulator = regulator;
+	ledger->limits = *limits;
+	apmu_ledger_index(ledger);
+	if (apmu_buckets_build(limits, meters, regulator->apmu->regs_res->start, &ledger->table))
+		return apmu_refuse(why, -ENOSPC, "The regulator has no room for so many counters.");
+
+	if (apmu_regulator_failure(enforcer))
+		apmu_regulator_unload(regulator);
+
+	/* Sending pauses the PE. */
+	old = apmu_ledger_in_force(regulator);
+	if (old && !memcmp(&old->limits, limits, sizeof(*limits)) &&
+	    !memcmp(&old->table, &ledger->table, sizeof(old->table)))
+		return 0;
+
+	regulator->prepared = no_free_ptr(ledger);
+	if (old)
+		err = apmu_policy_set_throttle_cpus(regulator->policy,
+						    old->limits.cpus | limits->cpus, why);
+	else
+		err = apmu_regulator_load(regulator, limits->cpus, why);
+	if (!err)
+		err = apmu_regulator_send(regulator, regulator->prepared, why);
+	if (err)
+		apmu_regulator_abort(enforcer);
+
+	return err;
+}
+
+static void apmu_regulator_commit(struct apmu_enforcer *enforcer)
+{
+	struct apmu_regulator *regulator = to_regulator(enforcer);
+	struct apmu_ledger *ledger = regulator->prepared;
+	char why[APMU_TEXT_SIZE];
+	int err;
+
+	if (regulator->stopping) {
+		apmu_regulator_unload(regulator);
+		WRITE_ONCE(regulator->dead, false);
+	}
+	if (!ledger)
+		return;
+
+	/* A new policy that has been evicted already fails the update, and is dead again. */
+	if (!apmu_ledger_in_force(regulator))
+		WRITE_ONCE(regulator->dead, false);
+
+	regulator->prepared = NULL;
+	apmu_ledger_publish(regulator, ledger);
+	err = apmu_policy_update(regulator->policy, NULL, 0, ledger->limits.period, why);
+	if (!err)
+		err = apmu_policy_set_throttle_cpus(regulator->policy, ledger->limits.cpus, why);
+	if (err) {
+		apmu_policy_stop(regulator->policy);
+		if (!apmu_regulator_failure(enforcer))
+			apmu_regulator_evicted(regulator, why);
+	}
+	trace_apmu_regulator_update(ledger->limits.nr, ledger->limits.period);
+}
+
+struct apmu_enforcer *apmu_regulator_create(struct apmu *apmu)
+{
+	struct apmu_regulator *regulator = devm_kzalloc(apmu->dev, sizeof(*regulator), GFP_KERNEL);
+
+	if (!regulator)
+		return NULL;
+
+	regulator->apmu = apmu;
+	regulator->enforcer = (struct apmu_enforcer){
+		.caps = apmu_regulator_caps,
+		.prepare = apmu_regulator_prepare,
+		.commit = apmu_regulator_commit,
+		.abort = apmu_regulator_abort,
+		.failure = apmu_regulator_failure,
+		.place = apmu_regulator_place,
+		.debt = apmu_regulator_debt,
+	};
+
+	return &regulator->enforcer;
 }

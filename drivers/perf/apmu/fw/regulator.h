@@ -2,84 +2,118 @@
 /*
  * The regulator's state, which the driver and tools/pe/policies/regulator.c share.
  *
- * A token bucket is kept as a time: its level is how long the budget needs to
- * pay for the traffic so far, and 0 is a full bucket. An event costs the time in
- * which the budget earns it, so
+ * A token bucket is kept as a time: the reading of the APMU's timer at which the
+ * budget will have paid for all traffic so far. An event costs the time in which
+ * the budget earns it, so
  *
- *	level = sum(cost * count) - now - base
+ *	paid = sum(cost * count) - base
  *
  * and a pass neither refills buckets nor remembers counts, however late it is.
  * Costs are even, so a counter's wrap at 2^31 drops out of the 32-bit sum.
+ *
+ * A bucket sums the counters of the CPUs that are running its group. Each CPU
+ * says which that is in a register, and then writes a new value to SPARE1.
  */
-#ifndef APMU_REGULATOR_TABLE_H
-#define APMU_REGULATOR_TABLE_H
+#ifndef APMU_FW_REGULATOR_H
+#define APMU_FW_REGULATOR_H
 
 #include <linux/types.h>
 
 /* The firmware is packaged apart from the driver, so change this with anything below. */
-#define APMU_REGULATOR_LAYOUT	0x52454701
+#define APMU_REGULATOR_LAYOUT	0x52454702
 
-/* Times are in this fraction of a cycle, so a level spans 2^26 cycles. */
-#define APMU_REGULATOR_SCALE	32
+/* Times are in this fraction of a cycle, so a debt spans 2^27 cycles. */
+#define APMU_REGULATOR_SCALE	16
 
-/* No more CPUs can have five counters each. */
-#define APMU_REGULATOR_CPUS	6
-/* The global limit is a group of one more CPU, which nobody stalls. */
-#define APMU_REGULATOR_GLOBAL	APMU_REGULATOR_CPUS
-/* And this one is always held. */
-#define APMU_REGULATOR_STRICT	(APMU_REGULATOR_GLOBAL + 1)
-#define APMU_REGULATOR_KEYS	((APMU_REGULATOR_GLOBAL + 1) * 4)
-
+#define APMU_REGULATOR_CPUS	14
+#define APMU_REGULATOR_SOURCES	16
+#define APMU_REGULATOR_BUCKETS	40
 #define APMU_REGULATOR_TERMS	4
-#define APMU_REGULATOR_ROWS	24
+/* A bucket with one source and no more terms than this takes the short path. */
+#define APMU_REGULATOR_FAST_TERMS 3
+
+/* The global limit is a group after the others. */
+#define APMU_REGULATOR_GLOBAL_GROUP 17
+
+/* A set of members has a bit for each CPU, these two, and then a bit for each source. */
+#define APMU_REGULATOR_GLOBAL	0x4000	/* held while the global limit is exceeded */
+#define APMU_REGULATOR_STRICT	0x8000	/* always held */
+#define APMU_REGULATOR_SOURCE_SHIFT 16
+
+/* A CPU's register holds its group, and this while it has no task to hold back. */
+#define APMU_REGULATOR_IDLE	0x80
 
 /**
- * struct apmu_regulator_row - a bucket, or some terms of the one in a later row
- * @terms: hardware counters, and what one of their events costs; unused ones come last, with 0
- * @cpus: whom to hold back, or 0 if only @terms apply and the bucket goes on
- * @base: kept by the PE
- * @limit: also kept by the PE: @resume while the bucket holds, else @burst
- * @resume: the level at which the CPUs are released
- * @burst: the level above which they are held back
- * @ceiling: the level beyond which debt is forgiven
- * @gate: @cpus are held only while this one is: the global limit's, or the strict one
- * @key: a bucket takes over the level of the one with this key in the last table
+ * struct apmu_regulator_bucket - one budget
+ * @costs: of one event of each term
+ * @burst: the debt above which the group is held back
+ * @ceiling: the debt beyond which it is forgiven
+ * @gate: the group is held only while this member is: the global one or the strict one
+ * @group: whose budget it is
+ * @previous: 1 + the index of the same budget in the last table, or 0
+ * @paid: kept by the PE, as is the rest; the driver reads it
+ * @base: see above
+ * @members: the CPUs and sources that the group has now
+ * @next: the next bucket that has sources, or 0
+ * @limit: the debt up to which the short path applies: @burst, or never
+ * @counters: for the short path
  */
-struct apmu_regulator_row {
-	struct {
-		__u32 counter;
-		__u32 cost;
-	} terms[APMU_REGULATOR_TERMS];
-	__u32 cpus;
-	__u32 base;
-	__s32 limit;
-	__s32 resume;
+struct apmu_regulator_bucket {
+	__u32 costs[APMU_REGULATOR_TERMS];
 	__s32 burst;
 	__s32 ceiling;
 	__u32 gate;
-	__u32 key;
+	__u32 group;
+	__u32 previous;
+	__u32 paid;
+	__u32 base;
+	__u32 members;
+	__u32 next;
+	__s32 limit;
+	__u32 counters[APMU_REGULATOR_FAST_TERMS];
 };
 
-/* The global limit's buckets come before those that it gates. */
+/**
+ * struct apmu_regulator_table - all budgets
+ * @timer: the address of the timer
+ * @stamp: the address of SPARE1
+ * @nr_buckets: how many of @buckets there are
+ * @global_members: all sources, and %APMU_REGULATOR_GLOBAL
+ * @cpus: each CPU's register and its members; the list ends with no register
+ * @sources: a counter for each term, or %APMU_NO_COUNTER
+ * @buckets: the global limit's come first, since they gate others
+ */
 struct apmu_regulator_table {
-	__u32 nr_rows;
-	struct apmu_regulator_row rows[APMU_REGULATOR_ROWS];
+	__u32 timer;
+	__u32 stamp;
+	__u32 nr_buckets;
+	__u32 global_members;
+	struct apmu_regulator_cpu {
+		__u32 group_register;
+		__u32 members;
+	} cpus[APMU_REGULATOR_CPUS + 1];
+	__u32 sources[APMU_REGULATOR_SOURCES][APMU_REGULATOR_TERMS];
+	struct apmu_regulator_bucket buckets[APMU_REGULATOR_BUCKETS];
 };
 
 /**
  * struct apmu_regulator_state - the policy's state
  * @layout: APMU_REGULATOR_LAYOUT
- * @first: the PE's pointer to the first row in use
- * @end: and to the one after the last
- * @current_table: which table is in use; every update hook changes to the other
- * @tables: the driver writes the one that is not
+ * @timer: as in the table in use, and 0 until there is one
+ * @stamp: likewise
+ * @last_stamp: the stamp, plus the top of the time, for which the buckets are linked
+ * @first: the first bucket that has sources, or 0
+ * @table: the one in use, or 0; every update hook changes to the other
+ * @tables: the driver writes the one that is not in use, beginning with the first
  */
 struct apmu_regulator_state {
 	__u32 layout;
+	__u32 timer;
+	__u32 stamp;
+	__u32 last_stamp;
 	__u32 first;
-	__u32 end;
-	__u32 current_table;
+	__u32 table;
 	struct apmu_regulator_table tables[2];
 };
 
-#endif /* APMU_REGULATOR_TABLE_H */
+#endif /* APMU_FW_REGULATOR_H */

@@ -1,127 +1,279 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The files that each group has. */
+/* The table of files: what the directory of a group holds. */
+#include <linux/ctype.h>
 #include <linux/math64.h>
 #include <linux/string.h>
 
-#include "refuse.h"
-#include "resctrl.h"
+#include "internal.h"
 
-static struct apmu_group *group_of(struct apmu_resctrl_access *access)
+enum { CPU_MASK, CPU_LIST };
+
+static const struct apmu_group *group_of(struct apmu_resctrl_access *access)
 {
-	return &access->setup->groups[access->index];
+	return &access->setup->groups[access->id];
 }
 
-static int cpus_show(struct apmu_resctrl_access *access, char *buf)
+static struct apmu_group *staged_group(struct apmu_resctrl_access *access)
 {
-	return sysfs_emit(buf, access->arg ? "%*pbl\n" : "%*pb\n",
-			  cpumask_pr_args(&group_of(access)->cpus));
+	return &access->staged->groups[access->id];
+}
+
+static void cpus_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, access->arg == CPU_LIST ? "%*pbl\n" : "%*pb\n",
+		       cpumask_pr_args(&group_of(access)->cpus));
+}
+
+/* The kernel's parsers silently stop at a newline, and take "1 - 3" for three items. */
+static void join_list(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from; from++) {
+		if (!isspace(*from))
+			*to++ = *from;
+		else if (to != text && isalnum(to[-1]) && isalnum(*skip_spaces(from)))
+			*to++ = ',';
+	}
+	*to = '\0';
+}
+
+static int parse_cpus(char *text, bool is_list, struct cpumask *cpus, char *why)
+{
+	int err;
+
+	join_list(text);
+	if (is_list)
+		err = cpulist_parse(text, cpus);
+	else
+		err = cpumask_parse(strncasecmp(text, "0x", 2) ? text : text + 2, cpus);
+
+	if (err == -EINVAL)
+		return apmu_refuse(why, -EINVAL, "'%.32s' is not a %s.", text,
+				   is_list ? "list of CPUs such as 0,2-3" :
+					     "hexadecimal mask of CPUs");
+	if (err || !cpumask_subset(cpus, cpu_possible_mask))
+		return apmu_refuse(why, -EINVAL, "There is no such CPU: the CPUs are %*pbl.",
+				   cpumask_pr_args(cpu_possible_mask));
+
+	return 0;
 }
 
 static int cpus_edit(struct apmu_resctrl_access *access, char *text)
 {
-	return apmu_group_set_cpus(access->setup, access->index, text, access->arg, access->status);
+	cpumask_var_t cpus;
+	int err;
+
+	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
+		return -ENOMEM;
+
+	err = parse_cpus(text, access->arg == CPU_LIST, cpus, access->why);
+	if (!err)
+		err = apmu_group_set_cpus(access->staged, access->id, cpus, access->why);
+	free_cpumask_var(cpus);
+
+	return err;
 }
 
-static int schemata_show(struct apmu_resctrl_access *access, char *buf)
+struct apmu_schemata_syntax apmu_resctrl_syntax(struct apmu_resctrl_access *access)
 {
-	return apmu_schemata_print(&group_of(access)->schemata, &access->budgets->limits, buf,
-				   PAGE_SIZE);
+	return (struct apmu_schemata_syntax){
+		.limits = access->caps->schemata,
+		.view = access->view,
+	};
+}
+
+void apmu_resctrl_print_schemata(const struct apmu_schemata *schemata,
+				 const struct apmu_schemata_syntax *syntax, struct seq_buf *out)
+{
+	char text[APMU_SCHEMATA_SIZE];
+
+	apmu_schemata_print(schemata, syntax, text);
+	seq_buf_printf(out, "%s", text);
+}
+
+static u32 floor_of(struct apmu_resctrl_access *access, enum apmu_resource resource)
+{
+	return apmu_budgets_floor(access->apmu, access->setup, resource,
+				  cpumask_weight(&group_of(access)->cpus));
+}
+
+static void schemata_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	struct apmu_schemata_syntax syntax = apmu_resctrl_syntax(access);
+
+	apmu_resctrl_print_schemata(&group_of(access)->schemata, &syntax, out);
 }
 
 static int schemata_edit(struct apmu_resctrl_access *access, char *text)
 {
-	int nr_budgets = apmu_schemata_parse(text, &access->budgets->limits,
-					     &group_of(access)->schemata, access->status);
+	struct apmu_schemata_syntax syntax = apmu_resctrl_syntax(access);
+	int nr_budgets;
 
-	access->revive = nr_budgets > 0;
+	/* Floors depend on the CPUs and weights, so they are checked in the finished set-up. */
+	syntax.takes_less = true;
+	for (int resource = 0; resource < APMU_NR_BANDWIDTHS; resource++)
+		syntax.limits.budgets[resource].min = floor_of(access, resource);
+
+	nr_budgets = apmu_schemata_parse(text, &syntax, &staged_group(access)->schemata,
+					 access->why);
+	access->revive |= nr_budgets > 0;
+
 	return min(nr_budgets, 0);
 }
 
-static int mode_show(struct apmu_resctrl_access *access, char *buf)
+static void floors_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	return sysfs_emit(buf, "%s\n", group_of(access)->reclaim ? "reclaim" : "strict");
+	struct apmu_schemata_syntax syntax = apmu_resctrl_syntax(access);
+	struct apmu_schemata floors = {};
+
+	syntax.limits.all_ways = 0;
+	for (int resource = 0; resource < APMU_NR_BANDWIDTHS; resource++)
+		floors.values[resource] = floor_of(access, resource);
+	apmu_resctrl_print_schemata(&floors, &syntax, out);
+}
+
+static void size_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	struct apmu_schemata_syntax syntax = apmu_resctrl_syntax(access);
+	struct apmu_schemata sizes = group_of(access)->schemata;
+
+	syntax.ways_in_decimal = true;
+	sizes.values[APMU_RESOURCE_L3] =
+		hweight32(sizes.values[APMU_RESOURCE_L3]) * access->caps->way_bytes;
+	apmu_resctrl_print_schemata(&sizes, &syntax, out);
+}
+
+static int parse_choice(const char *text, const char *no, const char *yes, bool *choice, char *why)
+{
+	if (strcasecmp(text, no) && strcasecmp(text, yes))
+		return apmu_refuse(why, -EINVAL, "Unknown mode '%.32s': write %s or %s.", text, no,
+				   yes);
+
+	*choice = !strcasecmp(text, yes);
+	return 0;
+}
+
+static void mode_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, "%s\n", group_of(access)->exclusive ? "exclusive" : "shareable");
 }
 
 static int mode_edit(struct apmu_resctrl_access *access, char *text)
 {
-	bool reclaim = !strcasecmp(text, "reclaim");
+	bool *exclusive = &staged_group(access)->exclusive;
+	int err = parse_choice(text, "shareable", "exclusive", exclusive, access->why);
 
-	if (!reclaim && strcasecmp(text, "strict"))
-		return apmu_refuse(access->status, -EINVAL,
-				   "Unknown mode '%.32s': write strict or reclaim.", text);
+	if (!err && *exclusive && !access->caps->schemata.all_ways)
+		return apmu_refuse(access->why, -EINVAL,
+				   "No group can be exclusive, because the LLC has no way masks.");
 
-	group_of(access)->reclaim = reclaim;
-	return 0;
+	return err;
 }
 
-static int burst_show(struct apmu_resctrl_access *access, char *buf)
+static void budget_mode_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	return sysfs_emit(buf, "%u\n", group_of(access)->burst_us);
+	seq_buf_printf(out, "%s\n", group_of(access)->reclaim ? "reclaim" : "strict");
+}
+
+static int budget_mode_edit(struct apmu_resctrl_access *access, char *text)
+{
+	return parse_choice(text, "strict", "reclaim", &staged_group(access)->reclaim, access->why);
+}
+
+static void burst_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, "%u\n", group_of(access)->burst_us);
 }
 
 static int burst_edit(struct apmu_resctrl_access *access, char *text)
 {
-	struct apmu_range range = apmu_burst_range(&access->budgets->hardware);
-
-	return apmu_decimal_parse(text, "burst_us", &range, &group_of(access)->burst_us,
-				  access->status);
+	return apmu_decimal_parse(text, "burst_us", &access->caps->burst_us,
+				  &staged_group(access)->burst_us, access->why);
 }
 
-static const u64 *usage_of(struct apmu_resctrl_access *access)
+static struct apmu_group_usage usage_of(struct apmu_resctrl_access *access)
 {
-	apmu_monitor_settle(&access->budgets->monitor, access->setup);
+	struct apmu_group_usage usage;
 
-	return access->budgets->monitor.usage[access->index];
+	apmu_budgets_usage(access->apmu, access->id, &usage);
+	return usage;
 }
 
-static int stalls_show(struct apmu_resctrl_access *access, char *buf)
+static void stalls_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	return sysfs_emit(buf, "%llu\n", usage_of(access)[APMU_USAGE_STALLS]);
+	seq_buf_printf(out, "%llu\n", usage_of(access).stalls);
 }
 
-static int stalled_time_show(struct apmu_resctrl_access *access, char *buf)
+static void stalled_time_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	return sysfs_emit(buf, "%llu\n",
-			  div_u64(usage_of(access)[APMU_USAGE_STALLED_NS], NSEC_PER_USEC));
+	seq_buf_printf(out, "%llu\n", div_u64(usage_of(access).stalled_ns, NSEC_PER_USEC));
 }
 
-static int bytes_show(struct apmu_resctrl_access *access, char *buf)
+static void bytes_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	const u64 *usage = usage_of(access);
-	u64 lines = 0;
-
-	if (!access->budgets->monitor.counting)
-		return sysfs_emit(buf, "Unavailable\n");
+	struct apmu_group_usage usage = usage_of(access);
+	u64 bytes = 0;
 
 	if (access->arg != APMU_RESOURCE_MBW)
-		lines += usage[APMU_USAGE_READS];
+		bytes += usage.read_bytes;
 	if (access->arg != APMU_RESOURCE_MBR)
-		lines += usage[APMU_USAGE_WRITES];
+		bytes += usage.written_bytes;
 
-	return sysfs_emit(buf, "%llu\n", lines * access->budgets->llc.line_bytes);
+	if (usage.counted)
+		seq_buf_printf(out, "%llu\n", bytes);
+	else
+		seq_buf_printf(out, "Unavailable\n");
 }
 
-static struct attribute *group_attrs[] = {
-	APMU_RESCTRL_RW("cpus", cpus, false),
-	APMU_RESCTRL_RW("cpus_list", cpus, true),
-	APMU_RESCTRL_RW("schemata", schemata, 0),
-	APMU_RESCTRL_RW("budget_mode", mode, 0),
-	APMU_RESCTRL_RW("burst_us", burst, 0),
-	APMU_RESCTRL_RO("throttle_count", stalls_show, 0),
-	APMU_RESCTRL_RO("throttle_time_us", stalled_time_show, 0),
-	NULL
+static const struct apmu_resctrl_file domain_files[] = {
+	{ "mbm_total_bytes", bytes_show, .arg = APMU_RESOURCE_MB },
+	{ "mbm_local_bytes", bytes_show, .arg = APMU_RESOURCE_MB },
+	{ "mbm_read_bytes", bytes_show, .arg = APMU_RESOURCE_MBR },
+	{ "mbm_write_bytes", bytes_show, .arg = APMU_RESOURCE_MBW },
+	{}
 };
 
-const struct attribute_group apmu_resctrl_group_files = { .attrs = group_attrs };
-
-static struct attribute *monitor_attrs[] = {
-	APMU_RESCTRL_RO("mbm_total_bytes", bytes_show, APMU_RESOURCE_MB),
-	APMU_RESCTRL_RO("mbm_read_bytes", bytes_show, APMU_RESOURCE_MBR),
-	APMU_RESCTRL_RO("mbm_write_bytes", bytes_show, APMU_RESOURCE_MBW),
-	NULL
+static const struct apmu_resctrl_file domains[] = {
+	{ "mon_L3_00", .children = domain_files },
+	{}
 };
 
-const struct attribute_group apmu_resctrl_monitor_files = {
-	.name = "mon_L3_00",
-	.attrs = monitor_attrs,
+static const struct apmu_resctrl_file monitor_files[] = {
+	{ "tasks", apmu_resctrl_tasks_show, apmu_resctrl_tasks_write,
+	  .flags = APMU_FILE_LONG | APMU_FILE_DIRECT },
+	{ "cpus", cpus_show, cpus_edit, .arg = CPU_MASK },
+	{ "cpus_list", cpus_show, cpus_edit, .arg = CPU_LIST, .flags = APMU_FILE_SAVED },
+	{ "mon_data", .children = domains },
+	{}
 };
+
+static const struct apmu_resctrl_file no_files[] = { {} };
+
+static const struct apmu_resctrl_file control_files[] = {
+	{ .children = monitor_files },
+	{ "budget_mode", budget_mode_show, budget_mode_edit, .flags = APMU_FILE_SAVED },
+	{ "mode", mode_show, mode_edit, .flags = APMU_FILE_SAVED },
+	{ "burst_us", burst_show, burst_edit, .flags = APMU_FILE_SAVED },
+	{ "schemata", schemata_show, schemata_edit, .flags = APMU_FILE_SAVED },
+	{ "min_schemata", floors_show },
+	{ "size", size_show },
+	{ "throttle_count", stalls_show },
+	{ "throttle_time_us", stalled_time_show },
+	{ "mon_groups", .children = no_files, .flags = APMU_FILE_MONITORS },
+	{}
+};
+
+static const struct apmu_resctrl_file top_files[] = {
+	{ .children = control_files },
+	{ "info", .children = apmu_resctrl_info_files },
+	{ "new_group", .edit = apmu_resctrl_new_group,
+	  .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_GROUPS },
+	{ "delete_group", .edit = apmu_resctrl_delete_group,
+	  .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_GROUPS },
+	{}
+};
+
+const struct apmu_resctrl_file apmu_resctrl_top_directory = { .children = top_files };
+const struct apmu_resctrl_file apmu_resctrl_control_directory = { .children = control_files };
+const struct apmu_resctrl_file apmu_resctrl_monitor_directory = { .children = monitor_files };

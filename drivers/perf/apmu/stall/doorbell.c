@@ -1,291 +1,258 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Stalling CPUs at the request of policies.
- *
- * The PE rings that CPU's doorbell, and the interrupt handler waits.
- */
+/* Each CPU's doorbell: claiming it, and answering when it rings. */
 #include <linux/device.h>
-#include <linux/hardirq.h>
-#include <linux/math64.h>
-#include <linux/mutex.h>
 #include <linux/percpu.h>
-#include <linux/rcupdate.h>
-#include <linux/sched.h>
-#include <linux/timex.h>
-#include <linux/u64_stats_sync.h>
+#include <linux/smp.h>
 
-#include <asm/csr.h>
-#include <asm/delay.h>
 #include <asm/irq_regs.h>
 
-#include "counter/counter.h"
-#include "compat.h"
-#include "counter/counter.h"
-#include "fw/doorbell.h"
-#include "hw/hw.h"
-#include "stall.h"
+#include "internal.h"
+#include "refuse.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
 /*
- * Steps to the next ring. The line must stay low until the CPU is back in the
- * interrupted code, or the doorbell would outrank that code, the timer and IPIs
- * for ever. Where the way back is longer than this, the steps are doubled. They
- * also are for each deferral in a row: the misses of those rings would keep a
- * group in debt while it spins for a lock whose holder is stalled.
+ * Steps between the rings of a task that stays in the kernel. They double, since
+ * each ring's own cache misses add to the debt.
  */
-#define STEPS_AFTER_STALL	16
-#define STEPS_AFTER_DEFERRAL	8
-#define MOST_STEPS		64
+#define APMU_FIRST_DEFERRAL_STEPS	8
+#define APMU_MOST_DEFERRAL_STEPS	64
 
-/*
- * Whatever policies ask for, a CPU that has stalled this long, and was never
- * released for long enough to get on, has a respite of the most steps. So RCU,
- * the scheduler and whoever wants to lift the limit always make progress.
- */
-#define LONGEST_HOLD_MS		50
-#define SILENCE_MS		2
+/* Long enough for a switch to end, and for the regulator to notice it. */
+#define APMU_STEPS_AFTER_SWITCH		4
 
-/* A poll crosses the interconnect that the other CPUs are to have for themselves. */
-#define TURNS_BETWEEN_POLLS	200
-
-/**
- * struct apmu_doorbell - one CPU's means of being stalled
- * @claim: its counter
- * @users: how many policies may ring it
- * @steps: to the next ring
- * @released: the last stall ended by a release
- * @stalled_at: the fingerprint of the code that was last stalled
- * @deferred: when it was last spared, or 0 if it has stalled since
- * @in_a_row: deferrals that are closer together than this
- * @held: the time stalled since the last respite, or release that let it get on
- * @sync: for the two below
- * @stalls: how often a task was stalled
- * @stalled: and for how long
- *
- * Times are in ticks of the time CSR, which takes no cache line to read.
- */
-struct apmu_doorbell {
-	struct apmu_claim claim;
-	unsigned int users;
-	unsigned int steps;
-	bool released;
-	unsigned long stalled_at;
-	cycles_t deferred;
-	cycles_t in_a_row;
-	cycles_t held;
-	struct u64_stats_sync sync;
-	u64_stats_t stalls;
-	u64_stats_t stalled;
-};
-
-struct apmu_throttle {
-	struct mutex lock;	/* guards each doorbell's users */
-	struct apmu_doorbell __percpu *doorbells;
-};
-
-static void ring_again_in(struct apmu_doorbell *doorbell, unsigned int steps)
+static void apmu_doorbell_answer(struct apmu_stall_cpu *cpu, u16 answer)
 {
-	apmu_doorbell_write_upper(&doorbell->claim, APMU_DOORBELL_AGAIN_IN(steps));
-	/* The line must be low before the PLIC hears that the handler is done. */
-	apmu_counter_read(&doorbell->claim);
-}
-
-/*
- * It holds a priority-inheriting lock that a more urgent real-time task is waiting
- * for. Nice levels are inherited too, but anyone can arrange that.
- */
-static bool is_boosted(void)
-{
-	return READ_ONCE(current->prio) < min(current->normal_prio, MAX_RT_PRIO);
-}
-
-/*
- * Whoever holds a spinlock may be keeping the protected CPU waiting. The RCU
- * test covers PREEMPT_RT's spinlocks, which leave preemption on. The idle task
- * always has preemption off, once.
- */
-static bool may_stall(struct pt_regs *regs)
-{
-	int unlocked = HARDIRQ_OFFSET + (is_idle_task(current) ? PREEMPT_DISABLE_OFFSET : 0);
-
-	if (is_boosted())
-		return false;
-	if (user_mode(regs))
-		return true;
-
-	return IS_ENABLED(CONFIG_PREEMPT_COUNT) && preempt_count() == unlocked &&
-	       !rcu_preempt_depth();
-}
-
-/* Linux 6.1 masks external interrupts while it handles one. */
-static bool other_interrupt_pending(void)
-{
-	return csr_read(CSR_IP) & (csr_read(CSR_IE) | IE_EIE);
-}
-
-/* Whether the PC or any register has changed since *@last was set. */
-static bool has_moved(struct pt_regs *regs, unsigned long *last)
-{
-	unsigned long before = *last, sum = 0;
-
-	for (const unsigned long *reg = (void *)regs; reg != &regs->status; reg++)
-		sum += *reg;
-	*last = sum;
-
-	return sum != before;
-}
-
-static void ring_again(struct apmu_doorbell *doorbell, unsigned int steps, bool too_soon)
-{
-	doorbell->steps = too_soon ? clamp_t(u32, 2 * doorbell->steps, steps, MOST_STEPS) : steps;
-	ring_again_in(doorbell, doorbell->steps);
-}
-
-static u64 ticks_to_ns(u64 ticks)
-{
-	return mul_u64_u32_div(ticks, NSEC_PER_SEC, riscv_timebase);
-}
-
-/* Runs from the L1 caches. *@waited stays 0 if it ends at the first look. */
-static enum apmu_stall_end wait_for_release(struct apmu_doorbell *doorbell, cycles_t *waited)
-{
-	cycles_t start = get_cycles(), ms = riscv_timebase / MSEC_PER_SEC, heard = 0;
-	u32 last = 0, value;
-
-	for (*waited = 0; doorbell->held + *waited < LONGEST_HOLD_MS * ms;
-	     *waited = get_cycles() - start) {
-		value = apmu_counter_read(&doorbell->claim);
-		if (!(value & APMU_DOORBELL_HOLD))
-			return APMU_STALL_RELEASED;
-		if (other_interrupt_pending())
-			return APMU_STALL_INTERRUPTED;
-		if (is_boosted())
-			return APMU_STALL_BOOSTED;
-
-		/* No more steps than on leaving, when a step of the PE's can undo the write. */
-		if (value & APMU_COUNT_OVERFLOW)
-			ring_again_in(doorbell, STEPS_AFTER_STALL);
-		if (value != last)
-			heard = *waited;
-		else if (*waited - heard > SILENCE_MS * ms)
-			return APMU_STALL_ABANDONED;
-		last = value;
-
-		for (int i = 0; i < TURNS_BETWEEN_POLLS; i++)
-			barrier();
-	}
-
-	return APMU_STALL_RESPITE;
-}
-
-static void stall(struct apmu_doorbell *doorbell, struct pt_regs *regs)
-{
-	bool moved = has_moved(regs, &doorbell->stalled_at);
-	enum apmu_stall_end end;
-	cycles_t waited;
-
-	if (moved && doorbell->released)
-		doorbell->held = 0;
-
-	trace_apmu_throttle_begin(instruction_pointer(regs));
-	end = wait_for_release(doorbell, &waited);
-	if (trace_apmu_throttle_end_enabled())
-		trace_apmu_throttle_end(ticks_to_ns(waited), end);
-
-	/* An idle CPU is held so that nothing starts on it, but it loses no time. */
-	if (!is_idle_task(current)) {
-		u64_stats_update_begin(&doorbell->sync);
-		u64_stats_inc(&doorbell->stalls);
-		u64_stats_add(&doorbell->stalled, waited);
-		u64_stats_update_end(&doorbell->sync);
-	}
-
-	doorbell->held += waited;
-	doorbell->deferred = 0;
-	doorbell->released = end == APMU_STALL_RELEASED;
-	if (end == APMU_STALL_RESPITE) {
-		doorbell->held = 0;
-		ring_again_in(doorbell, MOST_STEPS);
-	} else if (end != APMU_STALL_RELEASED) {
-		ring_again(doorbell, STEPS_AFTER_STALL, !moved && !waited);
-	}
-}
-
-static void defer(struct apmu_doorbell *doorbell, struct pt_regs *regs)
-{
-	cycles_t now = get_cycles();
-
-	trace_apmu_throttle_defer(instruction_pointer(regs));
-	ring_again(doorbell, STEPS_AFTER_DEFERRAL, now - doorbell->deferred < doorbell->in_a_row);
-	doorbell->deferred = now;
-}
-
-static void apmu_throttle_irq(void *data)
-{
-	struct apmu_doorbell *doorbell = data;
-	struct pt_regs *regs = get_irq_regs();
-
-	/* The PLIC keeps a request whose line has dropped. */
-	if (!(apmu_counter_read(&doorbell->claim) & APMU_COUNT_OVERFLOW))
+	if (!cpu->has_doorbell)
 		return;
 
-	if (may_stall(regs))
-		stall(doorbell, regs);
-	else
-		defer(doorbell, regs);
+	cpu->muted = answer == APMU_DOORBELL_QUIET;
+	apmu_doorbell_write_upper(&cpu->doorbell, answer);
 }
 
-static int get_doorbell(struct apmu *apmu, unsigned int cpu, char *why)
+void apmu_doorbell_mute(struct apmu_stall_cpu *cpu)
 {
-	struct apmu_doorbell *doorbell = per_cpu_ptr(apmu->throttle->doorbells, cpu);
+	apmu_doorbell_answer(cpu, APMU_DOORBELL_QUIET);
+}
+
+void apmu_ring_again_in(struct apmu_stall_cpu *cpu, unsigned int steps)
+{
+	cpu->steps = steps;
+	apmu_doorbell_answer(cpu, APMU_DOORBELL_AGAIN_IN(steps));
+}
+
+void apmu_grant_grace(struct apmu_stall_cpu *cpu, unsigned int steps)
+{
+	cpu->graced_at = apmu_timer_now(cpu->stall->apmu);
+	cpu->grace = steps * APMU_DOORBELL_STEP_CYCLES;
+	apmu_ring_again_in(cpu, steps);
+}
+
+/* The steps of grace that are left, or 0 if too few to be worth another interrupt. */
+static unsigned int apmu_grace_left(struct apmu_stall_cpu *cpu)
+{
+	u32 used;
+
+	if (!cpu->grace)
+		return 0;
+
+	used = apmu_timer_now(cpu->stall->apmu) - cpu->graced_at;
+	if (used < cpu->grace / 2)
+		return DIV_ROUND_UP(cpu->grace - used, APMU_DOORBELL_STEP_CYCLES);
+
+	cpu->grace = 0;
+	return 0;
+}
+
+bool apmu_in_grace(struct apmu_stall_cpu *cpu)
+{
+	return apmu_grace_left(cpu);
+}
+
+static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
+{
+	unsigned int steps;
+
+	if (is_idle_task(current) || cpu->spinning ||
+	    !(apmu_account_is_limited(READ_ONCE(cpu->account)) || READ_ONCE(cpu->user_policies))) {
+		apmu_doorbell_mute(cpu);
+		return;
+	}
+
+	steps = apmu_grace_left(cpu);
+	if (steps) {
+		cpu->grace = 0;
+		apmu_ring_again_in(cpu, steps);
+		return;
+	}
+
+	apmu_mark(cpu->stall, current);
+	if (cpu->rings < U8_MAX)
+		cpu->rings++;
+
+	/* The wait mutes the doorbell. Ringing again covers a task that got no mark. */
+	if (user_mode(regs)) {
+		apmu_ring_again_in(cpu, APMU_MOST_DEFERRAL_STEPS);
+	} else if (cpu->rings == 1 || !apmu_wait_in_kernel(cpu, regs)) {
+		trace_apmu_throttle_defer(instruction_pointer(regs));
+		steps = cpu->rings == 1 ? 0 : 2 * cpu->steps;
+		apmu_ring_again_in(cpu, clamp_t(unsigned int, steps, APMU_FIRST_DEFERRAL_STEPS,
+						APMU_MOST_DEFERRAL_STEPS));
+	}
+}
+
+static void apmu_doorbell_irq(void *data)
+{
+	struct apmu_stall_cpu *cpu = data;
+
+	/* The PLIC keeps a request whose line has dropped. */
+	if (!(apmu_counter_read(&cpu->doorbell) & APMU_COUNT_OVERFLOW))
+		return;
+
+	apmu_doorbell_rung(cpu, get_irq_regs());
+	/* The line must be low before the PLIC hears that the handler is done. */
+	apmu_counter_read(&cpu->doorbell);
+}
+
+void apmu_stall_set_account(struct apmu *apmu, unsigned int cpu, unsigned int id)
+{
+	WRITE_ONCE(per_cpu_ptr(apmu->stall->cpus, cpu)->account, &apmu->stall->accounts[id]);
+}
+
+void apmu_stall_switch(struct apmu *apmu, struct task_struct *next)
+{
+	struct apmu_stall_cpu *cpu = this_cpu_ptr(apmu->stall->cpus);
+	struct apmu_account *account = READ_ONCE(cpu->account);
+
+	if (next != current) {
+		cpu->rings = 0;
+		cpu->stalled_in_kernel = false;
+		cpu->spinning = false;
+		cpu->grace = 0;
+	}
+	if (is_idle_task(next))
+		return;
+
+	/* A task that runs only briefly could be gone again before the doorbell rang. */
+	if (apmu_account_is_limited(account) && !list_empty_careful(&account->sleepers))
+		apmu_mark(apmu->stall, next);
+	if (cpu->muted)
+		apmu_ring_again_in(cpu, APMU_STEPS_AFTER_SWITCH);
+}
+
+static void apmu_stall_switching(struct apmu_switch_watch *watch, struct task_struct *prev,
+				 struct task_struct *next)
+{
+	apmu_stall_switch(container_of(watch, struct apmu_stall, switches)->apmu, next);
+}
+
+static int apmu_doorbell_claim(struct apmu_stall *stall, unsigned int nr, char *why)
+{
+	struct apmu_stall_cpu *cpu = per_cpu_ptr(stall->cpus, nr);
 	int err;
 
-	doorbell->in_a_row = div64_ul(2ULL * MOST_STEPS * APMU_DOORBELL_STEP_CYCLES *
-				      riscv_timebase, apmu->clock_hz);
-	err = apmu_counter_get(apmu, &doorbell->claim, NULL, APMU_CLAIM_IRQ, "throttle");
+	err = apmu_counter_get(stall->apmu, &cpu->doorbell, NULL, APMU_CLAIM_IRQ, "throttle");
 	if (err)
 		return err;
 
-	err = apmu_irq_request(apmu, doorbell->claim.index, cpu, "throttle", apmu_throttle_irq,
-			       doorbell, why);
-	if (err)
-		apmu_counter_put(&doorbell->claim);
+	err = apmu_irq_request(stall->apmu, cpu->doorbell.index, nr, "throttle", apmu_doorbell_irq,
+			       cpu, why);
+	if (err) {
+		apmu_counter_put(&cpu->doorbell);
+		return err;
+	}
+
+	/* A CPU that sees the flag sees the claim. */
+	smp_store_release(&cpu->has_doorbell, true);
+	return 0;
+}
+
+static void apmu_doorbell_forget(void *data)
+{
+	struct apmu_stall_cpu *cpu = data;
+
+	cpu->has_doorbell = false;
+	cpu->muted = false;
+}
+
+static void apmu_doorbell_release(struct apmu_stall *stall, unsigned int nr)
+{
+	struct apmu_stall_cpu *cpu = per_cpu_ptr(stall->cpus, nr);
+
+	/* With the line low first, since the CPU answers no ring after this. */
+	apmu_doorbell_write(&cpu->doorbell, 0);
+	WRITE_ONCE(cpu->has_doorbell, false);
+	smp_call_function_single(nr, apmu_doorbell_forget, cpu, true);
+	apmu_irq_free(stall->apmu, cpu->doorbell.index);
+	apmu_counter_put(&cpu->doorbell);
+}
+
+/* Listen to the kernel only while there are doorbells. */
+static int apmu_stall_follow_users(struct apmu_stall *stall)
+{
+	int err;
+
+	lockdep_assert_held(&stall->lock);
+	if (!stall->user_policies)
+		apmu_switch_watch_stop(&stall->switches);
+	if (!stall->users) {
+		apmu_contention_unwatch(stall);
+		apmu_boosts_unwatch(stall);
+		return 0;
+	}
+
+	err = apmu_contention_watch(stall);
+	if (!err)
+		err = apmu_boosts_watch(stall);
+	if (!err && stall->user_policies)
+		err = apmu_switch_watch_start(&stall->switches);
 
 	return err;
 }
 
-static void put_doorbells(struct apmu *apmu, unsigned long cpus)
+static void apmu_doorbells_drop(struct apmu_stall *stall, unsigned long cpus, bool for_budgets)
 {
-	unsigned int cpu;
+	unsigned int nr;
 
-	for_each_set_bit(cpu, &cpus, BITS_PER_LONG) {
-		struct apmu_doorbell *doorbell = per_cpu_ptr(apmu->throttle->doorbells, cpu);
+	for_each_set_bit(nr, &cpus, BITS_PER_LONG) {
+		struct apmu_stall_cpu *cpu = per_cpu_ptr(stall->cpus, nr);
 
-		if (--doorbell->users)
-			continue;
-		apmu_doorbell_write(&doorbell->claim, 0);
-		apmu_irq_free(apmu, doorbell->claim.index);
-		apmu_counter_put(&doorbell->claim);
+		WRITE_ONCE(cpu->user_policies, cpu->user_policies - !for_budgets);
+		stall->user_policies -= !for_budgets;
+		stall->users--;
+		if (!--cpu->users)
+			apmu_doorbell_release(stall, nr);
 	}
+	apmu_stall_follow_users(stall);
 }
 
 int apmu_doorbells_get(struct apmu *apmu, unsigned long cpus, bool for_budgets, char *why)
 {
-	struct apmu_throttle *throttle = apmu->throttle;
-	unsigned int cpu;
+	struct apmu_stall *stall = apmu->stall;
+	unsigned int nr;
+	int err;
 
-	guard(mutex)(&throttle->lock);
-	for_each_set_bit(cpu, &cpus, BITS_PER_LONG) {
-		struct apmu_doorbell *doorbell = per_cpu_ptr(throttle->doorbells, cpu);
-		int err = doorbell->users ? 0 : get_doorbell(apmu, cpu, why);
+	guard(mutex)(&stall->lock);
+	for_each_set_bit(nr, &cpus, BITS_PER_LONG) {
+		struct apmu_stall_cpu *cpu = per_cpu_ptr(stall->cpus, nr);
 
+		err = cpu->users ? 0 : apmu_doorbell_claim(stall, nr, why);
 		if (err) {
-			put_doorbells(apmu, cpus & (BIT(cpu) - 1));
+			apmu_doorbells_drop(stall, cpus & (BIT(nr) - 1), for_budgets);
 			return err;
 		}
-		doorbell->users++;
+		cpu->users++;
+		stall->users++;
+		WRITE_ONCE(cpu->user_policies, cpu->user_policies + !for_budgets);
+		stall->user_policies += !for_budgets;
+	}
+
+	err = apmu_stall_follow_users(stall);
+	if (err) {
+		apmu_doorbells_drop(stall, cpus, for_budgets);
+		return apmu_refuse(why, err, "The scheduler's tracepoints cannot be used: error %d.",
+				   err);
 	}
 
 	return 0;
@@ -293,46 +260,51 @@ int apmu_doorbells_get(struct apmu *apmu, unsigned long cpus, bool for_budgets, 
 
 void apmu_doorbells_put(struct apmu *apmu, unsigned long cpus, bool for_budgets)
 {
-	guard(mutex)(&apmu->throttle->lock);
-	put_doorbells(apmu, cpus);
+	guard(mutex)(&apmu->stall->lock);
+	apmu_doorbells_drop(apmu->stall, cpus, for_budgets);
 }
 
 unsigned int apmu_doorbell_counter(struct apmu *apmu, unsigned int cpu)
 {
-	return per_cpu_ptr(apmu->throttle->doorbells, cpu)->claim.index;
+	return per_cpu_ptr(apmu->stall->cpus, cpu)->doorbell.index;
 }
 
-struct apmu_throttle_stats apmu_throttle_stats(struct apmu *apmu, unsigned int cpu)
+static void apmu_stall_exit(void *data)
 {
-	struct apmu_doorbell *doorbell = per_cpu_ptr(apmu->throttle->doorbells, cpu);
-	struct apmu_throttle_stats stats;
-	unsigned int sequence;
+	struct apmu_stall *stall = data;
 
-	do {
-		sequence = u64_stats_fetch_begin(&doorbell->sync);
-		stats.count = u64_stats_read(&doorbell->stalls);
-		stats.ns = ticks_to_ns(u64_stats_read(&doorbell->stalled));
-	} while (u64_stats_fetch_retry(&doorbell->sync, sequence));
-
-	return stats;
+	apmu_marks_drain(stall);
+	for (int i = 0; i < APMU_NR_ACCOUNTS; i++)
+		hrtimer_cancel(&stall->accounts[i].timer);
 }
 
-int apmu_throttle_init(struct apmu *apmu)
+int apmu_stall_init(struct apmu *apmu)
 {
-	struct apmu_throttle *throttle = devm_kzalloc(apmu->dev, sizeof(*throttle), GFP_KERNEL);
+	struct apmu_stall *stall = devm_kzalloc(apmu->dev, sizeof(*stall), GFP_KERNEL);
 	unsigned int cpu;
+	int err;
 
-	if (!throttle)
+	if (!stall)
 		return -ENOMEM;
 
-	throttle->doorbells = devm_alloc_percpu(apmu->dev, struct apmu_doorbell);
-	if (!throttle->doorbells)
+	stall->cpus = devm_alloc_percpu(apmu->dev, struct apmu_stall_cpu);
+	if (!stall->cpus)
 		return -ENOMEM;
 
-	for_each_possible_cpu(cpu)
-		u64_stats_init(&per_cpu_ptr(throttle->doorbells, cpu)->sync);
-	mutex_init(&throttle->lock);
-	apmu->throttle = throttle;
+	stall->apmu = apmu;
+	for (int i = 0; i < APMU_NR_ACCOUNTS; i++)
+		apmu_account_init(stall, &stall->accounts[i]);
+	for_each_possible_cpu(cpu) {
+		per_cpu_ptr(stall->cpus, cpu)->stall = stall;
+		per_cpu_ptr(stall->cpus, cpu)->account = &stall->accounts[0];
+	}
+	stall->switches.switching = apmu_stall_switching;
+	mutex_init(&stall->lock);
+	apmu->stall = stall;
 
-	return 0;
+	err = apmu_marks_init(stall);
+	if (err)
+		return err;
+
+	return devm_add_action_or_reset(apmu->dev, apmu_stall_exit, stall);
 }

@@ -1,34 +1,55 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Stalling CPUs at the request of policies. */
-#ifndef APMU_THROTTLE_H
-#define APMU_THROTTLE_H
+/*
+ * Holding tasks back, for a budget or a policy.
+ *
+ * The PE rings a CPU's doorbell. The interrupt handler only marks the running
+ * task, which waits on its way back to user space, where it has no kernel lock.
+ * It spins through a short wait, and otherwise sleeps in its account's queue.
+ *
+ * Whatever the PE asks for, these stay true:
+ *
+ * - A task that has no limited account, on a CPU that no policy holds, never waits.
+ * - A waiting task can be killed, stopped, frozen and traced, and sees no EINTR.
+ * - A task that has waited then runs for some thousands of cycles.
+ * - A task waits inside the kernel only in a long call, where it has no spinlock,
+ *   and goes on as soon as an outsider wants a sleeping lock.
+ */
+#ifndef APMU_STALL_H
+#define APMU_STALL_H
 
 #include <linux/types.h>
 
 struct apmu;
+struct task_struct;
 
 enum apmu_stall_end {
-	APMU_STALL_RELEASED,	/* no policy holds the CPU any more */
-	APMU_STALL_INTERRUPTED,	/* another interrupt is pending */
-	APMU_STALL_BOOSTED,	/* a more urgent task waits for a lock that this one holds */
-	APMU_STALL_RESPITE,	/* the CPU has been held for so long that it must run */
+	APMU_STALL_RELEASED,	/* the debt is paid, and no policy holds the CPU */
+	APMU_STALL_INTERRUPTED,	/* by a signal that ends or stops the task, or an interrupt */
+	APMU_STALL_BOOSTED,	/* another task waits for a lock that this one may hold */
+	APMU_STALL_RESPITE,	/* the task has been held for so long that it must run */
 	APMU_STALL_ABANDONED,	/* the PE has gone silent */
 };
 
+/* An account is what the tasks of one group are held against. CPUs start with the first. */
+#define APMU_NR_ACCOUNTS	17
+
 /**
- * struct apmu_throttle_stats - the finished stalls of one CPU since probe
- * @count: how many there were
- * @ns: their total length
+ * struct apmu_account_limit - an account's limit
+ * @debt: returns the cycles until the account is back within its burst, or minus
+ *        the burst that it has left. It is called with interrupts off.
+ * @burst: in cycles
+ * @refill: how much of the burst to wait for, so that waits are few
  */
-struct apmu_throttle_stats {
-	u64 count;
-	u64 ns;
+struct apmu_account_limit {
+	s32 (*debt)(const struct apmu_account_limit *limit);
+	u32 burst;
+	u32 refill;
 };
 
-int apmu_throttle_init(struct apmu *apmu);
+int apmu_stall_init(struct apmu *apmu);
 
 /**
- * apmu_doorbells_get() - give CPUs a doorbell each, so that the PE can hold them
+ * apmu_doorbells_get() - give CPUs a doorbell each, so that the PE can hold their tasks
  * @apmu: the device
  * @cpus: bit n for CPU n
  * @for_budgets: the caller is the regulator, and no user's policy
@@ -40,9 +61,20 @@ int apmu_throttle_init(struct apmu *apmu);
 int apmu_doorbells_get(struct apmu *apmu, unsigned long cpus, bool for_budgets, char *why);
 /* The PE must have stopped ringing them. */
 void apmu_doorbells_put(struct apmu *apmu, unsigned long cpus, bool for_budgets);
-
 /* The counter that is @cpu's doorbell, between get and put. */
 unsigned int apmu_doorbell_counter(struct apmu *apmu, unsigned int cpu);
-struct apmu_throttle_stats apmu_throttle_stats(struct apmu *apmu, unsigned int cpu);
 
-#endif /* APMU_THROTTLE_H */
+/* With NULL all sleepers go. The old limit is in use until an RCU grace period ends. */
+void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
+			    const struct apmu_account_limit *limit);
+/* How many waits have ended since probe, and their total length. */
+void apmu_account_stalls(struct apmu *apmu, unsigned int id, u64 *count, u64 *ns);
+
+/* Say which account the task on @cpu has. Any CPU may call this. */
+void apmu_stall_set_account(struct apmu *apmu, unsigned int cpu, unsigned int id);
+/* Call this at every task switch while any account has a limit, once the account is set. */
+void apmu_stall_switch(struct apmu *apmu, struct task_struct *next);
+/* If @task sleeps in a queue, have it look whether that is still its account's. */
+void apmu_stall_rouse(struct task_struct *task);
+
+#endif /* APMU_STALL_H */

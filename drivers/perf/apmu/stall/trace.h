@@ -2,8 +2,8 @@
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM apmu
 
-#if !defined(APMU_THROTTLE_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
-#define APMU_THROTTLE_TRACE_H
+#if !defined(APMU_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
+#define APMU_TRACE_H
 
 #include <linux/tracepoint.h>
 
@@ -51,7 +51,7 @@ TRACE_EVENT(apmu_regulator_update,
 	    TP_fast_assign(__entry->rows = rows; __entry->period = period;),
 	    TP_printk("rows=%u period=%u", __entry->rows, __entry->period));
 
-#endif /* APMU_THROTTLE_TRACE_H */
+#endif /* APMU_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
 #define TRACE_INCLUDE_PATH stall

@@ -3,7 +3,8 @@
 #include <kunit/test.h>
 #include <linux/apmu.h>
 
-#include "budget/schemata.c"
+#include "budget/limits.c"
+#include "resctrl/schemata.c"
 
 static const struct apmu_schemata_limits limits = {
 	.budgets = {

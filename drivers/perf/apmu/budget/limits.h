@@ -1,13 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * Reading and printing schemata. This is text handling alone, with no device
- * behind it, so that it also runs under KUnit and on the host.
- *
- * Parsers cut up @text, and on failure put a sentence of up to APMU_TEXT_SIZE
- * bytes in @why.
- */
-#ifndef APMU_SCHEMATA_H
-#define APMU_SCHEMATA_H
+/* What can be limited, and the numbers in which limits are kept. It builds on the host too. */
+#ifndef APMU_LIMITS_H
+#define APMU_LIMITS_H
 
 #include <linux/types.h>
 
@@ -58,30 +52,9 @@ struct apmu_decimal {
 };
 
 const char *apmu_resource_name(enum apmu_resource resource);
+bool apmu_schemata_has_budget(const struct apmu_schemata *schemata);
 
 /* @value / @one, with no more decimals than it needs. */
 struct apmu_decimal apmu_decimal(u32 value, u32 one);
 
-/* Rounds to the nearest step. @name is the setting's, for @why. */
-int apmu_decimal_parse(char *text, const char *name, const struct apmu_range *range, u32 *value,
-		       char *why);
-
-/**
- * apmu_schemata_parse() - apply the lines of @text to @schemata, all or none
- * @text: what the user wrote
- * @limits: what is allowed
- * @schemata: resources that @text does not name keep their values
- * @why: for a refusal
- *
- * Return: how many budgets other than "max" @text sets, or -EINVAL.
- */
-int apmu_schemata_parse(char *text, const struct apmu_schemata_limits *limits,
-			struct apmu_schemata *schemata, char *why);
-
-/* Returns the length, as scnprintf(). */
-int apmu_schemata_print(const struct apmu_schemata *schemata,
-			const struct apmu_schemata_limits *limits, char *buf, size_t size);
-
-bool apmu_schemata_has_budget(const struct apmu_schemata *schemata);
-
-#endif /* APMU_SCHEMATA_H */
+#endif /* APMU_LIMITS_H */

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An enforcer holds groups to their limits. The PE's regulator is the only one so far. */
+#ifndef APMU_ENFORCER_H
+#define APMU_ENFORCER_H
+
+#include "budget.h"
+#include "counter/counter.h"
+
+/* No build of the chip has more cores. */
+#define APMU_MAX_CPUS		14
+#define APMU_MAX_LIMITS		40
+
+/* The global limit's &apmu_limit.group. */
+#define APMU_GLOBAL_GROUP	APMU_NR_CONTROL_IDS
+
+/* Costs are in this fraction of a cycle. */
+#define APMU_COST_SCALE		16
+/* A budget is too small if one access of each kind takes longer than this to earn. */
+#define APMU_MAX_ACCESS_CYCLES	20000
+
+/**
+ * struct apmu_rates - what turns a budget into time
+ * @clock_hz: the APMU's clock
+ * @line_bytes: what one DRAM read or write moves
+ */
+struct apmu_rates {
+	unsigned long clock_hz;
+	u32 line_bytes;
+};
+
+/**
+ * struct apmu_limit - one budget
+ * @group: a control group's id, or %APMU_GLOBAL_GROUP
+ * @resource: which of its budgets this is
+ * @reclaim: it applies only while a global limit is exceeded
+ * @burst: in cycles
+ * @costs: its rate, as the time in which it earns one event of each kind; even
+ */
+struct apmu_limit {
+	u8 group;
+	u8 resource;
+	bool reclaim;
+	u32 burst;
+	u32 costs[APMU_NR_TRAFFIC];
+};
+
+/**
+ * struct apmu_limits - all budgets
+ * @cpus: where their tasks can run
+ * @period: the cycles between two looks at the traffic
+ * @nr: how many there are
+ * @limit: the global ones first, and each group's together
+ */
+struct apmu_limits {
+	u32 cpus;
+	u32 period;
+	unsigned int nr;
+	struct apmu_limit limit[APMU_MAX_LIMITS];
+};
+
+/**
+ * struct apmu_meter_needs - what is to be counted
+ * @traffic: for each CPU, a bit for each kind
+ * @peers: for each CPU, those whose traffic always goes to the same group, itself included
+ */
+struct apmu_meter_needs {
+	u8 traffic[APMU_MAX_CPUS];
+	u32 peers[APMU_MAX_CPUS];
+};
+
+/**
+ * struct apmu_meter - one counter
+ * @claim: the hold on it
+ * @traffic: what it counts
+ * @cpus: it counts some of these, and other meters with the same @cpus count the rest
+ * @last: its value when it was last charged to a group
+ */
+struct apmu_meter {
+	struct apmu_claim claim;
+	enum apmu_traffic traffic;
+	u32 cpus;
+	u32 last;
+};
+
+/**
+ * struct apmu_meters - all counters of traffic
+ * @nr: how many there are
+ * @of_cpu: for each CPU, a bit for each meter whose &apmu_meter.cpus has it
+ * @meter: the meters
+ */
+struct apmu_meters {
+	unsigned int nr;
+	unsigned long of_cpu[APMU_MAX_CPUS];
+	struct apmu_meter meter[APMU_NR_COUNTERS];
+};
+
+/**
+ * struct apmu_enforcer - the operations of an enforcer
+ * @caps: fills in the ranges of budgets, bursts and periods
+ * @prepare: does all that can fail, and changes no limit. With @revive, or for
+ *           the first limit, an enforcer that has failed must start again.
+ * @commit: puts what was prepared in force
+ * @abort: undoes @prepare instead
+ * @failure: returns why the limits do not hold, or NULL. It calls
+ *           apmu_state_changed() when that changes by itself.
+ * @place: @cpu now runs the control group @group. This is called in task
+ *         switches, and never on two CPUs at once.
+ * @debt: as &apmu_account_limit.debt, with interrupts off
+ */
+struct apmu_enforcer {
+	void (*caps)(struct apmu_enforcer *enforcer, struct apmu_budget_caps *caps);
+	int (*prepare)(struct apmu_enforcer *enforcer, const struct apmu_limits *limits,
+		       const struct apmu_meters *meters, bool revive, char *why);
+	void (*commit)(struct apmu_enforcer *enforcer);
+	void (*abort)(struct apmu_enforcer *enforcer);
+	const char *(*failure)(struct apmu_enforcer *enforcer);
+	void (*place)(struct apmu_enforcer *enforcer, unsigned int cpu, unsigned int group,
+		      bool idle);
+	s32 (*debt)(struct apmu_enforcer *enforcer, unsigned int group);
+};
+
+/* Returns a device-managed enforcer, or NULL. */
+struct apmu_enforcer *apmu_regulator_create(struct apmu *apmu);
+
+/* One line in every cycle, as a budget. */
+u64 apmu_line_rate(const struct apmu_rates *rates);
+
+#endif /* APMU_ENFORCER_H */

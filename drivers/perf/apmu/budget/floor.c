@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The least budget that holds.
+ *
+ * A held task sleeps, and where an idle CPU stops its tick, that silences the CPU.
+ * Elsewhere the tick goes on, so its traffic is measured once, at probe.
+ */
+#include <linux/jiffies.h>
+#include <linux/math64.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/tick.h>
+
+#include "internal.h"
+#include "refuse.h"
+
+#define APMU_TICKS_MEASURED	4
+/* A budget must leave the tasks something, and a tick costs more after other work. */
+#define APMU_FLOOR_PERCENT	150
+
+static void apmu_wait_for_tick(void)
+{
+	unsigned long start = jiffies;
+
+	while (jiffies == start)
+		barrier();
+}
+
+/* The least of a few, as other interrupts and tasks only add to it. */
+static void apmu_measure_tick(struct apmu_budgets *budgets, struct apmu_meters *meters)
+{
+	memset32(budgets->tick_traffic, U32_MAX, APMU_NR_TRAFFIC);
+	for (int tick = 0; tick <= APMU_TICKS_MEASURED; tick++) {
+		apmu_wait_for_tick();
+		for (struct apmu_meter *meter = meters->meter; meter < meters->meter + meters->nr;
+		     meter++) {
+			u32 *least = &budgets->tick_traffic[meter->traffic];
+			u32 count = apmu_counter_read(&meter->claim);
+
+			if (tick)
+				*least = min_t(u32, *least, (count - meter->last) & APMU_COUNT_VALUE);
+			meter->last = count;
+		}
+	}
+}
+
+static long apmu_measure_here(void *data)
+{
+	struct apmu_meters *meters __free(kfree) = kzalloc(sizeof(*meters), GFP_KERNEL);
+	unsigned int cpu = raw_smp_processor_id();
+	struct apmu_meter_needs needs = {};
+	struct apmu_budgets *budgets = data;
+	char why[APMU_TEXT_SIZE];
+	int err;
+
+	if (!meters)
+		return -ENOMEM;
+
+	needs.traffic[cpu] = GENMASK(APMU_NR_TRAFFIC - 1, 0);
+	err = apmu_meters_get(budgets->apmu, meters, &needs, why);
+	if (err)
+		return err;
+
+	apmu_measure_tick(budgets, meters);
+	apmu_meters_put(meters);
+	return 0;
+}
+
+int apmu_floor_init(struct apmu_budgets *budgets)
+{
+	unsigned int cpu = READ_ONCE(budgets->apmu->cpu);
+
+	budgets->idle_is_quiet = get_cpu_idle_time_us(cpu, NULL) != -1ULL;
+
+	return budgets->idle_is_quiet ? 0 : work_on_cpu(cpu, apmu_measure_here, budgets);
+}
+
+u32 apmu_budgets_floor(struct apmu *apmu, const struct apmu_setup *setup,
+		       enum apmu_resource resource, unsigned int nr_cpus)
+{
+	const struct apmu_range *range = &apmu->budgets->caps.schemata.budgets[resource];
+	u64 ticks = max(nr_cpus, 1U) * HZ * APMU_FLOOR_PERCENT / 100, each = 0, floor;
+	const u32 *tick = apmu->budgets->tick_traffic;
+
+	if (resource == APMU_RESOURCE_ACT) {
+		for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
+			each += (u64)tick[traffic] * setup->weights[traffic];
+		floor = APMU_BUDGET_ONE *
+			DIV64_U64_ROUND_UP(each * ticks * 1000 * 100,
+					   (u64)setup->sustainable_rate * apmu->clock_hz);
+	} else {
+		each += resource == APMU_RESOURCE_MBW ? 0 : tick[APMU_MEM_READS];
+		each += resource == APMU_RESOURCE_MBR ? 0 : tick[APMU_MEM_WRITES];
+		floor = DIV_ROUND_UP_ULL(each * ticks * apmu->llc->line_bytes * APMU_BUDGET_ONE,
+					 SZ_1M);
+	}
+
+	return clamp_t(u64, floor, range->min, range->max);
+}
+
+int apmu_floor_check(struct apmu_budgets *budgets, const struct apmu_setup *setup, char *why)
+{
+	for (const struct apmu_group *group = setup->groups;
+	     group < setup->groups + APMU_NR_CONTROL_IDS; group++) {
+		unsigned int nr_cpus = max(cpumask_weight(&group->cpus), 1U);
+
+		for (int resource = 0; resource < APMU_NR_BANDWIDTHS; resource++) {
+			u32 floor = apmu_budgets_floor(budgets->apmu, setup, resource, nr_cpus);
+			u32 budget = group->schemata.values[resource];
+			const char *name = apmu_resource_name(resource);
+
+			if (budget != APMU_NO_BUDGET && budget < floor)
+				return apmu_refuse(why, -ERANGE,
+						   "%s:0=%s cannot hold against the tick of %u CPU%s in '%.32s': the least is %s:0=%s.",
+						   name, apmu_decimal(budget, APMU_BUDGET_ONE).text,
+						   nr_cpus, nr_cpus == 1 ? "" : "s", group->name, name,
+						   apmu_decimal(floor, APMU_BUDGET_ONE).text);
+		}
+	}
+
+	return 0;
+}

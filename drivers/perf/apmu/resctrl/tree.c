@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The tree of entries, which is made from the table of files and follows the groups. */
+#include <linux/cred.h>
+#include <linux/device.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+#include <linux/string.h>
+
+#include "apmu.h"
+#include "internal.h"
+#include "resctrl.h"
+
+const struct apmu_resctrl_file *apmu_resctrl_find_file(const struct apmu_resctrl_file *list,
+						       const char *path)
+{
+	size_t length = strcspn(path, "/");
+
+	apmu_for_each_file(file, list) {
+		const struct apmu_resctrl_file *found = NULL;
+
+		if (!file->name)
+			found = apmu_resctrl_find_file(file->children, path);
+		else if (strlen(file->name) != length || strncmp(file->name, path, length))
+			continue;
+		else if (!path[length])
+			found = file;
+		else if (file->children)
+			found = apmu_resctrl_find_file(file->children, path + length + 1);
+		if (found)
+			return found;
+	}
+
+	return NULL;
+}
+
+static void free_entry(struct kref *ref)
+{
+	struct apmu_resctrl_entry *entry = container_of(ref, struct apmu_resctrl_entry, ref);
+
+	kfree_const(entry->name);
+	kfree(entry);
+}
+
+void apmu_resctrl_put(struct apmu_resctrl_entry *entry)
+{
+	kref_put(&entry->ref, free_entry);
+}
+
+static struct apmu_resctrl_entry *new_entry(struct apmu_resctrl *resctrl,
+					    const struct apmu_resctrl_file *file, const char *name)
+{
+	struct apmu_resctrl_entry *entry = kzalloc(sizeof(*entry), GFP_KERNEL);
+
+	if (!entry)
+		return NULL;
+
+	entry->name = kstrdup_const(name, GFP_KERNEL);
+	if (!entry->name) {
+		kfree(entry);
+		return NULL;
+	}
+
+	kref_init(&entry->ref);
+	entry->resctrl = resctrl;
+	entry->file = file;
+	entry->number = ++resctrl->last_number;
+	INIT_LIST_HEAD(&entry->children);
+	INIT_LIST_HEAD(&entry->sibling);
+	entry->mode = file->children ? 0755 : (file->show ? 0444 : 0) | (file->edit ? 0200 : 0);
+	entry->uid = current_fsuid();
+	entry->gid = current_fsgid();
+
+	return entry;
+}
+
+static int add_entry(struct apmu_resctrl_entry *directory, struct apmu_resctrl_entry *entry);
+
+static int add_files(struct apmu_resctrl_entry *directory, const struct apmu_resctrl_file *list)
+{
+	struct apmu_resctrl *resctrl = directory->resctrl;
+	bool has_ways = apmu_budgets_caps(resctrl->apmu)->schemata.all_ways;
+
+	apmu_for_each_file(file, list) {
+		struct apmu_resctrl_entry *entry;
+		int err;
+
+		if (file->flags & APMU_FILE_NEEDS_WAYS && !has_ways)
+			continue;
+
+		if (file->name) {
+			entry = new_entry(resctrl, file, file->name);
+			if (!entry)
+				return -ENOMEM;
+			entry->id = directory->id;
+			entry->resource = directory->file->arg;
+			err = add_entry(directory, entry);
+		} else {
+			err = add_files(directory, file->children);
+		}
+		if (err)
+			return err;
+	}
+
+	return 0;
+}
+
+/* What a failure leaves half made is in the tree, for whoever removes the group. */
+static int add_entry(struct apmu_resctrl_entry *directory, struct apmu_resctrl_entry *entry)
+{
+	int err = apmu_resctrl_sysfs_add(entry, directory->kobj);
+
+	if (err) {
+		apmu_resctrl_put(entry);
+		return err;
+	}
+	list_add_tail(&entry->sibling, &directory->children);
+
+	return entry->file->children ? add_files(entry, entry->file->children) : 0;
+}
+
+static struct apmu_resctrl_entry *find_child(struct apmu_resctrl_entry *directory, const char *name)
+{
+	struct apmu_resctrl_entry *entry;
+
+	lockdep_assert_held(&directory->resctrl->lock);
+	list_for_each_entry(entry, &directory->children, sibling)
+		if (!strcmp(entry->name, name))
+			return entry;
+
+	return NULL;
+}
+
+static int add_group(struct apmu_resctrl *resctrl, const struct apmu_setup *setup, int id)
+{
+	const struct apmu_resctrl_file *file = &apmu_resctrl_control_directory;
+	const struct apmu_group *group = &setup->groups[id];
+	struct apmu_resctrl_entry *directory = resctrl->root, *entry;
+
+	if (group->parent != APMU_NO_PARENT) {
+		if (group->parent != APMU_DEFAULT_GROUP)
+			directory = find_child(directory, setup->groups[group->parent].name);
+		directory = find_child(directory, "mon_groups");
+		file = &apmu_resctrl_monitor_directory;
+	}
+
+	entry = new_entry(resctrl, file, group->name);
+	if (!entry)
+		return -ENOMEM;
+	entry->id = id;
+	entry->serial = group->serial;
+
+	return add_entry(directory, entry);
+}
+
+int apmu_resctrl_grow(struct apmu_resctrl *resctrl)
+{
+	u64 newest = apmu_budgets_setup(resctrl->apmu)->last_serial;
+	int err = 0;
+
+	lockdep_assert_held(&resctrl->tree_lock);
+	for (int id = APMU_DEFAULT_GROUP + 1; !err && id < APMU_NR_GROUP_IDS; id++)
+		if (resctrl->staged->groups[id].serial > newest)
+			err = add_group(resctrl, resctrl->staged, id);
+
+	return err;
+}
+
+static void mark_removed(struct apmu_resctrl_entry *entry)
+{
+	struct apmu_resctrl_entry *child;
+
+	WRITE_ONCE(entry->removed, true);
+	list_for_each_entry(child, &entry->children, sibling)
+		mark_removed(child);
+}
+
+static void prune_directory(struct apmu_resctrl_entry *directory, const struct apmu_setup *setup,
+			    struct list_head *removed)
+{
+	struct apmu_resctrl_entry *entry, *next;
+
+	list_for_each_entry_safe(entry, next, &directory->children, sibling) {
+		if (entry->serial && entry->serial != setup->groups[entry->id].serial) {
+			mark_removed(entry);
+			list_move(&entry->sibling, removed);
+		} else if (entry->serial || entry->file->flags & APMU_FILE_MONITORS) {
+			prune_directory(entry, setup, removed);
+		}
+	}
+}
+
+void apmu_resctrl_prune(struct apmu_resctrl *resctrl, struct list_head *removed)
+{
+	lockdep_assert_held(&resctrl->tree_lock);
+	lockdep_assert_held(&resctrl->lock);
+	prune_directory(resctrl->root, apmu_budgets_setup(resctrl->apmu), removed);
+}
+
+/* Nobody looks into a directory that is marked as removed, so this needs no lock. */
+static void dispose_entry(struct apmu_resctrl_entry *entry, struct kobject *parent)
+{
+	struct apmu_resctrl_entry *child, *next;
+
+	list_for_each_entry_safe(child, next, &entry->children, sibling)
+		dispose_entry(child, entry->kobj);
+	apmu_resctrl_sysfs_remove(entry, parent);
+	list_del(&entry->sibling);
+	apmu_resctrl_put(entry);
+}
+
+void apmu_resctrl_dispose(struct list_head *removed)
+{
+	struct apmu_resctrl_entry *entry, *next;
+
+	list_for_each_entry_safe(entry, next, removed, sibling)
+		dispose_entry(entry, NULL);
+}
+
+static struct apmu_resctrl_entry *get_for_filesystem(struct apmu_resctrl_entry *entry)
+{
+	if (!entry || entry->file->flags & APMU_FILE_SYSFS_ONLY)
+		return NULL;
+
+	kref_get(&entry->ref);
+	return entry;
+}
+
+struct apmu_resctrl_entry *apmu_resctrl_lookup(struct apmu_resctrl_entry *directory,
+					       const char *name)
+{
+	guard(mutex)(&directory->resctrl->lock);
+	return directory->removed ? NULL : get_for_filesystem(find_child(directory, name));
+}
+
+struct apmu_resctrl_entry *apmu_resctrl_next(struct apmu_resctrl_entry *directory, u64 number)
+{
+	struct apmu_resctrl_entry *entry;
+
+	guard(mutex)(&directory->resctrl->lock);
+	if (directory->removed)
+		return NULL;
+
+	list_for_each_entry(entry, &directory->children, sibling)
+		if (entry->number >= number && get_for_filesystem(entry))
+			return entry;
+
+	return NULL;
+}
+
+static void state_changed(void *data)
+{
+	struct apmu_resctrl *resctrl = data;
+
+	atomic_inc(&resctrl->state_changes);
+	wake_up_interruptible(&resctrl->state_wait);
+	sysfs_notify_dirent(resctrl->state_node);
+}
+
+static void resctrl_exit(void *data)
+{
+	struct apmu_resctrl *resctrl = data;
+
+	apmu_budgets_on_change(resctrl->apmu, NULL, NULL);
+	sysfs_put(resctrl->state_node);
+
+	if (resctrl->root) {
+		/* A write that is creating or deleting a group finishes first, and later ones fail. */
+		mutex_lock(&resctrl->tree_lock);
+		mutex_lock(&resctrl->lock);
+		mark_removed(resctrl->root);
+		mutex_unlock(&resctrl->lock);
+		mutex_unlock(&resctrl->tree_lock);
+		dispose_entry(resctrl->root, NULL);
+	}
+	kvfree(resctrl->staged);
+}
+
+/* Holds the lock, so that no file is used before all of them exist. */
+static int plant_tree(struct apmu_resctrl *resctrl)
+{
+	const struct apmu_resctrl_file *top = &apmu_resctrl_top_directory;
+	int err;
+
+	guard(mutex)(&resctrl->lock);
+	resctrl->root = new_entry(resctrl, top, "resctrl");
+	if (!resctrl->root)
+		return -ENOMEM;
+
+	err = apmu_resctrl_sysfs_add(resctrl->root, &resctrl->apmu->class_dev->kobj);
+	if (!err)
+		err = add_files(resctrl->root, top->children);
+	if (err)
+		mark_removed(resctrl->root);
+	else
+		apmu_budgets_on_change(resctrl->apmu, state_changed, resctrl);
+
+	return err;
+}
+
+int apmu_resctrl_init(struct apmu *apmu)
+{
+	struct apmu_resctrl *resctrl = devm_kzalloc(apmu->dev, sizeof(*resctrl), GFP_KERNEL);
+	int err;
+
+	if (!resctrl)
+		return -ENOMEM;
+
+	resctrl->apmu = apmu;
+	mutex_init(&resctrl->tree_lock);
+	mutex_init(&resctrl->lock);
+	init_waitqueue_head(&resctrl->state_wait);
+	strscpy(resctrl->status, "ok", sizeof(resctrl->status));
+
+	err = apmu_resctrl_transfers_init(resctrl);
+	if (err)
+		return err;
+
+	resctrl->staged = kvmalloc(sizeof(*resctrl->staged), GFP_KERNEL);
+	if (!resctrl->staged)
+		return -ENOMEM;
+	err = devm_add_action_or_reset(apmu->dev, resctrl_exit, resctrl);
+	if (err)
+		return err;
+
+	err = plant_tree(resctrl);
+	if (err)
+		return err;
+
+	return apmu_resctrl_mount_init(resctrl);
+}

@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the files of this folder share. Times are in APMU cycles unless they say otherwise. */
+#ifndef APMU_STALL_INTERNAL_H
+#define APMU_STALL_INTERNAL_H
+
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+#include <linux/math64.h>
+#include <linux/mutex.h>
+#include <linux/sched.h>
+
+#include "counter/counter.h"
+#include "fw/doorbell.h"
+#include "stall.h"
+#include "task/task.h"
+
+/* A held task's state. It adds nothing to the load, and tells the task from other sleepers. */
+#define APMU_TASK_HELD		(TASK_INTERRUPTIBLE | TASK_NOLOAD)
+
+/* Whatever policies ask for, a task that has spun for this long runs for a while. */
+#define APMU_LONGEST_SPIN_US	50000
+
+#define APMU_MOST_CONTENDERS	16
+
+/**
+ * struct apmu_account - what the tasks of one group are held against
+ * @stall: the layer
+ * @limit: or NULL; read with interrupts off
+ * @refill: as in the last limit
+ * @sleep_turns: how many more waits are to sleep, as spinning did not lower the debt
+ * @lock: guards what follows
+ * @sleepers: in the order in which they came
+ * @timer: releases them
+ * @batch: how many it releases at once
+ * @not_before: nobody is released until then
+ * @stalls: how many waits have ended
+ * @stalled_ns: their total length
+ */
+struct apmu_account {
+	struct apmu_stall *stall;
+	const struct apmu_account_limit __rcu *limit;
+	u32 refill;
+	unsigned int sleep_turns;
+	raw_spinlock_t lock;
+	struct list_head sleepers;
+	struct hrtimer timer;
+	unsigned int batch;
+	ktime_t not_before;
+	u64 stalls;
+	u64 stalled_ns;
+};
+
+/**
+ * struct apmu_stall_cpu - one CPU's part. Only that CPU uses it, with interrupts off.
+ * @stall: the whole
+ * @account: of the running task; set from any CPU
+ * @has_doorbell: @doorbell may be used
+ * @muted: the doorbell will not ring again during this hold
+ * @rings: how often the running task has been rung since it last waited
+ * @stalled_in_kernel: the running task has waited in this system call
+ * @spinning: the running task is waiting on its way to user space
+ * @steps: the doorbell's last interval
+ * @graced_at: when the running task last ended a wait
+ * @grace: for how long after that it is left alone
+ * @fingerprint: of the registers of the kernel code that last waited
+ * @doorbell: its counter
+ * @users: how many policies may ring it, under &apmu_stall.lock
+ * @user_policies: how many of those are not the regulator, likewise
+ */
+struct apmu_stall_cpu {
+	struct apmu_stall *stall;
+	struct apmu_account *account;
+	bool has_doorbell;
+	bool muted;
+	u8 rings;
+	bool stalled_in_kernel;
+	bool spinning;
+	u16 steps;
+	u32 graced_at;
+	u32 grace;
+	unsigned long fingerprint;
+	struct apmu_claim doorbell;
+	unsigned int users;
+	unsigned int user_policies;
+};
+
+/**
+ * struct apmu_marks - the task works that make tasks wait
+ * @lock: guards @free and each mark's task
+ * @free: a list through the works' own links
+ * @in_use: the marks that are queued, and the tasks that are running one
+ * @pool: all of them
+ */
+struct apmu_marks {
+	raw_spinlock_t lock;
+	struct callback_head *free;
+	atomic_t in_use;
+	struct apmu_mark *pool;
+};
+
+/**
+ * struct apmu_stall - this layer's state
+ * @apmu: the device
+ * @cpus: each CPU's part
+ * @accounts: by id
+ * @marks: for tasks that are to wait
+ * @contenders: tasks without a limit that are waiting for a sleeping lock
+ * @wake_boosted: wakes held tasks that have inherited a priority
+ * @lock: guards the doorbells' users, and what follows
+ * @users: of all doorbells together
+ * @user_policies: likewise
+ * @switches: for policies; with budgets their layer reports the switches
+ * @boost: hears of inherited priorities
+ * @contention_begin: hears of tasks that wait for a lock
+ * @contention_end: and of the end of that
+ */
+struct apmu_stall {
+	struct apmu *apmu;
+	struct apmu_stall_cpu __percpu *cpus;
+	struct apmu_account accounts[APMU_NR_ACCOUNTS];
+	struct apmu_marks marks;
+	unsigned long contenders[APMU_MOST_CONTENDERS];
+	struct irq_work wake_boosted;
+	struct mutex lock;	/* see above */
+	unsigned int users;
+	unsigned int user_policies;
+	struct apmu_switch_watch switches;
+	struct apmu_probe boost;
+	struct apmu_probe contention_begin;
+	struct apmu_probe contention_end;
+};
+
+/**
+ * struct apmu_wait - one wait of the running task
+ * @stall: the layer
+ * @account: the task's
+ * @ip: where the task was stopped
+ * @must_end: says whether a spin must end early, and sets @end if so
+ * @watched: in the kernel, a lock that the task may hold for writing
+ * @begun: it has really waited
+ * @hid_signal: it has put off a signal, which must be flagged again
+ * @ns: for how long it has waited
+ * @end: why it ended
+ */
+struct apmu_wait {
+	struct apmu_stall *stall;
+	struct apmu_account *account;
+	unsigned long ip;
+	bool (*must_end)(struct apmu_wait *wait);
+	struct rw_semaphore *watched;
+	bool begun;
+	bool hid_signal;
+	u64 ns;
+	enum apmu_stall_end end;
+};
+
+static inline u64 apmu_cycles_to_ns(const struct apmu *apmu, u32 cycles)
+{
+	return div_u64((u64)cycles * NSEC_PER_SEC, apmu->clock_hz);
+}
+
+static inline s32 apmu_us_to_cycles(const struct apmu *apmu, u32 us)
+{
+	return div_u64((u64)us * apmu->clock_hz, USEC_PER_SEC);
+}
+
+static inline bool apmu_account_is_limited(const struct apmu_account *account)
+{
+	return rcu_access_pointer(account->limit);
+}
+
+/*
+ * @task holds a priority-inheriting lock that a more urgent real-time task
+ * wants. Nice levels are inherited too, but anyone can arrange that.
+ */
+static inline bool apmu_is_boosted(const struct task_struct *task)
+{
+	return READ_ONCE(task->prio) < min(task->normal_prio, MAX_RT_PRIO);
+}
+
+/* doorbell.c: these need interrupts off, and do nothing on a CPU without a doorbell. */
+void apmu_ring_again_in(struct apmu_stall_cpu *cpu, unsigned int steps);
+void apmu_grant_grace(struct apmu_stall_cpu *cpu, unsigned int steps);
+void apmu_doorbell_mute(struct apmu_stall_cpu *cpu);
+bool apmu_in_grace(struct apmu_stall_cpu *cpu);
+
+/* mark.c */
+int apmu_marks_init(struct apmu_stall *stall);
+/* @task is running on this CPU, or about to, and interrupts are off. */
+void apmu_mark(struct apmu_stall *stall, struct task_struct *task);
+void apmu_marks_drain(struct apmu_stall *stall);
+
+/* on_return.c */
+void apmu_wait_on_return(struct apmu_stall *stall);
+bool apmu_signal_ends_wait(struct apmu_wait *wait);
+
+/* in_kernel.c */
+bool apmu_wait_in_kernel(struct apmu_stall_cpu *cpu, struct pt_regs *regs);
+int apmu_contention_watch(struct apmu_stall *stall);
+void apmu_contention_unwatch(struct apmu_stall *stall);
+
+/* spin.c */
+void apmu_wait_begin(struct apmu_wait *wait);
+void apmu_wait_end(struct apmu_wait *wait);
+/* Both return false if &apmu_wait.must_end cut them short. */
+bool apmu_spin_for(struct apmu_wait *wait, u32 cycles);
+bool apmu_spin_while_held(struct apmu_wait *wait);
+
+/* queue.c */
+void apmu_account_init(struct apmu_stall *stall, struct apmu_account *account);
+/* Far below zero for an account without a limit. */
+s32 apmu_account_debt(struct apmu_account *account);
+void apmu_account_add_surcharge(struct apmu_account *account, s32 debt);
+/* Returns false if the task left before its turn. */
+bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt);
+int apmu_boosts_watch(struct apmu_stall *stall);
+void apmu_boosts_unwatch(struct apmu_stall *stall);
+
+#endif /* APMU_STALL_INTERNAL_H */

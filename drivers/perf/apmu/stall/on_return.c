@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The wait of a marked task, on its way back to user space. */
+#include <linux/freezer.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
+#include <linux/sched/task_stack.h>
+
+#include "internal.h"
+
+/* The steps for which a task runs after a wait. A sleep costs more, so it earns more. */
+#define APMU_GRACE_AFTER_SPIN		4
+#define APMU_GRACE_AFTER_SLEEP		16
+#define APMU_GRACE_OF_RESPITE		64
+
+/* How deep into debt a task may go while a real-time task waits for its lock. */
+#define APMU_BOOST_CREDIT_US		30000
+
+/* A spin that adds this much to the debt, by the interrupts that it takes, is given up. */
+#define APMU_FUTILE_SPIN_US		1000
+#define APMU_SLEEPS_AFTER_FUTILE_SPIN	128
+
+static bool apmu_signal_would_stop(int signal)
+{
+	return (sigismember(&current->pending.signal, signal) ||
+		sigismember(&current->signal->shared_pending.signal, signal)) &&
+	       !sigismember(&current->blocked, signal) &&
+	       current->sighand->action[signal - 1].sa.sa_handler == SIG_DFL;
+}
+
+/*
+ * Whether the task is to die, stop or freeze. Any other signal would only run
+ * user code, so it is put off: with its flag down, a later one still wakes the task.
+ */
+bool apmu_signal_ends_wait(struct apmu_wait *wait)
+{
+	if (!signal_pending(current))
+		return false;
+
+	guard(spinlock_irq)(&current->sighand->siglock);
+	if (fatal_signal_pending(current) || freezing(current) ||
+	    current->jobctl & (JOBCTL_PENDING_MASK | JOBCTL_TRAP_FREEZE) ||
+	    apmu_signal_would_stop(SIGSTOP) || apmu_signal_would_stop(SIGTSTP)) {
+		wait->end = APMU_STALL_INTERRUPTED;
+		return true;
+	}
+
+	clear_thread_flag(TIF_SIGPENDING);
+	clear_notify_signal();
+	wait->hid_signal = true;
+	return false;
+}
+
+static void apmu_unhide_signals(void)
+{
+	guard(spinlock_irq)(&current->sighand->siglock);
+	set_thread_flag(TIF_SIGPENDING);
+	set_thread_flag(TIF_NOTIFY_SIGNAL);
+}
+
+static bool apmu_budget_spin_must_end(struct apmu_wait *wait)
+{
+	return !single_task_running() || apmu_is_boosted(current) || apmu_signal_ends_wait(wait);
+}
+
+/* Returns false if the task should sleep, or look again, instead. */
+static bool apmu_spin_off_debt(struct apmu_wait *wait, s32 debt)
+{
+	struct apmu_account *account = wait->account;
+	struct apmu *apmu = wait->stall->apmu;
+	unsigned int sleep_turns = READ_ONCE(account->sleep_turns);
+	s32 refill = READ_ONCE(account->refill);
+	s32 futile = debt + max(refill, apmu_us_to_cycles(apmu, APMU_FUTILE_SPIN_US));
+	/* Over two ticks or more, sleeping lets the tick stop. */
+	s32 time_left = apmu_us_to_cycles(apmu, 2 * USEC_PER_SEC / HZ);
+
+	if (sleep_turns)
+		WRITE_ONCE(account->sleep_turns, sleep_turns - 1);
+	if (sleep_turns || debt + refill > time_left || !list_empty_careful(&account->sleepers) ||
+	    !single_task_running())
+		return false;
+
+	wait->must_end = apmu_budget_spin_must_end;
+	while (debt < futile && debt + refill <= time_left) {
+		time_left -= debt + refill;
+		if (!apmu_spin_for(wait, debt + refill))
+			return false;
+
+		debt = apmu_account_debt(account);
+		if (debt <= -refill / 2)
+			return true;
+	}
+
+	WRITE_ONCE(account->sleep_turns, APMU_SLEEPS_AFTER_FUTILE_SPIN);
+	return false;
+}
+
+/* A boosted task passes the queue, and waits only for what it owes beyond its credit. */
+static void apmu_wait_on_credit(struct apmu_wait *wait, s32 overdraft)
+{
+	u32 cycles = overdraft + READ_ONCE(wait->account->refill);
+	ktime_t start = ktime_get(), timeout = apmu_cycles_to_ns(wait->stall->apmu, cycles);
+
+	apmu_wait_begin(wait);
+	set_current_state(APMU_TASK_HELD);
+	schedule_hrtimeout(&timeout, HRTIMER_MODE_REL_PINNED);
+	wait->ns += ktime_get() - start;
+}
+
+/* Returns the steps of grace that the task has earned. */
+static unsigned int apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung)
+{
+	s32 credit = apmu_us_to_cycles(wait->stall->apmu, APMU_BOOST_CREDIT_US);
+	bool may_spin = true;
+
+	while (!apmu_signal_ends_wait(wait)) {
+		struct apmu_account *account = this_cpu_read(wait->stall->cpus->account);
+		s32 debt = apmu_account_debt(account), refill = READ_ONCE(account->refill);
+
+		wait->account = account;
+		if (apmu_is_boosted(current) && debt <= credit) {
+			wait->end = APMU_STALL_BOOSTED;
+			return APMU_GRACE_OF_RESPITE;
+		}
+		if (apmu_is_boosted(current)) {
+			apmu_wait_on_credit(wait, debt - credit);
+			continue;
+		}
+
+		/* A task that the doorbell caught waits for a refill, or it would ring again. */
+		if (debt <= (was_rung ? -refill / 2 : 0) &&
+		    (was_rung || ktime_get() >= READ_ONCE(account->not_before)))
+			return wait->begun ? APMU_GRACE_AFTER_SPIN : 0;
+
+		if (may_spin) {
+			may_spin = false;
+			if (apmu_spin_off_debt(wait, debt))
+				return APMU_GRACE_AFTER_SPIN;
+			if (wait->begun)
+				continue;
+		}
+
+		apmu_account_add_surcharge(account, debt);
+		if (apmu_sleep_in_queue(wait, debt))
+			return APMU_GRACE_AFTER_SLEEP;
+	}
+
+	return 0;
+}
+
+static bool apmu_policy_spin_must_end(struct apmu_wait *wait)
+{
+	if (apmu_is_boosted(current))
+		wait->end = APMU_STALL_BOOSTED;
+	else if (need_resched())
+		schedule();
+
+	return wait->end == APMU_STALL_BOOSTED || apmu_signal_ends_wait(wait);
+}
+
+void apmu_wait_on_return(struct apmu_stall *stall)
+{
+	struct apmu_wait wait = { .stall = stall, .ip = task_pt_regs(current)->epc };
+	struct apmu_stall_cpu *cpu;
+	unsigned int grace;
+	bool was_rung;
+	u64 budget_ns;
+
+	scoped_guard(irq) {
+		cpu = this_cpu_ptr(stall->cpus);
+		/* Waking from its last wait has marked the task again. */
+		if (apmu_in_grace(cpu))
+			return;
+
+		wait.account = READ_ONCE(cpu->account);
+		was_rung = cpu->rings;
+		cpu->spinning = true;
+		if (was_rung)
+			apmu_doorbell_mute(cpu);
+	}
+
+	grace = apmu_wait_for_budget(&wait, was_rung);
+
+	/* After a sleep the doorbell may hold for the budget again, so a policy must ring anew. */
+	if (wait.end == APMU_STALL_RELEASED && was_rung && grace != APMU_GRACE_AFTER_SLEEP) {
+		budget_ns = wait.ns;
+		wait.ns = 0;
+		wait.must_end = apmu_policy_spin_must_end;
+		apmu_spin_while_held(&wait);
+		wait.ns += budget_ns;
+		if (wait.end == APMU_STALL_RESPITE || wait.end == APMU_STALL_BOOSTED)
+			grace = APMU_GRACE_OF_RESPITE;
+		else if (wait.begun)
+			grace = APMU_GRACE_AFTER_SPIN;
+	}
+
+	apmu_wait_end(&wait);
+	if (wait.hid_signal)
+		apmu_unhide_signals();
+
+	guard(irq)();
+	cpu = this_cpu_ptr(stall->cpus);
+	cpu->rings = 0;
+	cpu->stalled_in_kernel = false;
+	cpu->spinning = false;
+	if (grace)
+		apmu_grant_grace(cpu, grace);
+	else if (cpu->muted)
+		apmu_ring_again_in(cpu, APMU_GRACE_AFTER_SLEEP);
+}

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Each account's queue of sleeping tasks.
+ *
+ * Waking a task costs traffic that nothing can stop. So one timer releases the
+ * sleepers in turn, and only as many at once as the budget has shown room for.
+ */
+#include <linux/rcupdate.h>
+
+#include "compat.h"
+#include "internal.h"
+
+#define APMU_MOST_RELEASED	32
+
+/* A budget holds over any window of this length, give or take a burst and this much. */
+#define APMU_WINDOW_US		200000
+#define APMU_ALLOWANCE_US	3000
+
+struct apmu_sleeper {
+	struct list_head node;
+	struct task_struct *task;
+};
+
+s32 apmu_account_debt(struct apmu_account *account)
+{
+	const struct apmu_account_limit *limit;
+
+	guard(irqsave)();
+	limit = rcu_dereference_sched(account->limit);
+
+	return limit ? limit->debt(limit) : S32_MIN / 2;
+}
+
+static void apmu_release_first(struct apmu_account *account)
+{
+	struct apmu_sleeper *sleeper = list_first_entry(&account->sleepers, typeof(*sleeper), node);
+
+	lockdep_assert_held(&account->lock);
+	list_del_init(&sleeper->node);
+	wake_up_process(sleeper->task);
+}
+
+/* When to release the next task. A timer that runs on ticks is set early, so as not to be late. */
+static ktime_t apmu_release_time(struct apmu_account *account, ktime_t now, s32 debt)
+{
+	struct apmu *apmu = account->stall->apmu;
+	s64 refill_ns = apmu_cycles_to_ns(apmu, READ_ONCE(account->refill));
+	s64 debt_ns = apmu_cycles_to_ns(apmu, max(debt, 0));
+
+	return max(account->not_before, now + debt_ns + max(refill_ns - hrtimer_resolution, 1LL));
+}
+
+static enum hrtimer_restart apmu_release_sleepers(struct hrtimer *timer)
+{
+	struct apmu_account *account = container_of(timer, struct apmu_account, timer);
+	s32 debt = apmu_account_debt(account);
+	ktime_t now = ktime_get();
+
+	guard(raw_spinlock)(&account->lock);
+	if (debt > 0 || now < account->not_before) {
+		account->batch = max(account->batch / 2, 1U);
+	} else {
+		for (int i = 0; i < account->batch && !list_empty(&account->sleepers); i++)
+			apmu_release_first(account);
+		/* More than a refill is unspent, so the last batch was too small. */
+		if (debt < -(s32)(READ_ONCE(account->refill) * 9 / 8))
+			account->batch = min(2 * account->batch, APMU_MOST_RELEASED);
+	}
+
+	if (!list_empty(&account->sleepers))
+		hrtimer_start(timer, apmu_release_time(account, now, debt),
+			      HRTIMER_MODE_ABS_PINNED_HARD);
+
+	return HRTIMER_NORESTART;
+}
+
+/*
+ * Paying a lump off is not enough: a window could still hold one more lump than
+ * it has pauses. So space the lumps out until as many as it holds fit in it.
+ */
+void apmu_account_add_surcharge(struct apmu_account *account, s32 debt)
+{
+	s64 lump = div_u64(apmu_cycles_to_ns(account->stall->apmu, max(debt, 0)), NSEC_PER_USEC);
+	s64 spacing = APMU_WINDOW_US;
+
+	if (lump <= APMU_ALLOWANCE_US || lump >= APMU_WINDOW_US)
+		return;
+
+	spacing = min(spacing, div_s64(lump * spacing, spacing + APMU_ALLOWANCE_US - lump));
+	guard(raw_spinlock_irqsave)(&account->lock);
+	account->not_before = max(account->not_before, ktime_add_us(ktime_get(), spacing));
+}
+
+static void apmu_enqueue(struct apmu_account *account, struct apmu_sleeper *sleeper, s32 debt,
+			 ktime_t now)
+{
+	ktime_t paid = now + apmu_cycles_to_ns(account->stall->apmu, max(debt, 0));
+	struct hrtimer *timer = &account->timer;
+	ktime_t release;
+
+	guard(raw_spinlock_irqsave)(&account->lock);
+	if (!apmu_account_is_limited(account))
+		return;
+
+	list_add_tail(&sleeper->node, &account->sleepers);
+	release = apmu_release_time(account, now, debt);
+	/* The timer runs on a sleeper's CPU, so that it disturbs nobody else. */
+	if (!hrtimer_is_queued(timer) || hrtimer_get_expires(timer) < paid ||
+	    hrtimer_get_expires(timer) > release)
+		hrtimer_start(timer, release, HRTIMER_MODE_ABS_PINNED_HARD);
+}
+
+static bool apmu_must_leave_queue(struct apmu_wait *wait)
+{
+	return apmu_signal_ends_wait(wait) || apmu_is_boosted(current) ||
+	       this_cpu_read(wait->stall->cpus->account) != wait->account;
+}
+
+bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt)
+{
+	struct apmu_sleeper sleeper = { LIST_HEAD_INIT(sleeper.node), current };
+	struct apmu_account *account = wait->account;
+	ktime_t start = ktime_get();
+	bool released;
+
+	apmu_wait_begin(wait);
+	apmu_enqueue(account, &sleeper, debt, start);
+	while (!list_empty_careful(&sleeper.node) && !apmu_must_leave_queue(wait)) {
+		set_current_state(APMU_TASK_HELD);
+		if (!list_empty_careful(&sleeper.node) && !apmu_is_boosted(current))
+			schedule();
+		__set_current_state(TASK_RUNNING);
+	}
+
+	scoped_guard(raw_spinlock_irqsave, &account->lock) {
+		released = list_empty(&sleeper.node);
+		list_del(&sleeper.node);
+	}
+	wait->ns += ktime_get() - start;
+
+	return released;
+}
+
+void apmu_stall_rouse(struct task_struct *task)
+{
+	if (READ_ONCE(task->__state) == APMU_TASK_HELD)
+		wake_up_process(task);
+}
+
+void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
+			    const struct apmu_account_limit *limit)
+{
+	struct apmu_account *account = &apmu->stall->accounts[id];
+	bool more = true;
+
+	if (limit)
+		WRITE_ONCE(account->refill, limit->refill);
+	rcu_assign_pointer(account->limit, limit);
+	WRITE_ONCE(account->sleep_turns, 0);
+
+	while (!limit && more) {
+		guard(raw_spinlock_irq)(&account->lock);
+		account->not_before = 0;
+		account->batch = 1;
+		more = !list_empty(&account->sleepers);
+		if (more)
+			apmu_release_first(account);
+	}
+}
+
+void apmu_account_stalls(struct apmu *apmu, unsigned int id, u64 *count, u64 *ns)
+{
+	struct apmu_account *account = &apmu->stall->accounts[id];
+
+	guard(raw_spinlock_irq)(&account->lock);
+	*count = account->stalls;
+	*ns = account->stalled_ns;
+}
+
+void apmu_account_init(struct apmu_stall *stall, struct apmu_account *account)
+{
+	account->stall = stall;
+	account->batch = 1;
+	raw_spin_lock_init(&account->lock);
+	INIT_LIST_HEAD(&account->sleepers);
+	hrtimer_setup(&account->timer, apmu_release_sleepers, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_ABS_PINNED_HARD);
+}
+
+static void apmu_wake_boosted(struct irq_work *work)
+{
+	struct apmu_stall *stall = container_of(work, struct apmu_stall, wake_boosted);
+
+	for (int id = 0; id < APMU_NR_ACCOUNTS; id++) {
+		struct apmu_account *account = &stall->accounts[id];
+		struct apmu_sleeper *sleeper;
+
+		guard(raw_spinlock)(&account->lock);
+		list_for_each_entry(sleeper, &account->sleepers, node)
+			if (apmu_is_boosted(sleeper->task))
+				wake_up_process(sleeper->task);
+	}
+}
+
+/* Runs under the scheduler's locks, before @task has its new priority. */
+static void apmu_on_boost(void *data, struct task_struct *task, struct task_struct *donor)
+{
+	struct apmu_stall *stall = data;
+
+	if (donor && READ_ONCE(task->__state) == APMU_TASK_HELD)
+		irq_work_queue(&stall->wake_boosted);
+}
+
+int apmu_boosts_watch(struct apmu_stall *stall)
+{
+	if (stall->boost.tracepoint)
+		return 0;
+
+	stall->wake_boosted = IRQ_WORK_INIT_HARD(apmu_wake_boosted);
+	return apmu_probe_attach(&stall->boost, "sched_pi_setprio", apmu_on_boost, stall);
+}
+
+void apmu_boosts_unwatch(struct apmu_stall *stall)
+{
+	if (!stall->boost.tracepoint)
+		return;
+
+	apmu_probe_detach(&stall->boost);
+	apmu_probes_synchronize();
+	irq_work_sync(&stall->wake_boosted);
+}
