@@ -3,14 +3,15 @@
 #include "budget/limits.c"
 #include "resctrl/schemata.c"
 
-static const struct apmu_schemata_limits limits = {
-	.budgets = {
+/* Each input is tried in every view. */
+static struct apmu_schemata_syntax syntax = {
+	.limits.budgets = {
 		[APMU_RESOURCE_ACT] = { APMU_BUDGET_ONE, 500, 10000 },
 		[APMU_RESOURCE_MB] = { APMU_BUDGET_ONE, 1, U32_MAX },
 		[APMU_RESOURCE_MBR] = { APMU_BUDGET_ONE, 153, 1525878 },
 		[APMU_RESOURCE_MBW] = { APMU_BUDGET_ONE, 153, 1525878 },
 	},
-	.all_ways = 0xffff,
+	.limits.all_ways = 0xffff,
 };
 
 static const struct apmu_schemata before = { { 2500, APMU_NO_BUDGET, 700, APMU_NO_BUDGET, 0xff } };
@@ -27,7 +28,7 @@ static int parse(const char *text, size_t size, struct apmu_schemata *schemata)
 	int result;
 
 	*schemata = before;
-	result = apmu_schemata_parse(copy, &limits, schemata, why);
+	result = apmu_schemata_parse(copy, &syntax, schemata, why);
 	free(copy);
 
 	/* A refusal is one whole sentence, and changes nothing. */
@@ -43,18 +44,19 @@ static void check_ranges(const struct apmu_schemata *schemata)
 
 	for (int i = 0; i < APMU_NR_BANDWIDTHS; i++)
 		assert(schemata->values[i] == APMU_NO_BUDGET ||
-		       (schemata->values[i] >= limits.budgets[i].min &&
-			schemata->values[i] <= limits.budgets[i].max));
-	assert(ways && !(ways & ~limits.all_ways));
+		       (schemata->values[i] >= syntax.limits.budgets[i].min &&
+			schemata->values[i] <= syntax.limits.budgets[i].max));
+	assert(ways && !(ways & ~syntax.limits.all_ways));
 }
 
 static void check_reads_back(const struct apmu_schemata *schemata)
 {
-	struct apmu_schemata again;
-	char text[128];
-	int length = apmu_schemata_print(schemata, &limits, text, sizeof(text));
+	char text[APMU_SCHEMATA_SIZE], why[APMU_TEXT_SIZE];
+	struct apmu_schemata again = {};
 
-	assert(parse(text, length, &again) >= 0 && same(&again, schemata));
+	/* The filesystem leaves out lines that set no limit, so this starts from none. */
+	apmu_schemata_print(schemata, &syntax, text);
+	assert(apmu_schemata_parse(text, &syntax, &again, why) >= 0 && same(&again, schemata));
 }
 
 /* The other letter case, CRLF, and spaces around every separator. */
@@ -78,11 +80,13 @@ static void check_retyped(const uint8_t *data, size_t size, int result,
 
 int fuzz_input(const uint8_t *data, size_t size)
 {
-	struct apmu_schemata schemata;
-	int result = parse((const char *)data, size, &schemata);
+	for (syntax.view = APMU_VIEW_SYSFS; syntax.view <= APMU_VIEW_MBPS; syntax.view++) {
+		struct apmu_schemata schemata;
+		int result = parse((const char *)data, size, &schemata);
 
-	check_ranges(&schemata);
-	check_reads_back(&schemata);
-	check_retyped(data, size, result, &schemata);
+		check_ranges(&schemata);
+		check_reads_back(&schemata);
+		check_retyped(data, size, result, &schemata);
+	}
 	return 0;
 }

@@ -3,28 +3,34 @@
 #include <kunit/test.h>
 #include <linux/apmu.h>
 
-#include "budget/limits.c"
 #include "resctrl/schemata.c"
 
-static const struct apmu_schemata_limits limits = {
-	.budgets = {
+static const struct apmu_schemata_syntax sysfs = {
+	.limits.budgets = {
 		[APMU_RESOURCE_ACT] = { 100, 500, 10000 },
 		[APMU_RESOURCE_MB] = { 100, 50, 100000 },
 		[APMU_RESOURCE_MBR] = { 100, 50, 100000 },
 		[APMU_RESOURCE_MBW] = { 100, 50, 100000 },
 	},
-	.all_ways = 0xffff,
+	.limits.all_ways = 0xffff,
+	.view = APMU_VIEW_SYSFS,
 };
 
 static const struct apmu_schemata before = { { 0, 0, 700, 0, 0xff } };
 
-static int parse(const char *text, struct apmu_schemata *schemata, char *why)
+static int parse_as(const struct apmu_schemata_syntax *syntax, const char *text,
+		    struct apmu_schemata *schemata, char *why)
 {
 	char copy[96];
 
 	*schemata = before;
 	strscpy(copy, text, sizeof(copy));
-	return apmu_schemata_parse(copy, &limits, schemata, why);
+	return apmu_schemata_parse(copy, syntax, schemata, why);
+}
+
+static int parse(const char *text, struct apmu_schemata *schemata, char *why)
+{
+	return parse_as(&sysfs, text, schemata, why);
 }
 
 static void reads_text_as_people_type_it(struct kunit *test)
@@ -102,23 +108,56 @@ static void refuses_with_the_cause_and_changes_nothing(struct kunit *test)
 static void prints_no_more_decimals_than_needed(struct kunit *test)
 {
 	static const struct apmu_schemata schemata = { { 10000, 1250, 7, 0, 0xf0 } };
-	char text[96];
+	char text[APMU_SCHEMATA_SIZE];
 
-	apmu_schemata_print(&schemata, &limits, text, sizeof(text));
+	apmu_schemata_print(&schemata, &sysfs, text);
 	KUNIT_EXPECT_STREQ(test, &text[0],
 			   "ACT:0=100\nMB:0=12.5\nMBR:0=0.07\nMBW:0=max\nL3:0=f0\n");
 }
 
 static void l3_is_absent_without_way_masks(struct kunit *test)
 {
-	struct apmu_schemata_limits no_ways = limits;
+	char text[APMU_SCHEMATA_SIZE] = "L3:0=1", why[APMU_TEXT_SIZE];
+	struct apmu_schemata_syntax no_ways = sysfs;
 	struct apmu_schemata schemata = {};
-	char text[96] = "L3:0=1", why[APMU_TEXT_SIZE];
 
-	no_ways.all_ways = 0;
+	no_ways.limits.all_ways = 0;
 	KUNIT_EXPECT_EQ(test, apmu_schemata_parse(text, &no_ways, &schemata, why), -EINVAL);
-	apmu_schemata_print(&schemata, &no_ways, text, sizeof(text));
+	apmu_schemata_print(&schemata, &no_ways, text);
 	KUNIT_EXPECT_STREQ(test, &text[0], "ACT:0=max\nMB:0=max\nMBR:0=max\nMBW:0=max\n");
+}
+
+static void mb_means_what_the_view_says(struct kunit *test)
+{
+	static const struct {
+		enum apmu_view view;
+		const char *typed;
+		u32 act, mb;
+		const char *shown;
+	} cases[] = {
+		{ APMU_VIEW_SYSFS, "MB:0=4294967295", 0, 0,
+		  "ACT:0=max\nMB:0=max\nMBR:0=7\nMBW:0=max\nL3:0=ff\n" },
+		{ APMU_VIEW_PERCENT, "MB:0=25", 2500, 0, "L3:0=ff\nMBR:0=7\nMB:0=25\n" },
+		{ APMU_VIEW_PERCENT, "MB:0=100", 0, 0, "L3:0=ff\nMBR:0=7\nMB:0=100\n" },
+		{ APMU_VIEW_PERCENT, "ACT:0=100\nMBT:0=100", 10000, 10000,
+		  "L3:0=ff\nMBT:0=100\nMBR:0=7\nMB:0=100%\n" },
+		{ APMU_VIEW_MBPS, "ACT:0=25\nMB:0=100", 2500, 10000,
+		  "L3:0=ff\nACT:0=25\nMBR:0=7\nMB:0=100\n" },
+		{ APMU_VIEW_MBPS, "MB:0=1001", 0, 0, "L3:0=ff\nMBR:0=7\nMB:0=4294967295\n" },
+	};
+	char text[APMU_SCHEMATA_SIZE], why[APMU_TEXT_SIZE];
+	struct apmu_schemata_syntax syntax = sysfs;
+	struct apmu_schemata schemata;
+
+	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
+		syntax.view = cases[i].view;
+		KUNIT_EXPECT_GE_MSG(test, parse_as(&syntax, cases[i].typed, &schemata, why), 0,
+				    "%d", i);
+		KUNIT_EXPECT_EQ_MSG(test, schemata.values[APMU_RESOURCE_ACT], cases[i].act, "%d", i);
+		KUNIT_EXPECT_EQ_MSG(test, schemata.values[APMU_RESOURCE_MB], cases[i].mb, "%d", i);
+		apmu_schemata_print(&schemata, &syntax, text);
+		KUNIT_EXPECT_STREQ(test, &text[0], cases[i].shown);
+	}
 }
 
 static struct kunit_case schemata_cases[] = {
@@ -127,6 +166,7 @@ static struct kunit_case schemata_cases[] = {
 	KUNIT_CASE(refuses_with_the_cause_and_changes_nothing),
 	KUNIT_CASE(prints_no_more_decimals_than_needed),
 	KUNIT_CASE(l3_is_absent_without_way_masks),
+	KUNIT_CASE(mb_means_what_the_view_says),
 	{}
 };
 
