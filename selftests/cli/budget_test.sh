@@ -31,6 +31,14 @@ expect_unchanged() {
 	apmu budget save | cmp - "$scratch/before"
 }
 
+# expect_version_1: the set-up is that of the file, which has none of what version 2 adds.
+expect_version_1() {
+	apmu budget save >"$scratch/saved"
+	holds '.protect == [] and all(.groups[]; .cache_mode == "shareable") and
+	       (del(.protect, .groups[].cache_mode) | .version = 1) == $old[0]' \
+		"$scratch/saved" --slurpfile old $version_1
+}
+
 one_line_sets_a_budget() {
 	apmu budget set bulk --cpus 1,2-3 --mode Reclaim --burst 1.5ms act=25% ' MB:0 = 40.5' l3=0xF0
 	expect_eq "$(contents bulk/cpus_list bulk/budget_mode bulk/burst_us bulk/schemata)" \
@@ -63,10 +71,14 @@ a_refused_change_changes_nothing() {
 	refused 1 'no such CPU' budget set bulk --cpus 3-9 ACT=50
 	refused 1 'no such CPU' budget set other --cpus 7 ACT=50
 	refused 1 "Unknown resource 'FOO'" budget set other --cpus 3 foo=1
-	refused 1 'cannot start with' budget set ../resctrl --cpus 3
+	refused 1 "cannot have '/'" budget set ../resctrl --cpus 3
 	refused 1 'info' budget set info --cpus 3
 	refused 2 'with --cpus' budget set bluk ACT=50
-	refused 2 'ACT is given twice' budget set bulk ACT=1 act=2
+	refused 2 'ACT is given twice' budget set bulk ACT=1 act:0=2
+	refused 1 'no process 99999' budget set bulk --pid 99999 ACT=50
+	refused 2 'names no process' budget set bulk --pid ''
+	refused 1 "no group 'bluk'" budget run bluk -- true
+	refused 2 "command after '--'" budget run bulk
 	refused 2 'name a group first' budget set ACT=50
 	refused 2 'nothing to set' budget set bulk
 	refused 2 'or give --all' budget clear
@@ -89,13 +101,14 @@ version_1_is_restored_and_saved_again() {
 		'2-3 reclaim 2000 ACT:0=25 MB:0=max MBR:0=max MBW:0=40.5 L3:0=70'
 	expect_eq "$(contents cpus_list video/cpus_list)" '0 1'
 	[ ! -e $resctrl/old ]
-	apmu budget save | cmp - $version_1
+	expect_version_1
 }
 
 a_file_from_another_editor_gives_the_same() {
-	respell='s/"ACT"/"act"/; s/250\.5/2.505E+02/; s/4000/"4000"/; s/$/\r/'
+	respell='s/"ACT"/"act"/; s/250\.5/2.505E+02/; s/4000/"4000"/; s/$/\r/
+		s|"2-3"|"2,3," /* "x": 1, */|; s/"cpus": "1"/"cpus": 1/; s/"f"/"f",/'
 	{ printf '\357\273\277// At boot\r\n' && sed "$respell" $version_1; } | apmu budget restore -
-	apmu budget save | cmp - $version_1
+	expect_version_1
 }
 
 limits_that_a_file_leaves_out_are_lifted() {
@@ -117,16 +130,18 @@ damaged() {
 a_bad_file_changes_nothing() {
 	apmu budget set old --cpus 3 MBR=200
 	apmu budget save "$scratch/before"
-	damaged 'line 31: not valid JSON' '31,$d'
-	damaged 'more after' '$s/$/{}/'
-	damaged 'version is 2' 's/"version": 1/"version": 2/'
+	damaged 'line 3[01]: not valid JSON' '31,$d'
+	damaged 'line 58: .*end of file expected' '$s/$/{}/'
+	damaged 'version is 3' 's/"version": 1/"version": 3/'
+	damaged 'line 37: duplicate .*"ACT"' 's/"ACT": 25/"ACT": 25, "ACT": "max"/'
+	damaged 'line 44: duplicate .*"name"' '43s/$/,/; 44,45d'
+	damaged '"ACT" is given twice' 's/"ACT": 25/"ACT": 25, "act": "max"/'
 	damaged 'not a file from' '/"format"/d'
 	damaged '"burst" is not a setting' 's/burst_us/burst/'
 	damaged '"L3" must be a string' 's/"70"/70/'
 	damaged 'two groups called bulk' 's/video/bulk/'
 	damaged 'CPU 2 is in two groups' 's/"cpus": "1"/"cpus": "1-2"/'
-	# Only the driver can refuse this, after most of the file has been applied.
-	damaged 'video: .*no such CPU' 's/"cpus": "1"/"cpus": "9"/'
+	damaged 'video/cpus_list: .*no such CPU' 's/"cpus": "1"/"cpus": "9"/'
 	refused 1 'at most 65536 bytes' budget restore /dev/zero
 	refused 1 'not valid JSON' budget restore /dev/null
 	refused 1 'No such file' budget restore /nonesuch
@@ -142,6 +157,109 @@ a_full_set_of_groups_replaces_another() {
 	[ -d $resctrl/b1 ] && [ ! -d $resctrl/a1 ]
 }
 
+processes_are_moved_and_commands_are_run_in_a_group() {
+	sleep 100 &
+	apmu budget set job --pid $! MB=90
+	expect_eq "$(contents job/tasks)" $!
+	expect_match "$(apmu budget show job)" '^job +- +max +90 .* 1$'
+	kill $!
+	wait $! || true
+
+	apmu budget run job -- sh -c 'grep -qx $$ $0/job/tasks' $resctrl
+	refused 7 '' budget run other L3=f -- sh -c 'exit 7'
+	expect_match "$(contents other/schemata)" 'L3:0=f$'
+	refused 127 'cannot run nonesuch' budget run job -- nonesuch
+}
+
+a_group_called_Default_is_not_the_default_group() {
+	apmu budget set default MB=900
+	refused 2 "no group 'Default' yet" budget set Default MB=max
+	apmu budget set Default --cpus 3 MB=90
+	apmu budget save | apmu budget restore -
+	expect_match "$(contents schemata Default/schemata)" 'MB:0=900 .* MB:0=90 '
+	apmu budget clear Default
+	refused 1 "no group 'Default'" budget clear Default
+	expect_match "$(contents schemata)" 'MB:0=900 '
+}
+
+any_name_is_saved_and_shown_safely() {
+	local name
+
+	for name in 'a "b" \c' "$(printf 'caf\303\240')" "$(printf '\033[2J\377')"; do
+		apmu budget set "$name" --cpus 3
+		apmu budget save "$scratch/saved"
+		apmu budget show >>"$scratch/shown"
+		apmu budget clear "$name"
+		apmu budget restore "$scratch/saved"
+		expect_eq "$(cat "$resctrl/$name/cpus_list")" 3
+	done
+	expect_match "$(cat "$scratch/shown")" '^\\x1b\[2J\\xff +3 '
+}
+
+a_lock_on_the_directory_delays_nothing() {
+	exec 9<$resctrl
+	flock 9
+	timeout 20 sh -c 'apmu budget set bulk --cpus 3 MB=90 && apmu budget save &&
+			  apmu budget clear bulk' 9<&- >/dev/null
+}
+
+a_budget_beneath_the_floor_is_refused_but_restored_at_the_floor() {
+	local floor
+
+	echo '{"format": "apmu-budgets", "version": 1,
+	       "groups": [{"name": "bulk", "cpus": "1-3", "limits": {"ACT": 0.5}}]}' >"$scratch/file"
+	output=$(apmu budget restore "$scratch/file" 2>&1)
+	floor=$(sed -n 's/ACT:0=//p' $resctrl/bulk/min_schemata)
+	expect_match "$output" "bulk: ACT=0.5 cannot hold .* it is $floor,"
+	expect_match "$(contents bulk/schemata)" "^ACT:0=$floor "
+	refused 1 "$floor" budget set bulk ACT=0.5
+}
+
+# The set-ups have no group in common, and each is killed a little later than the last.
+a_killed_restore_leaves_one_set_up_or_the_other() {
+	local delay outcomes=
+
+	apmu budget restore $version_1
+	cat $resctrl/info/setup >"$scratch/new"
+	apmu budget clear --all
+	apmu budget set old --cpus 1-3 MB=90
+	cat $resctrl/info/setup >"$scratch/old"
+	for delay in 0 10 20 30 40 50 60 80 100 150 200 400 3000; do
+		apmu budget restore $version_1 &
+		usleep $((delay * 1000))
+		kill -9 $! 2>/dev/null || true
+		wait $! || true
+		if cmp -s $resctrl/info/setup "$scratch/old"; then
+			outcomes="$outcomes old"
+		else
+			expect_eq "$(sort $resctrl/info/setup)" "$(sort "$scratch/new")"
+			outcomes="$outcomes new"
+			break
+		fi
+	done 2>/dev/null
+	expect_match "$outcomes" 'old new$'
+}
+
+a_running_protect_is_shown_saved_and_restored() {
+	apmu load protect target=120 --throttle 0-2 --period 3000 --detach \
+		-e llc_read_responses/source=3/,llc_read_latency/source=3/
+	expect_match "$(as_nobody budget show)" '^Regulator: no budget, but .* stall CPUs 0-2$'
+	apmu budget save "$scratch/before"
+	holds '.protect | length == 1 and (.[0] | .throttle == "0-2" and .period_cycles == 3000 and
+	       .params.target == 120 and (.events | length) == 2)' "$scratch/before"
+
+	sed 's/"target": 120/"target": 99/; s/"period_cycles": 2000/"period_cycles": 1/' \
+		"$scratch/before" >"$scratch/file"
+	refused 1 'out of range' budget restore "$scratch/file"
+	apmu budget restore "$scratch/before"
+	expect_unchanged
+
+	apmu budget restore "$scratch/start"
+	expect_match "$(apmu budget show)" '^Regulator: idle$'
+	apmu budget restore "$scratch/before"
+	expect_unchanged
+}
+
 top_shows_a_budget_at_work() {
 	hog 2 LLCr
 	apmu budget set bulk --cpus 2 --burst 200us ACT=30
@@ -153,7 +271,7 @@ top_shows_a_budget_at_work() {
 		holds '.groups[1] | (.act_percent - 30 | fabs < 2) and
 		       (.throttled_percent - 100 * (1 - 30 / 68) | fabs < 10)' "$scratch/out"
 	apmu top -i 20ms -n 1 | tee "$scratch/out"
-	expect_match "$(cat "$scratch/out")" '^bulk +2 .* strict +ACT=30$'
+	expect_match "$(cat "$scratch/out")" '^bulk +2 +0 .* strict +ACT=30$'
 }
 
 a_budget_can_be_set_while_top_runs() {
@@ -206,6 +324,12 @@ run_tests one_line_sets_a_budget clearing_all_leaves_only_the_calibration \
 	a_refused_change_changes_nothing version_1_is_restored_and_saved_again \
 	a_file_from_another_editor_gives_the_same limits_that_a_file_leaves_out_are_lifted \
 	a_bad_file_changes_nothing a_full_set_of_groups_replaces_another \
+	processes_are_moved_and_commands_are_run_in_a_group \
+	a_group_called_Default_is_not_the_default_group any_name_is_saved_and_shown_safely \
+	a_lock_on_the_directory_delays_nothing \
+	a_budget_beneath_the_floor_is_refused_but_restored_at_the_floor \
+	a_killed_restore_leaves_one_set_up_or_the_other \
+	a_running_protect_is_shown_saved_and_restored \
 	top_shows_a_budget_at_work a_budget_can_be_set_while_top_runs \
 	four_budgets_hist_capture_and_perf_fit_together \
 	a_dry_run_of_calibration_changes_nothing calibration_makes_the_stressors_equally_active

@@ -17,7 +17,7 @@ teardown() {
 	apmu budget clear --all
 }
 
-# start_container MB: a hog on CPU 2, which reads DRAM at about 80 MiB/s if nothing holds it.
+# start_container MB: a hog on CPU 2, which reads DRAM at about 180 MiB/s if nothing holds it.
 start_container() {
 	mkdir -p "$scratch/rootfs/usr"
 	ln -s usr/lib "$scratch/rootfs/lib"

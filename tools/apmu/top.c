@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* apmu top: each CPU's bandwidth and latency, and each group's budgets and throttling. */
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,10 +34,7 @@ static const struct option long_options[] = {
 enum { LLC, DRAM, NR_LEVELS };
 enum { READS, WRITES, LATENCY, NR_MEASURES };
 
-/*
- * Bandwidth is requests times the line size. Budgets count the same requests,
- * so they share those counters, and can still be set while this runs.
- */
+/* Bandwidth is requests times the line size, which needs no counters for bytes. */
 static const struct {
 	unsigned int reads, writes, line_bytes;
 	const char *keys[NR_MEASURES];
@@ -61,6 +59,7 @@ static const struct column cpu_columns[] = {
 static const struct column group_columns[] = {
 	{ "name", "GROUP", true },
 	{ "cpus", "CPUS", true },
+	{ "tasks", "TASKS", false },
 	{ "act_percent", "ACT %", false },
 	{ "mem_mib_s", "DRAM", false },
 	{ "stalls_per_s", "STALLS/s", false },
@@ -163,26 +162,45 @@ static double growth(json_object *group, json_object *before, const char *key)
 	return now >= then ? now - then : now;
 }
 
-static void add_group_rates(const struct top *top, json_object *group, json_object *calibration,
+static bool any_group_has_tasks(json_object *groups)
+{
+	for (size_t i = 0; i < length_of(groups); i++)
+		if (number_of(json_object_array_get_idx(groups, i), "tasks"))
+			return true;
+	return false;
+}
+
+/*
+ * A CPU's events are its group's only while no task has a group of its own. After
+ * that the driver's count gives a group's DRAM traffic, and nothing gives its activity.
+ */
+static void add_group_rates(const struct top *top, json_object *group, json_object *setup,
 			    double seconds)
 {
 	json_object *before = find_group(top->groups, text_of(group, "name"));
-	double stalled = growth(group, before, "throttle_time_us") / 1e6;
+	double stalled = growth(group, before, "throttle_time_us") / 1e6, activity, dram, members;
 	uint64_t cpus = 0;
 
 	scan_cpus(text_of(group, "cpus"), &cpus);
-	put_decimal(group, "act_percent", activity_percent(top, cpus, calibration), 1);
-	put_decimal(group, "mem_mib_s", mib_per_second(top, cpus, DRAM, READS) +
-					mib_per_second(top, cpus, DRAM, WRITES), 2);
+	members = __builtin_popcountll(cpus & top->cpus) + number_of(group, "tasks");
+	if (any_group_has_tasks(json_object_object_get(setup, "groups"))) {
+		activity = NAN;
+		dram = growth(group, before, "mbm_total_bytes") / MIB / seconds;
+	} else {
+		activity = activity_percent(top, cpus, json_object_object_get(setup, "calibration"));
+		dram = mib_per_second(top, cpus, DRAM, READS) +
+		       mib_per_second(top, cpus, DRAM, WRITES);
+	}
+	put_decimal(group, "act_percent", activity, 1);
+	put_decimal(group, "mem_mib_s", dram, 2);
 	put_decimal(group, "stalls_per_s", growth(group, before, "throttle_count") / seconds, 0);
-	put_decimal(group, "throttled_percent",
-		    100 * stalled / (seconds * __builtin_popcountll(cpus & top->cpus)), 1);
+	put_decimal(group, "throttled_percent", 100 * stalled / (seconds * members), 1);
 }
 
 /* Returns what happened since the last call. */
 static json_object *refresh(struct top *top)
 {
-	json_object *report = json_object_new_object(), *rows, *groups, *calibration;
+	json_object *report = json_object_new_object(), *rows, *groups, *setup;
 	uint64_t now;
 	double seconds;
 
@@ -191,7 +209,8 @@ static json_object *refresh(struct top *top)
 			rates_update(&top->rates[cpu][level]);
 	now = now_ns();
 	seconds = (double)(now - top->time) / NS_PER_SECOND;
-	groups = read_groups_with_usage();
+	setup = read_setup_with_usage();
+	groups = json_object_get(json_object_object_get(setup, "groups"));
 
 	put_number(report, "time_ns", now);
 	put_number(report, "interval_ns", now - top->time);
@@ -206,12 +225,11 @@ static json_object *refresh(struct top *top)
 	}
 	put(report, "total", put_traffic(json_object_new_object(), top, top->cpus));
 
-	calibration = read_calibration();
 	for (size_t i = 0; i < length_of(groups); i++)
-		add_group_rates(top, json_object_array_get_idx(groups, i), calibration, seconds);
-	json_object_put(calibration);
+		add_group_rates(top, json_object_array_get_idx(groups, i), setup, seconds);
 	put(report, "groups", json_object_get(groups));
-	put_text(report, "enforcement", resctrl_read("info", "enforcement"));
+	put_text(report, "enforcement", text_of(setup, "enforcement"));
+	json_object_put(setup);
 
 	json_object_put(top->groups);
 	top->groups = groups;
@@ -222,7 +240,7 @@ static json_object *refresh(struct top *top)
 /* Such as "ACT=25 L3=f", without the limits that are lifted. */
 static void describe_budgets(json_object *group)
 {
-	const char *all_ways = resctrl_read("info/L3", "cbm_mask");
+	const char *all_ways = resctrl_read(NULL, "info/L3/cbm_mask");
 	json_object *limits = json_object_object_get(group, "limits");
 	char text[APMU_TEXT_SIZE] = "";
 	json_object_iter limit;
