@@ -3,6 +3,7 @@
 #include <kunit/test.h>
 
 #include "budget/buckets.c"
+#include "budget/limits.c"
 #include "budget/regime.c"
 #include "budget/setup.c"
 
