@@ -182,8 +182,7 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	if (woken)
 		printf(" with a task woken");
 	printf(accesses ? ", own share %.1f%%\n" : "\n", 100 * own / allowed);
-	/* The timers of all four CPUs are more activity than this. */
-	if (!timing_is_checked() || (sweep->is_act && sweep->count == 4 && percent == 10))
+	if (!timing_is_checked())
 		return;
 
 	EXPECT_TRUE(fabs(used - allowed) <= 0.02 * allowed + burst);

@@ -69,7 +69,8 @@ TEST(holds_its_target_and_stalls_nobody_while_its_cpu_is_idle)
 		}
 	}
 	TH_LOG("idle in %d of 20 slices", idle_slices);
-	EXPECT_GE(idle_slices, timing_is_checked() ? 3 : 0);
+	if (timing_is_checked())
+		EXPECT_GE(idle_slices, 3);
 }
 
 TEST_HARNESS_MAIN

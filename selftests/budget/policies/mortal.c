@@ -3,6 +3,7 @@
  * Stands in for the regulator and holds CPUs 1-3. It dies soon after its second
  * table: by a trap or, if the period is odd, by not returning.
  */
+#define APMU_UNVERIFIED
 #include <apmu/policy.h>
 
 #include "fw/regulator.h"
@@ -12,13 +13,13 @@
 
 static void count_table(struct apmu_regulator_state *state)
 {
-	state->current_table++;
+	state->table++;
 }
 
 static void regulate(struct apmu_regulator_state *state)
 {
 	apmu_throttle(0xe);
-	if (state->current_table < 2 || state->first++ < PASSES_TO_LIVE)
+	if (state->table < 2 || state->first++ < PASSES_TO_LIVE)
 		return;
 	while (apmu_period() & 1)
 		;

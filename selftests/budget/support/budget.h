@@ -31,6 +31,10 @@ const char *get(const char *path);
 double get_number(const char *path);
 /* @cpus is a list. @schemata may be NULL. */
 void add_group(const char *name, const char *cpus, const char *schemata);
+void join_group(const char *name, pid_t pid);
+/* @budget, or the least that holds for @nr_cpus CPUs if that is more. */
+double at_least_floor(const char *resource, double budget, int nr_cpus);
+bool kernel_stops_idle_ticks(void);
 /* Delete every group and lift the default one's limits. */
 void remove_budgets(void);
 /* Count each CPU's throttle interrupts from now on. A group or policy must hold the doorbells. */
@@ -90,6 +94,20 @@ void meter_open(struct meter *meter, const int *ids, unsigned int nr_ids, int fi
 /* What was counted since the last call. */
 struct reading meter_read(struct meter *meter);
 void meter_close(struct meter *meter);
+
+/* The events of a budget, with their default weights. */
+struct resource {
+	const char *name;
+	unsigned int nr_ids;
+	int ids[3];
+	double weights[3];
+};
+
+extern const struct resource act_resource, mb_resource;
+
+/* Lines or tokens in a nanosecond. */
+double resource_rate(const struct resource *resource, double budget);
+double resource_used(const struct resource *resource, struct reading reading);
 
 /* The hits of a tracepoint on one CPU, with times on CLOCK_MONOTONIC. */
 struct trace {

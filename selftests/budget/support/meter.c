@@ -62,6 +62,30 @@ void meter_close(struct meter *meter)
 		close(meter->fds[--meter->nr_events]);
 }
 
+const struct resource act_resource = {
+	"ACT", 3, { APMU_EVENT_LLC_READ, APMU_EVENT_MEM_READ, APMU_EVENT_MEM_WRITE },
+	{ 1, 0.6121, 0.4397 },
+};
+
+const struct resource mb_resource = {
+	"MB", 2, { APMU_EVENT_MEM_READ, APMU_EVENT_MEM_WRITE }, { 1, 1 },
+};
+
+double resource_rate(const struct resource *resource, double budget)
+{
+	return budget / 1e9 *
+	       (resource == &act_resource ? 0.0344 * pe_info().clock_hz / 100 : MIB / 64);
+}
+
+double resource_used(const struct resource *resource, struct reading reading)
+{
+	double sum = 0;
+
+	for (unsigned int i = 0; i < resource->nr_ids; i++)
+		sum += resource->weights[i] * reading.counts[i];
+	return sum;
+}
+
 void trace_start(struct trace *trace, const char *name, const char *filter, int cpu)
 {
 	struct perf_event_attr attr = {

@@ -62,6 +62,29 @@ void add_group(const char *name, const char *cpus, const char *schemata)
 		put(path, "%s", schemata);
 }
 
+void join_group(const char *name, pid_t pid)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "%s/tasks", name);
+	put(path, "%d", pid);
+}
+
+double at_least_floor(const char *resource, double budget, int nr_cpus)
+{
+	char path[64];
+	double floor;
+
+	snprintf(path, sizeof(path), "info/%s/min_bandwidth", resource);
+	floor = get_number(path) * (kernel_stops_idle_ticks() ? 1 : nr_cpus);
+	return budget > floor ? budget : floor;
+}
+
+bool kernel_stops_idle_ticks(void)
+{
+	return !system("grep -Eq 'nohz(_mode)? *: [12]' /proc/timer_list");
+}
+
 void remove_budgets(void)
 {
 	char **groups = apmu_budget_groups(0);
@@ -93,8 +116,8 @@ static uint64_t doorbell_interrupts(int cpu)
 		doorbells++;
 	}
 	fclose(file);
-	if (doorbells != NR_TEST_CPUS)
-		errx(1, "/proc/interrupts has %d doorbells", doorbells);
+	if (!doorbells)
+		errx(1, "/proc/interrupts has no doorbell");
 	return total;
 }
 

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A task in the middle of a long wait can still be killed, stopped, frozen, traced and let go. */
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "kselftest_harness.h"
+#include "support/budget.h"
+#include "support/programs.h"
+
+/* A wait lasts for three quarters of this. */
+#define BURST_US	100000
+#define PROMPT_MS	25
+#define CGROUPS		"/tmp/cgroups"
+
+FIXTURE(held) {
+	struct program *hog;
+	uint64_t since;
+};
+
+FIXTURE_VARIANT(held) {
+	bool by_task;
+};
+
+FIXTURE_VARIANT_ADD(held, by_cpu) { false };
+FIXTURE_VARIANT_ADD(held, by_task) { true };
+
+/* Returns early in a wait. */
+static void await_hold(const struct program *hog)
+{
+	while (!program_rate(hog, 1))
+		;
+	while (program_rate(hog, 4))
+		;
+}
+
+FIXTURE_SETUP(held)
+{
+	supervise_from(0);
+	self->hog = program_start(run_dram_hog, 1, NULL);
+	add_group("g", variant->by_task ? "" : "1", NULL);
+	put("g/burst_us", "%d", BURST_US);
+	put("g/schemata", "MB:0=4");
+	if (variant->by_task)
+		join_group("g", self->hog->pid);
+	await_hold(self->hog);
+	self->since = workload_now_ns();
+}
+
+FIXTURE_TEARDOWN_PARENT(held)
+{
+	remove_budgets();
+}
+
+static bool is_prompt(uint64_t since)
+{
+	return is_below("ms", (double)(workload_now_ns() - since) / MS, PROMPT_MS) ||
+	       !timing_is_checked();
+}
+
+TEST_F(held, dies_of_a_signal)
+{
+	int status;
+
+	kill(self->hog->pid, SIGTERM);
+	ASSERT_GT(waitpid(self->hog->pid, &status, 0), 0);
+	EXPECT_TRUE(is_prompt(self->since));
+	EXPECT_EQ(WTERMSIG(status), SIGTERM);
+}
+
+TEST_F(held, stops_and_is_still_held_when_it_continues)
+{
+	int status;
+
+	kill(self->hog->pid, SIGSTOP);
+	ASSERT_GT(waitpid(self->hog->pid, &status, WUNTRACED), 0);
+	EXPECT_TRUE(is_prompt(self->since));
+	EXPECT_TRUE(WIFSTOPPED(status));
+
+	kill(self->hog->pid, SIGCONT);
+	await_hold(self->hog);
+}
+
+TEST_F(held, is_traced)
+{
+	pid_t pid = self->hog->pid;
+	int status;
+
+	ASSERT_EQ(ptrace(PTRACE_SEIZE, pid, 0, 0), 0);
+	ASSERT_EQ(ptrace(PTRACE_INTERRUPT, pid, 0, 0), 0);
+	ASSERT_GT(waitpid(pid, &status, 0), 0);
+	EXPECT_TRUE(is_prompt(self->since));
+	EXPECT_EQ(status >> 16, PTRACE_EVENT_STOP);
+	EXPECT_EQ(ptrace(PTRACE_PEEKDATA, pid, &self->hog->pid, 0) & UINT32_MAX, pid);
+
+	EXPECT_EQ(ptrace(PTRACE_DETACH, pid, 0, 0), 0);
+	await_hold(self->hog);
+}
+
+TEST_F(held, is_frozen)
+{
+	mkdir(CGROUPS, 0755);
+	ASSERT_EQ(mount("none", CGROUPS, "cgroup2", 0, NULL), 0);
+	ASSERT_EQ(mkdir(CGROUPS "/ice", 0755), 0);
+	put(CGROUPS "/ice/cgroup.procs", "%d", self->hog->pid);
+	await_hold(self->hog);
+
+	self->since = workload_now_ns();
+	put(CGROUPS "/ice/cgroup.freeze", "1");
+	while (!strstr(get(CGROUPS "/ice/cgroup.events"), "frozen 1"))
+		sleep_ms(1);
+	EXPECT_TRUE(is_prompt(self->since));
+
+	put(CGROUPS "/ice/cgroup.freeze", "0");
+	await_hold(self->hog);
+	program_kill(self->hog);
+	EXPECT_EQ(rmdir(CGROUPS "/ice"), 0);
+	EXPECT_EQ(umount(CGROUPS), 0);
+}
+
+TEST_F(held, runs_once_it_leaves_the_group)
+{
+	put("new_group", "free");
+	await_hold(self->hog);
+	join_group("free", self->hog->pid);
+	sleep_ms(10);
+	for (int i = 0; i < 10; i++)
+		EXPECT_GT(program_rate(self->hog, 10), 0);
+}
+
+TEST_F(held, runs_once_the_module_is_unloaded)
+{
+	ASSERT_EQ(syscall(SYS_delete_module, "apmu", O_NONBLOCK), 0);
+	for (int i = 0; i < 10; i++)
+		EXPECT_GT(program_rate(self->hog, 10), 0);
+	ASSERT_EQ(system("modprobe apmu"), 0);
+}
+
+TEST_HARNESS_MAIN

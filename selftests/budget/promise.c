@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A budget holds against ordinary programs, one on each of CPUs 1-3, as perf counts them. */
+#include <math.h>
+
+#include "kselftest_harness.h"
+#include "support/budget.h"
+#include "support/programs.h"
+
+#define WINDOW_MS	200
+#define STEP_MS		20
+#define STEPS		(2 * WINDOW_MS / STEP_MS)
+#define SETTLE_MS	100
+
+FIXTURE(promise) {
+	struct program *programs[3];
+	struct meter meter;
+};
+
+FIXTURE_VARIANT(promise) {
+	void (*run)(struct program *program);
+	const struct resource *resource;
+	double budget;
+	/* The group has the programs' tasks, and no CPUs. */
+	bool by_task;
+};
+
+#define ACT	&act_resource
+#define MB	&mb_resource
+
+FIXTURE_VARIANT_ADD(promise, least_hogs) { run_hog, ACT, 5 };
+FIXTURE_VARIANT_ADD(promise, hogs) { run_hog, ACT, 15 };
+FIXTURE_VARIANT_ADD(promise, sleepers) { run_sleepers, ACT, 25 };
+FIXTURE_VARIANT_ADD(promise, cyclic) { run_cyclic, ACT, 25 };
+FIXTURE_VARIANT_ADD(promise, sampled_hogs) { run_sampled_hog, ACT, 25 };
+FIXTURE_VARIANT_ADD(promise, boosted_hogs) { run_boosted_hog, ACT, 25 };
+FIXTURE_VARIANT_ADD(promise, dd) { run_dd, MB, 5 };
+FIXTURE_VARIANT_ADD(promise, forks) { run_forks, ACT, 25 };
+FIXTURE_VARIANT_ADD(promise, signals) { run_signals, ACT, 25 };
+FIXTURE_VARIANT_ADD(promise, page_faults) { run_page_faults, ACT, 25 };
+FIXTURE_VARIANT_ADD(promise, file_io) { run_file_io, MB, 5 };
+FIXTURE_VARIANT_ADD(promise, dd_by_task) { run_dd, MB, 5, true };
+FIXTURE_VARIANT_ADD(promise, sleepers_by_task) { run_sleepers, ACT, 25, true };
+FIXTURE_VARIANT_ADD(promise, forks_by_task) { run_forks, ACT, 25, true };
+
+FIXTURE_SETUP(promise)
+{
+	supervise_from(0);
+}
+
+FIXTURE_TEARDOWN_PARENT(promise)
+{
+	remove_budgets();
+}
+
+/* What the CPUs cause with no task to run, in a nanosecond. It is not a group's of tasks. */
+static double idle_rate(struct meter *meter, const struct resource *resource)
+{
+	struct reading reading;
+
+	meter_read(meter);
+	sleep_ms(WINDOW_MS);
+	reading = meter_read(meter);
+	return resource_used(resource, reading) / reading.ns;
+}
+
+TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
+{
+	const struct resource *resource = variant->resource;
+	double budget = at_least_floor(resource->name, variant->budget, variant->by_task ? 1 : 3);
+	double rate = resource_rate(resource, budget), ns[STEPS + 1] = {}, used[STEPS + 1] = {};
+	double burst_ns, foreign = 0, worst = -INFINITY;
+	uint64_t progress = 0;
+	int watch;
+
+	meter_open(&self->meter, resource->ids, resource->nr_ids, 1, 3);
+	if (variant->by_task)
+		foreign = idle_rate(&self->meter, resource);
+	add_group("g", variant->by_task ? "" : "1-3", NULL);
+	for (int i = 0; i < 3; i++) {
+		self->programs[i] = program_start(variant->run, 1 + i, variant->by_task ? "g" : NULL);
+		kill(self->programs[i]->pid, SIGSTOP);
+	}
+	put("g/schemata", "%s:0=%g", resource->name, budget);
+	burst_ns = 1000 * get_number("g/burst_us");
+	for (int i = 0; i < 3; i++)
+		kill(self->programs[i]->pid, SIGCONT);
+	sleep_ms(SETTLE_MS + WINDOW_MS);
+
+	watch = watch_enforcement();
+	for (int i = 0; i < 3; i++)
+		progress -= program_progress(self->programs[i]);
+	meter_read(&self->meter);
+	for (int step = 1; step <= STEPS; step++) {
+		struct reading reading;
+
+		sleep_ms(STEP_MS);
+		reading = meter_read(&self->meter);
+		ns[step] = ns[step - 1] + reading.ns;
+		used[step] = used[step - 1] + resource_used(resource, reading) - foreign * reading.ns;
+	}
+	for (int i = 0; i < 3; i++)
+		progress += program_progress(self->programs[i]);
+
+	for (int last = 1, first = 0; last <= STEPS; last++) {
+		while (ns[last] - ns[first + 1] >= WINDOW_MS * MS)
+			first++;
+		if (ns[last] - ns[first] >= WINDOW_MS * MS)
+			worst = fmax(worst, (used[last] - used[first]) / rate / (ns[last] - ns[first]));
+	}
+	TH_LOG("%s:0=%g: used %.2f; the worst window %+.2f%%; work done %lu", resource->name, budget,
+	       budget * used[STEPS] / rate / ns[STEPS], 100 * (worst - 1), progress);
+
+	EXPECT_GT(get_number("g/throttle_count"), 0);
+	if (timing_is_checked()) {
+		EXPECT_TRUE(worst <= 1.02 + burst_ns / (WINDOW_MS * MS));
+		/* The budget is not met by starving the programs. */
+		EXPECT_TRUE(used[STEPS] >= 0.8 * rate * ns[STEPS]);
+		EXPECT_STREQ(get("info/enforcement"), "enforced");
+		EXPECT_FALSE(enforcement_changed(watch, 0));
+	}
+	for (int i = 0; i < 3; i++)
+		program_kill(self->programs[i]);
+}
+
+TEST_HARNESS_MAIN
