@@ -10,7 +10,7 @@ help:
 	@echo 'make demo                 boot Linux on the model and show the APMU at work'
 	@echo 'make test [SUITES=...]    run the tests'
 	@echo 'make test-debug           run them with lockdep, KASAN and kmemleak, and on PREEMPT_RT'
-	@echo 'make bench [BENCH=...]    run the experiments; the results go to build/bench'
+	@echo 'make bench [BENCH=...]    run the experiments; BOARD=lab chooses the board'
 	@echo 'make lint [FILES=...]     run the linters'
 	@echo 'make kernels              compile the driver against each kernel series'
 	@echo 'make shell                open a shell in the guest'

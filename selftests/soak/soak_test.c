@@ -75,7 +75,7 @@ static void kill_client(struct __test_metadata *_metadata, int index)
 
 	kill(-pids[index], SIGKILL);
 	while (waitpid(-pids[index], &status, 0) > 0) {
-		ASSERT_TRUE(!status || status == SIGKILL)
+		ASSERT_TRUE(!status || status == SIGKILL || status == W_EXITCODE(EXIT_REFUSED, 0))
 			TH_LOG("the client for %s ended with %#x", clients[index].name, status);
 	}
 	kills++;
@@ -150,7 +150,7 @@ static void remove_what_outlives_clients(struct __test_metadata *_metadata)
 {
 	struct apmu_policy_status status = {};
 
-	for (int group = 0; group < NR_GROUPS; group++) {
+	for (int group = 0; group <= NR_GROUPS; group++) {
 		if (read_number(RESCTRL "%s/burst_us", GROUP_NAME(group)) != -ENOENT)
 			ASSERT_EQ(0, write_text(GROUP_NAME(group), RESCTRL "delete_group"));
 	}

@@ -17,10 +17,7 @@
 
 struct workload client_load;
 
-/* Whether @result is a success. A failure must have one of the errnos that follow. */
-#define WORKED(result, ...)	worked(#result, result, (int []){ __VA_ARGS__, 0 })
-
-static bool worked(const char *what, int result, const int *excuses)
+bool worked(const char *what, int result, const int *excuses)
 {
 	while (result < 0 && *excuses != -result)
 		if (!*excuses++)
@@ -44,8 +41,7 @@ static int any_event(void)
 	       ONE_OF(int, APMU_EVENT_REQUESTS, APMU_EVENT_BYTES, APMU_EVENT_LATENCY);
 }
 
-/* Misses every cache @lines times, on some CPU. */
-static void make_traffic(unsigned int lines)
+void make_traffic(unsigned int lines)
 {
 	WORKED(workload_pin(any_cpu()), EINVAL);
 	workload_step(&client_load, lines);
@@ -248,5 +244,7 @@ const struct client clients[NR_CLIENTS] = {
 	{ "rival policies", true, run_policy },
 	{ "budgets", false, set_budgets },
 	{ "rival budgets", false, set_budgets },
+	{ "tasks", false, wander_among_groups },
+	{ "containers", true, run_container },
 	{ "traffic", false, hog_memory },
 };

@@ -9,6 +9,8 @@
 #include "workloads.h"
 
 #define NR_GROUPS	3
+/* It is named as one more of those. */
+#define CONTAINER_GROUP	"d"
 #define GROUP_NAME(n)	((char []){ 'a' + (n), '\0' })
 
 /**
@@ -24,10 +26,23 @@ struct client {
 	bool (*act)(void);
 };
 
-#define NR_CLIENTS	8
+/* The status of a client's child that found other clients in its way. */
+#define EXIT_REFUSED	2
+
+#define NR_CLIENTS	10
 extern const struct client clients[NR_CLIENTS];
 /* Set up once for all clients, as that takes longer than most of them live. */
 extern struct workload client_load;
+
+/* Whether @result is a success. A failure must have one of the errnos that follow. */
+#define WORKED(result, ...)	worked(#result, result, (int []){ __VA_ARGS__, 0 })
+bool worked(const char *what, int result, const int *excuses);
+
+/* Misses every cache @lines times, on some CPU. */
+void make_traffic(unsigned int lines);
+
+bool wander_among_groups(void);
+bool run_container(void);
 
 static inline unsigned int random_below(unsigned int limit)
 {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <sched.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <string.h>
@@ -14,6 +15,8 @@
 
 #include "bench.h"
 #include "system.h"
+
+#define YIELDS	1000
 
 int must(int result, const char *what)
 {
@@ -85,6 +88,32 @@ void end_child(pid_t pid)
 {
 	kill(pid, SIGKILL);
 	waitpid(pid, NULL, 0);
+}
+
+pid_t start_yielding(int cpu)
+{
+	/* At equal real-time priorities, every yield is a switch. */
+	struct sched_param priority = { 1 };
+	pid_t partner;
+
+	pin(cpu);
+	if (sched_setscheduler(0, SCHED_FIFO, &priority))
+		err(EXIT_FAILURE, "sched_setscheduler");
+	partner = fork_on(cpu);
+	while (!partner)
+		sched_yield();
+	return partner;
+}
+
+double yield_ns(void)
+{
+	uint64_t start;
+
+	sched_yield();
+	start = workload_now_ns();
+	for (int round = 0; round < YIELDS; round++)
+		sched_yield();
+	return (workload_now_ns() - start) / 2.0 / YIELDS;
 }
 
 void *shared_memory(size_t bytes)

@@ -27,6 +27,7 @@ void run_isolation(const char *interferer_name);
 void run_overhead(void);
 void run_trace(void);
 void run_perf_cost(void);
+void run_task_cost(void);
 void run_pe_cost(void);
 void run_loss(const char *load);
 
@@ -43,6 +44,10 @@ void run_program(const char * const *argv);
 /* Forks, and returns 0 in the child, which runs on @cpu and dies with its parent. */
 pid_t fork_on(int cpu);
 void end_child(pid_t pid);
+/* Moves to @cpu, and starts a child there to which every sched_yield() switches. */
+pid_t start_yielding(int cpu);
+/* The mean time of such a switch. */
+double yield_ns(void);
 /* Zeroed memory that a child shares, and that a fork does not move. */
 void *shared_memory(size_t bytes);
 /* A file that was installed beside this program. The next call overwrites the path. */

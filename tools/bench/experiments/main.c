@@ -16,6 +16,7 @@ static const struct {
 	{ "overhead", .run = run_overhead },
 	{ "trace", .run = run_trace },
 	{ "perf-cost", .run = run_perf_cost },
+	{ "task-cost", .run = run_task_cost },
 	{ "pe-cost", .run = run_pe_cost },
 	{ "loss", .run_with = run_loss },
 	{ "hog", .run_with = run_own_interferer },
@@ -36,6 +37,6 @@ int main(int argc, char **argv)
 			command->run_with(argv[2]);
 		return EXIT_SUCCESS;
 	}
-	errx(EXIT_USAGE,
-	     "choose isolation INTERFERER, overhead, trace, perf-cost, pe-cost or loss LOAD");
+	errx(EXIT_USAGE, "choose isolation INTERFERER, overhead, trace, perf-cost, task-cost, %s",
+	     "pe-cost or loss LOAD");
 }

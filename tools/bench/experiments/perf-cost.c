@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What reading an event and switching tasks cost, beside the same with software events. */
-#include <sched.h>
-
 #include "bench.h"
 
 #define NR_EVENTS	4
@@ -45,18 +43,14 @@ static double read_ns(struct perf_evsel *event)
 static double switch_ns(const struct pmu *pmu)
 {
 	struct perf_evsel *events[NR_EVENTS] = {};
-	uint64_t start, ns;
+	double ns;
 
 	for (int i = 0; pmu && i < NR_EVENTS; i++)
 		events[i] = open_on_self(pmu, i);
-	sched_yield();
-	start = workload_now_ns();
-	for (int round = 0; round < ROUNDS; round++)
-		sched_yield();
-	ns = workload_now_ns() - start;
+	ns = yield_ns();
 	for_each(event, events)
 		event_close(*event);
-	return ns / 2.0 / ROUNDS;
+	return ns;
 }
 
 static void report(const char *operation, const char *events, double ns, double software_ns)
@@ -66,17 +60,8 @@ static void report(const char *operation, const char *events, double ns, double 
 
 void run_perf_cost(void)
 {
-	/* At equal real-time priorities, every yield is a switch. */
-	struct sched_param priority = { 1 };
+	pid_t partner = start_yielding(uncore_cpu());
 	double software_ns, bare_ns;
-	pid_t partner;
-
-	pin(uncore_cpu());
-	if (sched_setscheduler(0, SCHED_FIFO, &priority))
-		err(EXIT_FAILURE, "sched_setscheduler");
-	partner = fork_on(uncore_cpu());
-	while (!partner)
-		sched_yield();
 
 	/* The first event of a task turns perf's hooks in the scheduler on. */
 	bare_ns = switch_ns(NULL);

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The clients that put tasks in groups: by hand, and as a container runtime does. */
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "clients.h"
+#include "driver.h"
+#include "loader.h"
+#include "system.h"
+
+#define MOUNT		"/sys/fs/resctrl/"
+#define NAMESPACES	(CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWUTS)
+
+static int error_of(int result)
+{
+	return result < 0 ? -errno : 0;
+}
+
+/* It and its child are in the group when that, or the whole driver, goes. */
+bool wander_among_groups(void)
+{
+	const char *group = random_below(4) ? GROUP_NAME(random_below(NR_GROUPS)) : ".";
+	bool moved = WORKED(write_text("0", RESCTRL "%s/tasks", group), ENOENT, ENODEV, ENOSPC);
+
+	if (!fork()) {
+		make_traffic(random_below(5000));
+		_exit(0);
+	}
+	make_traffic(random_below(5000));
+	wait(NULL);
+	usleep(random_below(30000));
+	return moved;
+}
+
+/* The mount goes with the namespace, however the container ends. */
+static bool be_container(void)
+{
+	char text[64];
+
+	WORKED(error_of(unshare(NAMESPACES)), 0);
+	WORKED(error_of(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL)), 0);
+	WORKED(error_of(mount("resctrl", MOUNT, "resctrl", 0, NULL)), 0);
+	WORKED(error_of(mkdir(MOUNT CONTAINER_GROUP, 0755)), EEXIST);
+	if (!WORKED(write_text("L3:0=f0\nMB:0=50\n", MOUNT CONTAINER_GROUP "/schemata"), ENOSPC) ||
+	    !WORKED(write_text("0", MOUNT CONTAINER_GROUP "/tasks"), ENOSPC))
+		return false;
+
+	if (!fork()) {
+		make_traffic(random_below(10000));
+		_exit(0);
+	}
+	wait(NULL);
+	WORKED(read_text(text, sizeof(text),
+			 MOUNT CONTAINER_GROUP "/mon_data/mon_L3_00/mbm_total_bytes"), 0);
+	return WORKED(error_of(rmdir(MOUNT CONTAINER_GROUP)), 0);
+}
+
+bool run_container(void)
+{
+	int status;
+
+	if (!fork())
+		_exit(be_container() ? 0 : EXIT_REFUSED);
+	wait(&status);
+	if (status && WEXITSTATUS(status) != EXIT_REFUSED)
+		exit(1);
+	return !status;
+}
