@@ -33,6 +33,8 @@ TEST(dead_pe_releases_every_cpu_and_says_so)
 	for (int i = 0; i < 3; i++)
 		EXPECT_TRUE(runs_freely(&hogs[i]));
 	EXPECT_TRUE(enforcement_changed(watch, 1000));
+	if (timing_is_checked())
+		EXPECT_LE(workload_now_ns() - death, 100 * MS);
 	TH_LOG("after %llu ms, %s", (workload_now_ns() - death) / MS, get("info/enforcement"));
 	EXPECT_EQ(strncmp(get("info/enforcement"), "not enforced: ", 14), 0);
 	if (timing_is_checked())

@@ -142,6 +142,8 @@ TEST_F(throttled, dead_regulator_releases_every_cpu_and_says_so)
 		EXPECT_TRUE(runs_freely(&self->hogs[0]));
 		EXPECT_TRUE(runs_freely(&self->hogs[1]));
 		EXPECT_TRUE(enforcement_changed(watch, 1000));
+		if (timing_is_checked())
+			EXPECT_LE(workload_now_ns() - death, 100 * MS);
 		TH_LOG("after %llu ms, %s", (workload_now_ns() - death) / MS,
 		       get("info/enforcement"));
 		EXPECT_EQ(strncmp(get("info/enforcement"), "not enforced: ", 14), 0);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Whom the throttle handler stalls. */
+/* Where tasks wait, and for whom. */
+#include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/param.h>
@@ -7,6 +8,7 @@
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
+#include "support/programs.h"
 
 /* Offsets in the entries of tracepoints. */
 #define ENTRY_PREEMPT_COUNT	3
@@ -27,60 +29,73 @@ FIXTURE_TEARDOWN_PARENT(throttle)
 }
 
 /* A pipe's pages are allocated, queued and freed under spinlocks, and copied outside them. */
-static void fill_pipes(void)
+static void run_pipes(struct program *program)
 {
 	static char data[32768];
 	int fds[2];
 
-	if (workload_pin(1) || pipe(fds))
-		_exit(1);
+	if (pipe(fds))
+		return;
 	while (write(fds[1], data, sizeof(data)) > 0 && read(fds[0], data, sizeof(data)) > 0)
-		memset(data, 0, sizeof(data));
-	_exit(1);
+		program_advance(program);
 }
 
-/* The tracer may add one of its own, so compare with a hit in user mode. */
-static int preempt_depth(const uint8_t *entry)
-{
-	return entry[ENTRY_PREEMPT_COUNT] & 0xf;
-}
+struct places {
+	int in_user, in_kernel, deferred;
+	/* The most of the preempt count, beyond the interrupt, at a wait in the kernel. */
+	int deepest;
+};
 
-TEST_F(throttle, stalls_kernel_code_but_never_with_preemption_off)
+static struct places find_waits(void (*run)(struct program *program), const char *schemata)
 {
-	int in_kernel = 0, spared = 0, in_user = -1, deepest = 0;
+	struct program *program = program_start(run, 1, NULL);
 	struct trace stalls, deferrals;
+	struct places places = {};
+	int shallowest = INT_MAX;
 	const uint8_t *entry;
-	pid_t pid = fork();
 	uint64_t ns;
 
-	if (!pid)
-		fill_pipes();
-	sleep_ms(10);
 	add_group("g", "1", NULL);
-	put("g/burst_us", "200");
-	trace_start(&stalls, "apmu/apmu_throttle_begin", "common_pid != 0", 1);
+	trace_start(&stalls, "apmu/apmu_throttle_begin", NULL, 1);
 	trace_start(&deferrals, "apmu/apmu_throttle_defer", NULL, 1);
-	put("g/schemata", "ACT:0=25");
+	put("g/schemata", "%s", schemata);
 	sleep_ms(200);
-	put("g/schemata", "ACT:0=max");
-	kill(pid, SIGKILL);
+	put("delete_group", "g");
+	program_kill(program);
 
+	/* The tracer adds a count of its own, so the least that is seen stands for none. */
 	while ((entry = trace_next(&stalls, &ns))) {
-		if (trace_field(entry, ENTRY_IP) >> 63)
-			in_kernel++;
-		else
-			in_user = preempt_depth(entry);
-		deepest = MAX(deepest, preempt_depth(entry));
-	}
-	while ((entry = trace_next(&deferrals, &ns)))
-		spared += preempt_depth(entry) > in_user;
+		bool in_kernel = trace_field(entry, ENTRY_IP) >> 63;
 
-	TH_LOG("%d stalls in the kernel, %d deferred with preemption off", in_kernel, spared);
-	EXPECT_EQ(deepest, in_user);
-	EXPECT_GT(in_kernel, 0);
-	/* The debug kernel's own code makes no traffic, so it may never use the budget up. */
+		places.in_kernel += in_kernel;
+		places.in_user += !in_kernel;
+		shallowest = MIN(shallowest, entry[ENTRY_PREEMPT_COUNT] & 0xf);
+		places.deepest = MAX(places.deepest, entry[ENTRY_PREEMPT_COUNT] & 0xf);
+	}
+	places.deepest -= shallowest;
+	while (trace_next(&deferrals, &ns))
+		places.deferred++;
+	return places;
+}
+
+TEST_F(throttle, short_calls_end_before_the_task_waits)
+{
+	struct places places = find_waits(run_pipes, "ACT:0=25");
+
+	TH_LOG("%d waits on return, %d in the kernel; %d rings deferred", places.in_user,
+	       places.in_kernel, places.deferred);
+	EXPECT_EQ(places.deepest, 0);
+	EXPECT_GT(places.in_user, 0);
 	if (timing_is_checked())
-		EXPECT_GT(spared, 0);
+		EXPECT_GT(places.deferred, 0);
+}
+
+TEST_F(throttle, long_call_waits_inside_but_never_with_preemption_off)
+{
+	struct places places = find_waits(run_dd, "MB:0=10");
+
+	EXPECT_GT(places.in_kernel, 0);
+	EXPECT_EQ(places.deepest, 0);
 }
 
 #define ACCESSES_UNDER_LOCK	8192

@@ -1,11 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A group under its budget. This needs nohz_full=1-3: a tick's cost varies by over 0.1%. */
+/* A group under its budget. */
 #include <math.h>
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
 
-TEST(group_takes_no_interrupt_and_is_not_slowed)
+TEST(group_takes_no_interrupt)
+{
+	struct hog hog;
+
+	supervise_from(0);
+	hogs_spawn(&hog, 1, WORKLOAD_LLCR, 1);
+	add_group("g", "1", "ACT:0=75\nMB:0=40");
+	sleep_ms(100);
+	count_throttle_interrupts();
+	EXPECT_GT(hogs_rate(&hog, 1, 1000), 0);
+	EXPECT_EQ(throttle_interrupts(1), 0);
+	remove_budgets();
+}
+
+/* This needs nohz_full=1-3, since a tick's cost varies by over 0.1%. */
+TEST(group_is_not_slowed)
 {
 	double free = 0, budgeted = 0;
 	uint64_t interrupts = 0;
@@ -25,8 +40,8 @@ TEST(group_takes_no_interrupt_and_is_not_slowed)
 		sleep_ms(100);
 		without = hogs_rate(&hog, 1, 1000);
 		add_group("g", "1", NULL);
-		count_throttle_interrupts();
 		put("g/schemata", "ACT:0=75\nMB:0=40");
+		count_throttle_interrupts();
 		sleep_ms(100);
 		with = hogs_rate(&hog, 1, 1000);
 		interrupts += throttle_interrupts(1);

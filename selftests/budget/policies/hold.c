@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Holds @cpus for ever. Given an @address, it loads from there, which can hang the PE (E10). */
+#define APMU_UNVERIFIED
 #include <apmu/policy.h>
 
 struct hold {

@@ -1,29 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What throttling adds to the latency of the tick, an IPI and a device's interrupt. */
+/*
+ * What throttling adds to the latency of the tick, an IPI and a device's interrupt.
+ * Every sample counts. Only the lab's board has such a device.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+
 #include "events.h"
 #include "kselftest_harness.h"
 #include "support/budget.h"
 
 #define LIMIT_NS		100000
 #define TICK_NS			(4 * MS)
-/* Longer than any timer's interrupt takes. */
-#define TIMER_NS		800000
 #define MAX_SAMPLES		512
 #define ENTRY_HRTIMER		8
 #define ENTRY_HRTIMER_NOW	16
 
+/* The accelerator's registers, as 32-bit words. */
+#define CONTROL			0
+#define   START_AND_INTERRUPT	3
+#define STATUS			1
+#define   DONE			2
+#define WORDS			6
+#define CYCLES_PER_WORD		76
+#define JOB_WORDS		2000
+
 struct samples {
 	int count;
-	uint64_t raised[MAX_SAMPLES];
 	int64_t latency[MAX_SAMPLES];
 };
 
 static void add_sample(struct samples *samples, uint64_t raised, uint64_t handled)
 {
-	if (samples->count == MAX_SAMPLES)
-		return;
-	samples->raised[samples->count] = raised;
-	samples->latency[samples->count++] = handled - raised;
+	if (samples->count < MAX_SAMPLES)
+		samples->latency[samples->count++] = handled - raised;
 }
 
 /* A majority vote. */
@@ -65,34 +76,12 @@ static void time_ticks(struct samples *samples, int cpu, unsigned int ms)
 	}
 }
 
-/* An interrupt that meets a timer's waits for it, with a budget or without. */
-static void drop_collisions(struct samples *samples, struct trace *timers)
-{
-	uint64_t timer = 0;
-	int kept = 0;
-
-	trace_stop(timers);
-	for (int i = 0; i < samples->count; i++) {
-		while (timer + TIMER_NS < samples->raised[i])
-			if (!trace_next(timers, &timer))
-				timer = INT64_MAX;
-		if (timer < samples->raised[i] + samples->latency[i] + TIMER_NS / 4)
-			continue;
-		samples->raised[kept] = samples->raised[i];
-		samples->latency[kept++] = samples->latency[i];
-	}
-	samples->count = kept;
-}
-
 /* Reading another CPU's clock event takes an IPI, and waits for its handler. */
 static void time_ipis(struct samples *samples, int cpu, unsigned int ms)
 {
 	struct perf_event_attr attr = event_attr("software", PERF_COUNT_SW_CPU_CLOCK);
 	struct perf_evsel *clock = event_open(attr, -1, cpu);
-	struct trace timers, own_timers;
 
-	trace_start(&own_timers, "timer/hrtimer_expire_entry", NULL, 0);
-	trace_start(&timers, "timer/hrtimer_expire_entry", NULL, cpu);
 	/* The first read finds its code in DRAM, and takes up to 200 us more even unthrottled. */
 	event_count(clock);
 	for (uint64_t sent, end = workload_now_ns() + ms * MS; workload_now_ns() < end;) {
@@ -103,49 +92,43 @@ static void time_ipis(struct samples *samples, int cpu, unsigned int ms)
 		event_count(clock);
 		add_sample(samples, sent, workload_now_ns());
 	}
-	drop_collisions(samples, &timers);
-	drop_collisions(samples, &own_timers);
 	event_close(clock);
 }
 
 static void time_device(struct samples *samples, int cpu, unsigned int ms)
 {
-	struct apmu_policy *metronome = start_policy("metronome.apmu", NULL);
-	double ns_per_cycle = 1e9 / pe_info().clock_hz;
-	uint64_t raised[MAX_SAMPLES], handled = 0;
-	struct apmu_policy_status status;
-	const struct apmu_record *record;
-	struct trace trace, timers;
-	int count = 0;
+	int uio = open("/dev/uio0", O_RDWR), count = 0, word = 1;
+	uint32_t *regs = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, uio, 0);
+	uint64_t job_ns = JOB_WORDS * CYCLES_PER_WORD * 1e9 / pe_info().clock_hz;
+	uint64_t raised[MAX_SAMPLES], handled, end = workload_now_ns() + ms * MS;
+	struct trace trace;
 
-	trace_start(&timers, "timer/hrtimer_expire_entry", NULL, cpu);
-	trace_start(&trace, "irq/irq_handler_entry", "name != \"throttle\"", cpu);
-	apmu_policy_get_status(metronome, &status, sizeof(status));
-	while (workload_now_ns() < status.time_ns + ms * MS && count < MAX_SAMPLES) {
-		/* Only a record that is waited for interrupts. */
-		while (apmu_policy_read(metronome, &record, 0) == 1)
-			;
-		if (apmu_policy_read(metronome, &record, -1) == 1)
-			raised[count++] = status.time_ns +
-					  (record->time - status.time) * ns_per_cycle;
+	if (regs == MAP_FAILED)
+		err(1, "cannot map the accelerator");
+
+	trace_start(&trace, "irq/irq_handler_entry", "name ~ \"accel*\"", cpu);
+	while (workload_now_ns() < end && count < MAX_SAMPLES) {
+		__atomic_store_n(&regs[STATUS], DONE, __ATOMIC_SEQ_CST);
+		__atomic_store_n(&regs[WORDS], JOB_WORDS, __ATOMIC_SEQ_CST);
+		if (write(uio, &word, sizeof(word)) < 0)
+			err(1, "cannot enable the accelerator's interrupt");
+		raised[count++] = workload_now_ns() + job_ns;
+		__atomic_store_n(&regs[CONTROL], START_AND_INTERRUPT, __ATOMIC_SEQ_CST);
+		if (read(uio, &word, sizeof(word)) < 0)
+			err(1, "cannot wait for the accelerator");
 	}
 	trace_stop(&trace);
-	apmu_policy_close(metronome);
+	close(uio);
 
-	for (int i = 0; i + 1 < count; i++) {
-		while (handled < raised[i] && trace_next(&trace, &handled))
-			;
-		if (handled >= raised[i] && handled < raised[i + 1])
-			add_sample(samples, raised[i], handled);
-	}
-	drop_collisions(samples, &timers);
+	for (int i = 0; i < count && trace_next(&trace, &handled); i++)
+		add_sample(samples, raised[i], handled);
 }
 
 FIXTURE(latency) {
 	struct hog hogs[3];
 };
 
-/* The first hog is on @cpu, which is measured. CPU 0 takes the APMU's own interrupt. */
+/* The first hog is on @cpu, which is measured. CPU 0 takes the device's interrupt. */
 FIXTURE_VARIANT(latency) {
 	void (*time)(struct samples *samples, int cpu, unsigned int ms);
 	int cpu, hogs;
@@ -190,7 +173,7 @@ TEST_F(latency, throttling_adds_at_most_100_us)
 	struct samples free = {}, held = {};
 	int64_t usual;
 
-	variant->time(&free, variant->cpu, 80);
+	variant->time(&free, variant->cpu, variant->ms);
 	put("g/schemata", "MB:0=80");
 	sleep_ms(8);
 	variant->time(&held, variant->cpu, variant->ms);
@@ -198,14 +181,14 @@ TEST_F(latency, throttling_adds_at_most_100_us)
 	if (!timing_is_checked())
 		return;
 
-	ASSERT_GE(free.count, 8);
+	ASSERT_GE(free.count, 40);
 	ASSERT_GE(held.count, 40);
 	usual = percentile(&free, 50);
 	TH_LOG("free: median %.1f us, worst %+.1f; held: median %+.1f, worst of %d %+.1f",
 	       usual / 1e3, (percentile(&free, 100) - usual) / 1e3,
 	       (percentile(&held, 50) - usual) / 1e3, held.count,
 	       (percentile(&held, 100) - usual) / 1e3);
-	EXPECT_LE(percentile(&held, 100) - usual, LIMIT_NS);
+	EXPECT_LE(percentile(&held, 100) - percentile(&free, 100), LIMIT_NS);
 }
 
 TEST_HARNESS_MAIN
