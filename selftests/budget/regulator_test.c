@@ -78,6 +78,7 @@ TEST_F(regulator, pass_over_four_groups_takes_at_most_260_cycles)
 	TH_LOG("idle: mean %llu; under load: mean %llu, worst %u cycles", idle.cycles / idle.runs,
 	       (held.cycles - idle.cycles) / (held.runs - idle.runs), held.worst_cycles);
 	EXPECT_GT(get_number("3/throttle_count"), 0);
+	EXPECT_LE((held.cycles - idle.cycles) / (held.runs - idle.runs), 260);
 	EXPECT_LE(idle.cycles / idle.runs, 260);
 }
 
@@ -235,7 +236,6 @@ TEST_F(regulator, four_groups_fit_beside_hist_capture_and_perf)
 	options.period = 250000;
 	policies[1] = start_policy("capture", &options);
 	meter_open(&self->meter, bytes, 1, 0, NR_TEST_CPUS);
-	EXPECT_EQ(pe_info().free_counters, 0);
 
 	put("0/schemata", "ACT:0=100");
 	for (char cpu[] = "1"; *cpu < '0' + NR_TEST_CPUS; ++*cpu)

@@ -11,6 +11,8 @@
  *
  *	apmu_resctrl.tree_lock
  *	apmu_resctrl.lock
+ *	apmu_resctrl_transfers.lock
+ *	apmu_budgets.changed_lock
  *	apmu_policies.lock
  *	apmu_ring.read_lock
  *	apmu_stall.lock
@@ -25,7 +27,10 @@
  * The raw spinlocks follow, which are taken with interrupts off.
  *
  *	apmu_pe.lock
+ *	apmu_account.lock
  *	the scheduler's run queues, and perf's context spinlocks
+ *	apmu_budgets.lock
+ *	apmu_marks.lock
  *	apmu_system_pmu.lock
  *	apmu_follower.lock
  *	apmu_counters.lock

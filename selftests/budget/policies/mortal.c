@@ -19,7 +19,7 @@ static void count_table(struct apmu_regulator_state *state)
 static void regulate(struct apmu_regulator_state *state)
 {
 	apmu_throttle(0xe);
-	if (state->table < 2 || state->first++ < PASSES_TO_LIVE)
+	if (state->table < 2 || state->placement++ < PASSES_TO_LIVE)
 		return;
 	while (apmu_period() & 1)
 		;

@@ -212,7 +212,7 @@ void run_forks(struct program *program)
 	_exit(0);
 }
 
-static void ignore_signal(int signal)
+static void ignore_signal(__attribute__((unused)) int signal)
 {
 }
 

@@ -76,7 +76,8 @@ static inline void regroup(const struct apmu_regulator_table *table,
 		bucket->counters[0] = counters[0];
 		bucket->counters[1] = counters[1];
 		bucket->counters[2] = counters[2];
-		bucket->limit = sources == 1 && !bucket->costs[3] ? bucket->burst : INT32_MIN;
+		bucket->kind = sources == 1 && !bucket->costs[3] && bucket->gate == APMU_REGULATOR_STRICT ?
+			       APMU_REGULATOR_SIMPLE : APMU_REGULATOR_GENERAL;
 	}
 	bucket->members = members;
 }
@@ -86,34 +87,29 @@ static noinline void relink(struct apmu_regulator_state *state)
 	struct apmu_regulator_table *table = (void *)state->table;
 	struct apmu_regulator_bucket *bucket = table->buckets;
 	uint32_t members[APMU_REGULATOR_GLOBAL_GROUP + 1];
-	uint32_t *link = &state->first, now = read_time(state);
+	uint32_t *links[] = { &state->first[0], &state->first[1] }, now = read_time(state);
 
 	for (int group = 0; group < APMU_REGULATOR_GLOBAL_GROUP; group++)
 		__asm__ __volatile__("sw zero, %0" : "=m"(members[group]));
 	members[APMU_REGULATOR_GLOBAL_GROUP] = table->global_members;
-	for (struct apmu_regulator_cpu *cpu = table->cpus; cpu->group_register; cpu++) {
-		uint32_t value = read_register(cpu->group_register), own = cpu->members;
-
-		if (value & APMU_REGULATOR_IDLE)
-			own = own >> APMU_REGULATOR_SOURCE_SHIFT << APMU_REGULATOR_SOURCE_SHIFT;
-		members[value & ~APMU_REGULATOR_IDLE] |= own;
-	}
+	for (struct apmu_regulator_cpu *cpu = table->cpus; cpu->group_register; cpu++)
+		members[read_register(cpu->group_register)] |= cpu->members;
 
 	for (uint32_t left = table->nr_buckets; left; left--, bucket++) {
 		regroup(table, bucket, members[bucket->group]);
 		if (bucket->members) {
-			*link = (uint32_t)bucket;
-			link = &bucket->next;
+			*links[bucket->kind] = (uint32_t)bucket;
+			links[bucket->kind] = &bucket->next;
 			continue;
 		}
 		if ((int32_t)(-bucket->base - now) < 0)
 			bucket->base = -now;
 		bucket->paid = -bucket->base;
 	}
-	*link = 0;
+	*links[0] = 0;
+	*links[1] = 0;
 }
 
-/* The long path: a bucket with many counters, or one that is over its burst. */
 static inline uint32_t check_bucket(const struct apmu_regulator_state *state,
 				    struct apmu_regulator_bucket *bucket, uint32_t now, uint32_t held)
 {
@@ -132,11 +128,27 @@ static inline uint32_t check_bucket(const struct apmu_regulator_state *state,
 	return held;
 }
 
-/* A taken branch costs 6 cycles, so a bucket that is within its burst takes none. */
+/* The part of a pass that most set-ups seldom need. */
+static noinline void finish_pass(struct apmu_regulator_state *state, uint32_t now, uint32_t held,
+				 uint32_t stamp, uint32_t placement)
+{
+	struct apmu_regulator_bucket *bucket = (void *)state->first[APMU_REGULATOR_GENERAL];
+
+	for (held |= APMU_REGULATOR_STRICT; bucket; bucket = (void *)bucket->next)
+		held = check_bucket(state, bucket, now, held);
+	apmu_throttle(held & stamp);
+
+	if (placement != state->placement) {
+		state->placement = placement;
+		relink(state);
+	}
+}
+
+/* A taken branch costs 6 cycles and a saved register 4, so this has as few as it can. */
 static fast void regulate(struct apmu_regulator_state *state)
 {
-	struct apmu_regulator_bucket *bucket = (void *)state->first;
-	uint32_t held = APMU_REGULATOR_STRICT, now, stamp;
+	struct apmu_regulator_bucket *bucket = (void *)state->first[APMU_REGULATOR_SIMPLE];
+	uint32_t held = 0, now, stamp, placement;
 
 	if (unlikely(!state->timer))
 		return;
@@ -147,21 +159,20 @@ static fast void regulate(struct apmu_regulator_state *state)
 		uint32_t paid = add_fast_terms(-base, bucket, bucket->counters);
 		int32_t debt = paid - now;
 
-		if (unlikely(debt >= bucket->limit)) {
-			held = check_bucket(state, bucket, now, held);
-			continue;
-		}
 		bucket->paid = paid;
+		held |= bucket->members & (bucket->burst - debt) >> 31;
 		/* A full bucket saves up no more. */
 		bucket->base = base + (debt & debt >> 31);
+		if (unlikely(debt > bucket->ceiling))
+			bucket->base = base + debt - bucket->ceiling;
 	}
-	apmu_throttle(held);
 
-	stamp = read_register(state->stamp) + (now >> SWEEP_SHIFT << SWEEP_SHIFT);
-	if (unlikely(stamp != state->last_stamp)) {
-		state->last_stamp = stamp;
-		relink(state);
-	}
+	stamp = read_register(state->stamp);
+	placement = (stamp >> APMU_REGULATOR_MOVE_SHIFT) + (now >> SWEEP_SHIFT << SWEEP_SHIFT);
+	if (unlikely((placement ^ state->placement) | state->first[APMU_REGULATOR_GENERAL]))
+		finish_pass(state, now, held, stamp, placement);
+	else
+		apmu_throttle(held & stamp);
 }
 
 /* Debts carry over, or every write to a file would give every group a burst. */

@@ -43,6 +43,7 @@ struct apmu_ledger {
  * @enforcer: its operations
  * @apmu: the device
  * @stamp: last written to SPARE1
+ * @groups: last written to each CPU's register
  * @policy: NULL while it is not loaded
  * @ledger: in force; read with interrupts off
  * @prepared: the next one, or NULL if nothing is to change
@@ -54,6 +55,7 @@ struct apmu_regulator {
 	struct apmu_enforcer enforcer;
 	struct apmu *apmu;
 	u32 stamp;
+	u8 groups[APMU_MAX_CPUS];
 	struct apmu_policy *policy;
 	struct apmu_ledger __rcu *ledger;
 	struct apmu_ledger *prepared;
@@ -132,10 +134,18 @@ static void apmu_regulator_place(struct apmu_enforcer *enforcer, unsigned int cp
 				 unsigned int group, bool idle)
 {
 	struct apmu_regulator *regulator = to_regulator(enforcer);
+	u32 stamp = idle ? regulator->stamp & ~BIT(cpu) : regulator->stamp | BIT(cpu);
 	void __iomem *regs = regulator->apmu->regs;
 
-	writel_relaxed(group | (idle ? APMU_REGULATOR_IDLE : 0), regs + APMU_GROUP_REGISTER(cpu));
-	writel(++regulator->stamp, regs + APMU_SPARE1);
+	if (regulator->groups[cpu] != group) {
+		regulator->groups[cpu] = group;
+		writel_relaxed(group, regs + APMU_GROUP_REGISTER(cpu));
+		stamp += BIT(APMU_REGULATOR_MOVE_SHIFT);
+	}
+	if (stamp != regulator->stamp) {
+		regulator->stamp = stamp;
+		writel_relaxed(stamp, regs + APMU_SPARE1);
+	}
 }
 
 static void apmu_regulator_caps(struct apmu_enforcer *enforcer, struct apmu_budget_caps *caps)
@@ -352,6 +362,7 @@ struct apmu_enforcer *apmu_regulator_create(struct apmu *apmu)
 		return NULL;
 
 	regulator->apmu = apmu;
+	memset(regulator->groups, U8_MAX, sizeof(regulator->groups));
 	regulator->enforcer = (struct apmu_enforcer){
 		.caps = apmu_regulator_caps,
 		.prepare = apmu_regulator_prepare,

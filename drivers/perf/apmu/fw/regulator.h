@@ -12,7 +12,7 @@
  * Costs are even, so a counter's wrap at 2^31 drops out of the 32-bit sum.
  *
  * A bucket sums the counters of the CPUs that are running its group. Each CPU
- * says which that is in a register, and then writes a new value to SPARE1.
+ * says which that is in a register, and then counts the move in SPARE1, the stamp.
  */
 #ifndef APMU_FW_REGULATOR_H
 #define APMU_FW_REGULATOR_H
@@ -29,8 +29,11 @@
 #define APMU_REGULATOR_SOURCES	16
 #define APMU_REGULATOR_BUCKETS	40
 #define APMU_REGULATOR_TERMS	4
-/* A bucket with one source and no more terms than this takes the short path. */
 #define APMU_REGULATOR_FAST_TERMS 3
+
+/* A simple bucket is strict, and has one source and only the fast terms. */
+#define APMU_REGULATOR_SIMPLE	0
+#define APMU_REGULATOR_GENERAL	1
 
 /* The global limit is a group after the others. */
 #define APMU_REGULATOR_GLOBAL_GROUP 17
@@ -40,8 +43,8 @@
 #define APMU_REGULATOR_STRICT	0x8000	/* always held */
 #define APMU_REGULATOR_SOURCE_SHIFT 16
 
-/* A CPU's register holds its group, and this while it has no task to hold back. */
-#define APMU_REGULATOR_IDLE	0x80
+/* The stamp has a bit for each CPU that has a task to hold back, and the moves from here up. */
+#define APMU_REGULATOR_MOVE_SHIFT 16
 
 /**
  * struct apmu_regulator_bucket - one budget
@@ -54,9 +57,9 @@
  * @paid: kept by the PE, as is the rest; the driver reads it
  * @base: see above
  * @members: the CPUs and sources that the group has now
- * @next: the next bucket that has sources, or 0
- * @limit: the debt up to which the short path applies: @burst, or never
- * @counters: for the short path
+ * @next: the next bucket of its kind that has members, or 0
+ * @kind: simple or general
+ * @counters: of a simple bucket
  */
 struct apmu_regulator_bucket {
 	__u32 costs[APMU_REGULATOR_TERMS];
@@ -69,7 +72,7 @@ struct apmu_regulator_bucket {
 	__u32 base;
 	__u32 members;
 	__u32 next;
-	__s32 limit;
+	__u32 kind;
 	__u32 counters[APMU_REGULATOR_FAST_TERMS];
 };
 
@@ -101,8 +104,8 @@ struct apmu_regulator_table {
  * @layout: APMU_REGULATOR_LAYOUT
  * @timer: as in the table in use, and 0 until there is one
  * @stamp: likewise
- * @last_stamp: the stamp, plus the top of the time, for which the buckets are linked
- * @first: the first bucket that has sources, or 0
+ * @placement: the count of moves, plus the top of the time, for which the buckets are linked
+ * @first: the first bucket of each kind that has members, or 0
  * @table: the one in use, or 0; every update hook changes to the other
  * @tables: the driver writes the one that is not in use, beginning with the first
  */
@@ -110,8 +113,8 @@ struct apmu_regulator_state {
 	__u32 layout;
 	__u32 timer;
 	__u32 stamp;
-	__u32 last_stamp;
-	__u32 first;
+	__u32 placement;
+	__u32 first[2];
 	__u32 table;
 	struct apmu_regulator_table tables[2];
 };
