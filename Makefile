@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-.PHONY: help module demo test test-debug bench lint kernels shell guest qemu docs install deb clean
+.PHONY: help module demo test test-debug bench lint kernels shell guest qemu docs install deb bundle \
+	clean
 
 ifdef KDIR
 .DEFAULT_GOAL := module
@@ -18,6 +19,7 @@ help:
 	@echo 'make KDIR=DIR             build only the module, against the kernel headers in DIR'
 	@echo 'make install              install the riscv64 tools under DESTDIR and PREFIX'
 	@echo 'make deb                  build Debian packages in build/deb'
+	@echo 'make bundle KDIR=DIR      build a folder that runs on any image, in build/apmu-bundle'
 	@echo 'make clean                remove what was built here; the cache stays'
 
 module:
@@ -64,6 +66,9 @@ endif
 
 deb:
 	@tools/package/deb
+
+bundle:
+	@tools/package/bundle
 
 clean:
 	$(RM) -r build

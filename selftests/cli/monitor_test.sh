@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# apmu hist, capture and top.
+# apmu capture and top.
 # shellcheck disable=SC2154,SC2016 # tap.sh sets $scratch and $output, and jq has its own $names
 
 . ./cli.sh
@@ -10,10 +10,6 @@ teardown() {
 }
 
 mistakes_are_named() {
-	refused 2 'needs a source' hist -e mem_read
-	refused 2 'has no latency' hist -e apmu/event=1,port=5/
-	refused 2 'one event' hist -e mem_read_total,llc_read_total
-	refused 1 'dwell' hist --dwell 1000000
 	refused 2 'name the events' capture -P 1ms
 	refused 2 'two events are called' capture -e mem_read_total -e MEM_READ_TOTAL
 	refused 2 'too many' capture -e "$(seq -s , 17 | sed 's/[0-9][0-9]*/mem_read_total/g')"
@@ -21,36 +17,6 @@ mistakes_are_named() {
 	refused 1 '2500' capture -e mem_read_total -P 2499
 	refused 1 'cannot write /nonesuch/x' capture -e mem_read_total -o /nonesuch/x
 	refused 2 'at least 1ms' top -i 10us
-}
-
-hist_has_the_percentiles_of_its_buckets() {
-	hog 2 LLCr
-	apmu hist -e llc_read_latency/source=2/ -t 5ms --json >"$scratch/out"
-	holds '. as $h | def upto($x): [$h.buckets[] | select(.from <= $x) | .samples] | add // 0;
-	       def below($x): [$h.buckets[] | select(.to < $x) | .samples] | add // 0;
-	       def is($x; $share): upto($x) >= $share * $h.samples and below($x) < $share * $h.samples;
-	       .samples > 10000 and .samples + .missed == .responses and
-	       upto(.cycles.max) == .samples and below(.cycles.min) == 0 and
-	       is(.cycles.p50; 0.5) and is(.cycles.p90; 0.9) and is(.cycles.p99; 0.99) and
-	       is(.cycles["p99.9"]; 0.999)' "$scratch/out"
-}
-
-hist_draws_every_sample() {
-	hog 1 LLCrw
-	hog 2 LLCr
-	apmu hist -t 5ms >"$scratch/out"
-	cat "$scratch/out"
-	sampled=$(sed -n '1s/.* responses, \([0-9]*\) sampled, [0-9]* missed .*/\1/p' "$scratch/out")
-	expect_eq "$(awk '$2 == ".." { sum += $4 } END { print sum }' "$scratch/out")" "$sampled"
-	expect_match "$(cat "$scratch/out")" '\|#{40}$'
-	expect_match "$(cat "$scratch/out")" '^ +min +p50 +p90 +p99 +p99.9 +max$'
-}
-
-hist_of_nothing_has_no_percentiles() {
-	echo 0 >/sys/devices/system/cpu/cpu3/online
-	apmu hist -e mem_write/source=3/ -t 1ms --json >"$scratch/out" || true
-	echo 1 >/sys/devices/system/cpu/cpu3/online
-	holds '.responses == 0 and .cycles == null and .buckets == []' "$scratch/out"
 }
 
 capture_prints_csv_at_its_period() {
@@ -118,8 +84,7 @@ top_agrees_with_the_rate_of_a_load() {
 		"$scratch/out" --slurpfile load "$scratch/load"
 }
 
-run_tests mistakes_are_named hist_has_the_percentiles_of_its_buckets hist_draws_every_sample \
-	hist_of_nothing_has_no_percentiles capture_prints_csv_at_its_period \
+run_tests mistakes_are_named capture_prints_csv_at_its_period \
 	capture_quotes_a_label_with_a_comma capture_takes_a_period_in_which_a_counter_could_wrap \
 	capture_answers_sigusr1_and_ends_on_sigint capture_keeps_what_led_up_to_the_trigger \
 	top_agrees_with_the_rate_of_a_load

@@ -2,7 +2,7 @@
 
 include $(TOP)/tools/pe/rules.mk
 
-DATA := $(filter-out cli/pe,$(DATA)) $(O)/crash.apmu $(O)/../pe/bursts.apmu
+DATA := $(filter-out cli/pe,$(DATA)) $(O)/crash.apmu $(dir $(O))pe/bursts.apmu
 PROGRAMS += $(O)/example-shared $(O)/example-static
 
 $(O)/%.apmu: cli/pe/%.c $(APMU_SDK_FILES)
@@ -18,8 +18,8 @@ $(O)/example.c: $(TOP)/tools/lib/libapmu.3
 	@mkdir -p $(@D)
 	sed -n '/^\.EX/,/^\.EE/{ /^\.E/d; s/\\-/-/g; s/\\e/\\/g; p; }' $< >$@
 
-$(O)/example-shared: $(O)/example.c $(O)/../lib/libapmu.a
+$(O)/example-shared: $(O)/example.c $(LIBAPMU)
 	$(CC) $(CFLAGS) -o $@ $< $(LIBAPMU_FLAGS)
 
-$(O)/example-static: $(O)/example.c $(O)/../lib/libapmu.a
+$(O)/example-static: $(O)/example.c $(LIBAPMU)
 	$(CC) $(CFLAGS) -o $@ $< -Wl,-Bstatic $(LIBAPMU_FLAGS) -Wl,-Bdynamic

@@ -5,20 +5,38 @@
 # shellcheck source=selftests/host/host.sh
 . "$(dirname "$0")/host.sh"
 
-# build_with_dkms ROOT: builds the module from the source under ROOT, and installs it there.
-build_with_dkms() {
-	local kernel release
+# dkms_build ROOT ARCHITECTURE
+dkms_build() {
+	local kernel
 
 	kernel=$(guest_kernel)
-	release=$(<"$kernel/include/config/kernel.release")
-	mkdir "$scratch/dkms"
-	ARCH=riscv CROSS_COMPILE=riscv64-linux-gnu- exits 0 /usr/sbin/dkms build \
-		"$(basename "$1"/usr/src/apmu-* | tr - /)" -k "$release" -a riscv64 \
+	mkdir -p "$scratch/dkms"
+	ARCH=riscv CROSS_COMPILE=riscv64-linux-gnu- /usr/sbin/dkms build \
+		"$(basename "$1"/usr/src/apmu-* | tr - /)" -a "$2" \
+		-k "$(<"$kernel/include/config/kernel.release")" \
 		--sourcetree "$1/usr/src" --dkmstree "$scratch/dkms" --kernelsourcedir "$kernel" \
 		--directive 'STRIP[0]=no' --directive sign_file=
+}
+
+# build_with_dkms ROOT: builds the module from the source under ROOT, and installs it there.
+build_with_dkms() {
+	local release
+
+	release=$(<"$(guest_kernel)/include/config/kernel.release")
+	exits 0 dkms_build "$1" riscv64
 	install -D -t "$1/usr/lib/modules/$release/updates/dkms" \
 		"$scratch"/dkms/apmu/*/"$release"/riscv64/module/apmu.ko
 	/usr/sbin/depmod -b "$1/usr" "$release" 2>/dev/null
+}
+
+# Debian names a library's package after its soname: libelf.so.1 is in libelf1, or libelf1t64.
+depends_on_its_libraries() {
+	local package
+
+	for package in $(riscv64-linux-gnu-objdump -p "$1/usr/bin/apmu" |
+		sed -n '/ lib[mc]\.so/d; s/.*NEEDED *\(lib.*\)\.so\./\1/p'); do
+		grep -q "^Depends:.* $package" tools/package/apmu-tools/control
+	done
 }
 
 the_packages_run_the_demo() {
@@ -29,10 +47,14 @@ the_packages_run_the_demo() {
 	for package in "$scratch"/clone/build/deb/apmu-{dkms_*_all,tools_*_riscv64}.deb; do
 		dpkg-deb --extract "$package" "$root"
 	done
+	exits 0 lintian --fail-on error "$scratch"/clone/build/deb/*.deb
 	rm -rf "$scratch/clone"
+	depends_on_its_libraries "$root"
 	ls "$root"/usr/{include/{libapmu.h,linux/apmu.h,apmu/policy.h},share/man/man8/apmu.8.gz} \
 		"$root"/usr/lib/riscv64-linux-gnu/{libapmu.{a,so.1},pkgconfig/libapmu.pc} >/dev/null
 	build_with_dkms "$root"
+	# DKMS takes this status to mean that the module is not for this machine.
+	exits 77 dkms_build "$root" x86_64
 
 	exits 0 tools/vm/run --files "$root" --share tools/demo -- sh /mnt/share/demo.sh
 	awk '/source=[0-3]\/ *$/ && $1 > most { most = $1; busiest = $2 } END { print busiest }' \

@@ -7,8 +7,11 @@ OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)) workloads.c)
 
 vpath workloads.c ../workloads
 override CPPFLAGS += -I$(TOP)/tools/workloads
+LIBPERF ?= -lperf
+LDLIBS += $(LIBPERF) $(shell $(PKG_CONFIG) $(if $(filter -static,$(LDFLAGS)),--static) --libs libelf)
 # json-c and Jansson have names in common, of which we mean json-c's.
-LDLIBS += -lperf -lelf -ljson-c -ljansson -lm
+JANSSON ?= -ljansson
+LDLIBS += -ljson-c $(JANSSON) -lm
 
 all: $(O)/apmu
 

@@ -88,7 +88,7 @@ static void sleep_or_exit(struct run *run, uint64_t ns)
 static void measure(struct run *run, struct rates *rates, enum workload_kind stressor, uint64_t ns,
 		    double *counts)
 {
-	struct perf_cpu_map *online = perf_cpu_map__new_online_cpus();
+	struct perf_cpu_map *online = perf_cpu_map__new(NULL);
 	int nr = perf_cpu_map__nr(online);
 	struct worker workers[nr];
 

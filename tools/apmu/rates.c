@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -7,18 +8,25 @@
 #include <perf/evlist.h>
 #include <perf/threadmap.h>
 
+#include "device.h"
 #include "options.h"
 #include "rates.h"
 
 #define PMU	"/sys/bus/event_source/devices/apmu/"
 
-static const char *read_attribute(const char *path)
+const char *pmu_attribute(const char *name)
 {
 	static char text[64];
-	FILE *file = fopen(path, "re");
+	char path[sizeof(PMU) + NAME_MAX];
+	FILE *file;
 
+	snprintf(path, sizeof(path), PMU "%s", name);
+	file = fopen(path, "re");
+	/* Opening the device fails too then, and says why the driver is absent. */
+	if (!file && errno == ENOENT)
+		device();
 	if (!file || !fgets(text, sizeof(text), file))
-		errx(EXIT_FAILURE, "cannot read %s: %m (is the apmu module loaded?)", path);
+		err(EXIT_FAILURE, "cannot read %s", path);
 	fclose(file);
 	return trim(text);
 }
@@ -26,7 +34,7 @@ static const char *read_attribute(const char *path)
 void rates_open(struct rates *rates, const uint64_t *configs, unsigned int nr)
 {
 	struct perf_event_attr attr = {
-		.type = strtoul(read_attribute(PMU "type"), NULL, 10),
+		.type = strtoul(pmu_attribute("type"), NULL, 10),
 		.size = sizeof(attr),
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
@@ -42,7 +50,7 @@ void rates_open(struct rates *rates, const uint64_t *configs, unsigned int nr)
 		perf_evlist__add(group, rates->events[i]);
 	}
 	perf_evlist__set_leader(group);
-	perf_evlist__set_maps(group, perf_cpu_map__new(read_attribute(PMU "cpumask")),
+	perf_evlist__set_maps(group, perf_cpu_map__new(pmu_attribute("cpumask")),
 			      perf_thread_map__new_dummy());
 
 	errno = -perf_evlist__open(group);

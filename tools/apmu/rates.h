@@ -22,6 +22,9 @@ struct rates {
 	double per_second[MAX_RATES];
 };
 
+/* The text of a file in the PMU's sysfs directory, until the next call. */
+const char *pmu_attribute(const char *name);
+
 /* They count until we exit. */
 void rates_open(struct rates *rates, const uint64_t *configs, unsigned int nr);
 void rates_update(struct rates *rates);

@@ -129,7 +129,7 @@ static bool run_probe(const struct probe *probe, struct perf_cpu_map *cpus, json
 static int selftest_main(int argc, char **argv)
 {
 	bool json = parse_json_option(argc, argv), passed = true;
-	struct perf_cpu_map *cpus = perf_cpu_map__new_online_cpus();
+	struct perf_cpu_map *cpus = perf_cpu_map__new(NULL);
 	json_object *report = json_object_new_object();
 	json_object *rows = put(report, "checks", json_object_new_array());
 

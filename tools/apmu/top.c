@@ -85,7 +85,7 @@ struct top {
 
 static void open_events(struct top *top)
 {
-	struct perf_cpu_map *online = perf_cpu_map__new_online_cpus();
+	struct perf_cpu_map *online = perf_cpu_map__new(NULL);
 	struct perf_cpu cpu;
 	int i;
 

@@ -23,7 +23,7 @@ static int open_directory(unsigned int index)
 	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0)
 		return libapmu_fail(errno == ENOENT ? ENXIO : errno, "cannot open %s%s", path,
-				    errno == ENOENT ? " (is the apmu module loaded?)" : "");
+				    libapmu_absence());
 	return fd;
 }
 

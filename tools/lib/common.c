@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "internal.h"
 
@@ -28,6 +29,25 @@ int libapmu_fail(int error, const char *format, ...)
 	va_end(arguments);
 	errno = error;
 	return -error;
+}
+
+const char *libapmu_absence(void)
+{
+	const char *hint;
+
+	if (errno != ENOENT)
+		return "";
+	/* The chip's authors have a module of the same name, which is no platform driver. */
+	if (access("/sys/module/apmu", F_OK))
+		hint = " (is the apmu module loaded?)";
+	else if (access("/sys/bus/platform/drivers/apmu", F_OK))
+		hint = " (another module called apmu is loaded: 'rmmod apmu', then load this one)";
+	else if (access("/sys/class/apmu/apmu0", F_OK))
+		hint = " (the driver found no APMU: see the devicetree and the kernel's log)";
+	else
+		hint = " (without devtmpfs, 'apmu-driver start' makes the device's node)";
+	errno = ENOENT;
+	return hint;
 }
 
 int libapmu_ioctl(int fd, unsigned long request, void *argument, size_t size, const char *action)

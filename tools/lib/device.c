@@ -24,7 +24,7 @@ struct apmu_device *apmu_device_open(unsigned int index)
 			return device;
 	}
 	libapmu_fail(errno, "cannot open %s: %m%s", path,
-		     errno == ENOENT ? " (is the apmu module loaded?)" : "");
+		     libapmu_absence());
 	free(device);
 	return NULL;
 }

@@ -12,6 +12,9 @@
 /* Sets errno and the sentence for apmu_error(), and returns -@error. */
 __printf(2, 3) int libapmu_fail(int error, const char *format, ...);
 
+/* What to add to the sentence when one of the driver's files cannot be opened. Keeps errno. */
+const char *libapmu_absence(void);
+
 /*
  * An ioctl whose structure has the caller's @size. Returns its result, or a
  * negative errno with the sentence "cannot @action: ...".
