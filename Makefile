@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 .PHONY: help module demo test test-debug bench lint kernels shell guest qemu docs install deb bundle \
-	clean
+	soundness clean
 
 ifdef KDIR
 .DEFAULT_GOAL := module
@@ -12,6 +12,7 @@ help:
 	@echo 'make test [SUITES=...]    run the tests'
 	@echo 'make test-debug           run them with lockdep, KASAN and kmemleak, and on PREEMPT_RT'
 	@echo 'make bench [BENCH=...]    run the experiments; BOARD=lab chooses the board'
+	@echo 'make soundness [SEED=...] run a million random policies past the verifier'
 	@echo 'make lint [FILES=...]     run the linters'
 	@echo 'make kernels              compile the driver against each kernel series'
 	@echo 'make shell                open a shell in the guest'
@@ -36,6 +37,9 @@ test-debug:
 
 bench:
 	@tools/bench/run $(BENCH)
+
+soundness:
+	@tools/soundness/run 1000000 $(or $(SEED),2)
 
 lint:
 	@tools/lint/run $(FILES)

@@ -69,7 +69,10 @@ const struct apmu_image_field *apmu_image_get_field(const struct apmu_image *ima
 						    unsigned int index);
 const struct apmu_image_field *apmu_image_find_field(const struct apmu_image *image,
 						     enum apmu_field_kind kind, const char *name);
-/* Reads one element of @field from @size bytes of a snapshot or of a record's data. */
+/*
+ * Reads one element of @field from @size bytes of a snapshot or of a record's data.
+ * That of an APMU_FIELD_SIGNED field is extended to an int64_t.
+ */
 int apmu_field_read(const struct apmu_image_field *field, unsigned int element,
 		    const void *data, size_t size, uint64_t *value);
 
@@ -124,6 +127,13 @@ int apmu_policy_update(struct apmu_policy *policy, const struct apmu_param *para
 		       unsigned int nr_params, __u32 period);
 /* Copies @size bytes of the state from @offset, as they were between two hooks. */
 int apmu_policy_snapshot(struct apmu_policy *policy, size_t offset, void *data, size_t size);
+/* The APMU_POLICY_INSPECT ioctl, which gives an evicted policy's registers. */
+int apmu_policy_inspect(struct apmu_policy *policy, struct apmu_inspect *inspect, size_t size);
+/* The file that the policy was loaded from, for apmu_image_close(). */
+struct apmu_image *apmu_policy_get_image(struct apmu_policy *policy);
+/* Returns how many events the policy has. @specs has room for @max. */
+int apmu_policy_get_events(struct apmu_policy *policy, struct apmu_event_spec *specs,
+			   unsigned int max);
 /* Runs the stop hook. Records, state and status can still be read. */
 int apmu_policy_stop(struct apmu_policy *policy);
 

@@ -31,6 +31,7 @@
  * @nr_events: how many events it was given
  * @nr_counters: how many entries of @counter they take
  * @maxima: bit n is set if event n keeps a maximum instead of adding up
+ * @record_size: the most that it may emit at once
  * @reserved: zero
  * @first: event n has the entries of @counter from first[n] up to first[n + 1]
  * @counter: hardware indices, then %APMU_NO_COUNTER
@@ -44,7 +45,8 @@ struct apmu_context {
 	__u32 nr_events;
 	__u32 nr_counters;
 	__u32 maxima;
-	__u32 reserved[3];
+	__u32 record_size;
+	__u32 reserved[2];
 	__u8 first[APMU_MAX_EVENTS + 4];
 	__u32 counter[APMU_CONTEXT_COUNTERS];
 };

@@ -55,12 +55,15 @@ info_names_the_holder_of_each_counter() {
 	       .pe_state == "parked" and .held_counters == []' "$scratch/idle"
 
 	apmu load bursts.apmu threshold=1000000 -o /dev/null -- apmu info >"$scratch/busy"
-	expect_match "$(cat "$scratch/busy")" '^Counters: +29 of 32 free'
+	expect_match "$(cat "$scratch/busy")" '^Counters: +30 of 32 free'
 	expect_match "$(cat "$scratch/busy")" '^ +[0-9]+  0x.* 1  policy bursts$'
 }
 
 a_check_shows_the_parameters_and_loads_nothing() {
 	expect_match "$(apmu load --check bursts.apmu)" '^threshold +100 +0 +1000000$'
+	expect_match "$(apmu load --check bursts.apmu)" 'in cycles: start=50000 period=10000$'
+	expect_match "$(apmu load --check crash.apmu)" '^bias +-2 +-5 +5$'
+	refused 2 'from -5 to 5' load --check crash.apmu bias=-6
 	expect_eq "$(apmu list --json)" '[]'
 }
 
@@ -84,7 +87,7 @@ a_detached_policy_is_listed_changed_and_unloaded() {
 	expect_match "$(apmu list)" "^ *$id  bursts +running +detached"
 	refused 1 'another file' load crash.apmu --attach "$id"
 	apmu load bursts.apmu --attach "$id" threshold=999999 --time 1ms >/dev/null
-	expect_match "$(apmu load bursts.apmu --attach "$id" --time 1ms)" 'threshold=999999'
+	expect_match "$(apmu load bursts.apmu --attach Bursts --time 1ms)" 'threshold=999999'
 
 	second=$(apmu load --detach bursts.apmu)
 	refused 1 'several policies' unload bursts
@@ -103,6 +106,17 @@ an_eviction_is_reported() {
 	expect_match "$output" '^State: runs=2'
 }
 
+an_evicted_policy_shows_its_state_and_registers() {
+	# It may be evicted before the command has ended.
+	apmu load --detach crash.apmu 'bias = -4' >/dev/null 2>&1 || true
+	sleep 0.01
+	expect_match "$(apmu list crash)" 'trapped at 0x[0-9a-f]+ \(crash\.c:15\)'
+	apmu list --json crash >"$scratch/crash"
+	apmu unload crash
+	holds '.params.bias == -4 and .state.runs == 2 and .policy.verified and
+	       .registers.a0 == .state_address and .registers.zero == 0' "$scratch/crash"
+}
+
 the_example_of_the_library_runs_shared_and_static() {
 	expect_eq "$(./example-shared | grep -c '^[0-9][0-9]*$')" 10
 	expect_eq "$(./example-static | grep -c '^[0-9][0-9]*$')" 10
@@ -114,4 +128,5 @@ run_tests every_verb_has_help mistakes_are_named output_that_cannot_be_written_i
 	an_unprivileged_user_is_told_why info_names_the_holder_of_each_counter \
 	a_check_shows_the_parameters_and_loads_nothing load_prints_records_and_state_by_name \
 	load_passes_on_the_status_of_its_command a_detached_policy_is_listed_changed_and_unloaded \
-	an_eviction_is_reported the_example_of_the_library_runs_shared_and_static
+	an_eviction_is_reported an_evicted_policy_shows_its_state_and_registers \
+	the_example_of_the_library_runs_shared_and_static

@@ -65,9 +65,17 @@ library_calls_are_explained() {
 }
 
 forbidden_instructions_are_explained() {
-	refuses '' 's->call(); s->n++;' 'user.c:4: error: a policy cannot call through a pointer'
+	refuses '' 's->call(); s->n++;' '(user.c:4) jumps through a pointer'
 	refuses 'static void f(void) {}' 's->call = f;' "cannot take the address of 'f'"
-	refuses '' 's->n++; __asm__ volatile("wfi");' 'the system instruction wfi'
+	refuses '' 's->n++; __asm__ volatile("wfi");' 'is wfi'
+}
+
+mistakes_that_the_compiler_can_see_are_explained() {
+	refuses '' 's->n = apmu_delta(5, &s->n);' 'the policy has no such event'
+	refuses '' 'apmu_emit(64);' "larger than the policy's .record_size"
+	refuses '' 'apmu_throttle(2);' 'needs .flags = APMU_IMAGE_THROTTLES'
+	refuses 'static int f(int n) { return n < 2 ? n : f(n - 1) * f(n - 2); }' 's->n = f(s->n);' \
+		"'f' is recursive"
 }
 
 a_missing_description_is_explained() {
@@ -79,4 +87,5 @@ a_missing_description_is_explained() {
 
 run_tests the_example_builds_to_the_same_file_anywhere switches_shifts_and_copies_need_no_library \
 	data_outside_the_state_is_explained library_calls_are_explained \
-	forbidden_instructions_are_explained a_missing_description_is_explained
+	forbidden_instructions_are_explained mistakes_that_the_compiler_can_see_are_explained \
+	a_missing_description_is_explained

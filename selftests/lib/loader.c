@@ -173,46 +173,15 @@ int policy_poll(int fd, short events, int ms)
 	return poll(&waited, 1, ms) < 0 ? -errno : waited.revents;
 }
 
-/* Finds the runtime's line of /proc/interrupts. */
-static bool read_runtime_interrupts(char *line, size_t size)
-{
-	FILE *file = fopen("/proc/interrupts", "r");
-	bool found = false;
-
-	if (!file)
-		err(1, "/proc/interrupts");
-	while (!found && fgets(line, size, file))
-		found = strstr(line, "policy runtime");
-	fclose(file);
-	return found;
-}
-
-uint64_t runtime_interrupts(int cpu)
-{
-	char line[256], *next;
-	uint64_t count;
-
-	if (!read_runtime_interrupts(line, sizeof(line)))
-		errx(1, "the runtime has no interrupt");
-
-	next = strchr(line, ':') + 1;
-	do
-		count = strtoull(next, &next, 10);
-	while (cpu--);
-	return count;
-}
-
 bool everything_is_free(void)
 {
 	struct apmu_policy_status status = {};
 	int listed = try_ioctl(apmu_device(), APMU_NEXT_POLICY, &status);
 	struct apmu_info info = device_info();
-	char line[256];
 
 	if (listed == -ENOENT && !info.nr_policies && info.pe_state == APMU_PE_PARKED &&
 	    info.free_counters == info.nr_counters &&
-	    info.dspm_free == info.dspm_size - RUNTIME_DSPM_SIZE &&
-	    !read_runtime_interrupts(line, sizeof(line)))
+	    info.dspm_free == info.dspm_size - RUNTIME_DSPM_SIZE)
 		return true;
 
 	fprintf(stderr, "# policy '%s', %u running, PE state %u, %u counters and %u of DSPM free\n",

@@ -64,7 +64,5 @@ int policy_poll(int fd, short events, int ms);
 
 /* No policy is listed, the PE is parked, and all counters and room are free. Logs what is not. */
 bool everything_is_free(void);
-/* The interrupts that @cpu has taken from the runtime since it was started. */
-uint64_t runtime_interrupts(int cpu);
 
 #endif

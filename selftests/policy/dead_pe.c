@@ -68,8 +68,8 @@ TEST(perf_still_counts)
 TEST(a_reloaded_driver_finds_it_dead)
 {
 	ASSERT_EQ(system("rmmod apmu && modprobe apmu"), 0);
-	EXPECT_REFUSAL(LOAD(image_read("witness.apmu")), ENODEV, "does not answer");
 	EXPECT_EQ(device_info().pe_state, APMU_PE_DEAD);
+	EXPECT_REFUSAL(LOAD(image_read("witness.apmu")), ENODEV, "does not answer");
 	EXPECT_EQ(device_info().free_counters, 32);
 }
 

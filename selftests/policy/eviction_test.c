@@ -29,7 +29,7 @@ FIXTURE_TEARDOWN(eviction)
 	EXPECT_GT(policy_value(self->bystander, self->witness, "calls", APMU_HOOK_PERIOD), runs);
 	EXPECT_EQ(policy_value(self->bystander, self->witness, "value", 0), 77);
 	EXPECT_EQ(device_info().nr_policies, 1);
-	EXPECT_EQ(device_info().free_counters, 30);
+	EXPECT_EQ(device_info().free_counters, 31);
 }
 
 static const char * const hook_names[] = { "start", "stop", "period", "activity", "update" };
@@ -78,7 +78,7 @@ TEST_F(eviction, the_owner_learns_the_hook_and_the_cause)
 TEST_F(eviction, a_fault_in_the_start_hook_fails_the_load)
 {
 	EXPECT_REFUSAL(LOAD(self->faulty, PARAMS({ "fault", FAULT_TRAP }, { "hook", 0 })),
-		       ECANCELED, "in its start hook: an illegal instruction");
+		       ECANCELED, "in its start hook: it called apmu_abort()");
 	EXPECT_REFUSAL(LOAD(self->faulty, PARAMS({ "fault", FAULT_RUNAWAY }, { "hook", 0 })),
 		       ECANCELED, "its start hook ran for more than 250000 cycles");
 }
@@ -113,6 +113,19 @@ TEST_F(eviction, spares_hooks_just_under_the_limit)
 	EXPECT_EQ(policy_status(fd).state, APMU_POLICY_RUNNING);
 	EXPECT_GT(policy_status(fd).runs, 20);
 	close(fd);
+}
+
+/* The hook ends around the moment at which the watchdog gives up on it. */
+TEST_F(eviction, a_hook_that_ends_at_the_limit_gets_no_other_evicted)
+{
+	for (uint32_t beyond = 0; beyond < 40 * 500; beyond += 500) {
+		int fd = MUST_LOAD(self->faulty, PARAMS({ "hook", APMU_HOOK_UPDATE }));
+
+		EXPECT_REFUSAL(UPDATE(fd, PARAMS({ "busy", device_info().hook_limit + beyond })),
+			       ECANCELED, "Policy faulty was evicted");
+		ASSERT_EQ(policy_status(self->bystander).state, APMU_POLICY_RUNNING);
+		close(fd);
+	}
 }
 
 TEST_F(eviction, a_detached_policy_keeps_its_report_until_it_is_unloaded)

@@ -14,7 +14,7 @@ static int load_with(uint32_t instruction)
 
 TEST(waits_and_system_instructions_are_refused)
 {
-	EXPECT_REFUSAL(load_with(0x00072887), ENOEXEC, "The instruction at 0xc0 is a wait");
+	EXPECT_REFUSAL(load_with(0x00072887), ENOEXEC, "00072887 at 0xc0 is a wait");
 	EXPECT_REFUSAL(load_with(0x02072887), ENOEXEC, "is a wait");
 	EXPECT_REFUSAL(load_with(0x10500073), ENOEXEC, "is wfi");
 	EXPECT_REFUSAL(load_with(0x00000073), ENOEXEC, "is a system instruction");
@@ -31,8 +31,8 @@ TEST(malformed_and_newer_files_are_refused)
 		       "not a compiled policy");
 	EXPECT_REFUSAL(LOAD(NULL, .image = ADDRESS(image), .image_size = image->size - 8), ENOEXEC,
 		       "its header says");
-	image->abi = 2;
-	EXPECT_REFUSAL(LOAD(image), EOPNOTSUPP, "policy ABI 2");
+	image->abi = 3;
+	EXPECT_REFUSAL(LOAD(image), EOPNOTSUPP, "policy ABI 3");
 }
 
 /* Half of the changes go to the header, where one word steers the most. */

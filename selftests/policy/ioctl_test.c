@@ -61,10 +61,10 @@ TEST_F(ioctls, info_describes_the_device)
 
 	EXPECT_EQ(info.features & 3, APMU_FEATURE_POLICIES | APMU_FEATURE_THROTTLE);
 	EXPECT_EQ(info.clock_hz, 250000000);
-	EXPECT_EQ(info.abi, 1);
+	EXPECT_EQ(info.abi, 2);
 	EXPECT_EQ(info.pe_state, APMU_PE_RUNNING);
 	EXPECT_EQ(info.nr_counters, 32);
-	EXPECT_EQ(info.free_counters, 29);
+	EXPECT_EQ(info.free_counters, 30);
 	EXPECT_EQ(info.ispm_size, 4096);
 	EXPECT_EQ(info.dspm_size, 128 << 10);
 	EXPECT_EQ(info.nr_policies, 1);
@@ -98,7 +98,7 @@ TEST_F(ioctls, a_detached_policy_is_listed_opened_and_unloaded)
 	ASSERT_EQ(ioctl(apmu_device(), APMU_NEXT_POLICY, &status), 0);
 	EXPECT_EQ(status.id, last_id);
 	EXPECT_EQ(status.state, APMU_POLICY_RUNNING);
-	EXPECT_EQ(status.flags, APMU_POLICY_F_DETACHED);
+	EXPECT_EQ(status.flags, APMU_POLICY_F_DETACHED | APMU_POLICY_F_VERIFIED);
 	EXPECT_EQ(try_ioctl(apmu_device(), APMU_NEXT_POLICY, &status), -ENOENT);
 
 	fd = open_policy(last_id);

@@ -101,24 +101,21 @@ TEST_F(records, a_read_with_none_blocks_unless_told_not_to)
 	EXPECT_EQ(try_read(self->fd, &entry, sizeof(entry)), -EAGAIN);
 }
 
-TEST_F(records, a_read_told_not_to_block_returns_when_all_are_overwritten)
+TEST_F(records, a_policy_that_laps_its_ring_delivers_its_newest)
 {
-	struct itimerval patience = { .it_value.tv_usec = 50000, .it_interval.tv_usec = 20000 };
-	int fd = MUST_LOAD(self->image, .period = 1000, .ring_records = 1,
-			   PARAMS({ "burst", 1000 }));
-	struct sigaction action = { .sa_handler = ignore };
+	int fd = MUST_LOAD(self->image, .period = 1000, .ring_records = 1, PARAMS({ "burst", 40 }));
 	struct witness_entry entry;
-	int refused = 0;
 
 	ASSERT_EQ(fcntl(fd, F_SETFL, O_NONBLOCK), 0);
-	ASSERT_EQ(sigaction(SIGALRM, &action, NULL), 0);
-	ASSERT_EQ(setitimer(ITIMER_REAL, &patience, NULL), 0);
 	ASSERT_EQ(policy_poll(fd, POLLIN, PATIENCE), POLLIN);
+	for (int i = 0; i < 100; i++) {
+		uint64_t emitted = policy_status(fd).records;
 
-	/* A copy can succeed only between two bursts. */
-	for (int i = 0; i < 10; i++)
-		refused += try_read(fd, &entry, sizeof(entry)) == -EAGAIN;
-	EXPECT_GT(refused, 0);
+		ASSERT_EQ(try_read(fd, &entry, sizeof(entry)), sizeof(entry));
+		EXPECT_GE(entry.sequence + 1, emitted);
+		EXPECT_EQ(entry.data.index, entry.sequence);
+		EXPECT_EQ(entry.data.check, ~entry.data.index);
+	}
 	close(fd);
 }
 

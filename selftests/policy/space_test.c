@@ -101,8 +101,8 @@ TEST(eight_policies_run_at_once)
 		fds[i] = MUST_LOAD(image, .period = 5000);
 	EXPECT_REFUSAL(LOAD(image), ENOSPC, "8 policies");
 
-	/* The runtime takes two counters, and all the policies share one. */
-	EXPECT_EQ(device_info().free_counters, 29);
+	/* The runtime takes one counter, and all the policies share another. */
+	EXPECT_EQ(device_info().free_counters, 30);
 	usleep(100);
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		EXPECT_GT(policy_status(fds[i]).runs, 0);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <string.h>
 
 #include "device.h"
+#include "options.h"
 
 /* How many records to handle before looking for signals and at the clock. */
 #define RECORD_BATCH	32
@@ -46,6 +48,28 @@ struct apmu_policy *load_shipped(const char *name, const struct apmu_load_option
 	return policy;
 }
 
+uint32_t find_policy(char *id_or_name)
+{
+	const char *text = trim(id_or_name);
+	struct apmu_policy_status status = {}, found = {};
+	bool is_id = !text[strspn(text, "0123456789")];
+	uint32_t id = is_id ? parse_number("an id", text, 1, UINT32_MAX) : 0;
+
+	while (check(apmu_device_next_policy(device(), status.id, &status, sizeof(status)))) {
+		if (is_id ? status.id != id : strcasecmp(status.name, text))
+			continue;
+		if (found.id)
+			errx(EXIT_FAILURE, "several policies are called %s; give an id", text);
+		found = status;
+	}
+	if (!found.id)
+		errx(EXIT_FAILURE, "there is no policy %s; see 'apmu list'", text);
+	if (found.flags & APMU_POLICY_F_KERNEL)
+		errx(EXIT_FAILURE, "%s is the driver's own, and ends with the last budget",
+		     found.name);
+	return found.id;
+}
+
 struct apmu_policy_status policy_status(struct apmu_policy *policy)
 {
 	struct apmu_policy_status status;
@@ -76,6 +100,7 @@ json_object *status_to_json(const struct apmu_policy_status *status)
 	put_text(object, "state", state_name(status->state));
 	put_text(object, "owner", status->flags & APMU_POLICY_F_KERNEL ? "kernel" :
 				  status->flags & APMU_POLICY_F_DETACHED ? "detached" : "process");
+	put(object, "verified", json_object_new_boolean(status->flags & APMU_POLICY_F_VERIFIED));
 	put(object, "pid", status->pid ? json_object_new_int(status->pid) : NULL);
 	put(object, "period_cycles", status->period ? json_object_new_int64(status->period) : NULL);
 	put_number(object, "runs", status->runs);

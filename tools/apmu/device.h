@@ -19,6 +19,8 @@ struct apmu_device *device(void);
 const struct apmu_info *device_info(void);
 
 struct apmu_policy *load_shipped(const char *name, const struct apmu_load_options *options);
+/* Returns the id of a user's policy. */
+uint32_t find_policy(char *id_or_name);
 struct apmu_policy_status policy_status(struct apmu_policy *policy);
 json_object *status_to_json(const struct apmu_policy_status *status);
 /* Does nothing to one that has ended already. */

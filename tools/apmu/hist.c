@@ -11,8 +11,8 @@
 
 #define DEFAULT_EVENT	"llc_read_total"
 #define MEASURE_MASK	0xf
-/* The PE's runtime takes these when it starts. */
-#define PE_COUNTERS	2
+/* The PE's runtime takes this many when it starts. */
+#define PE_COUNTERS	1
 /* The default edges leave these free, so that a perf stat that comes later is not multiplexed. */
 #define SPARE_COUNTERS	6
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "device.h"
+#include "fields.h"
 #include "options.h"
 
 static const char usage[] =
@@ -17,9 +18,9 @@ static const char usage[] =
 "  -b, --buffer N       keep at least N records for the reader\n"
 "  -t, --time TIME      stop after this long: seconds, or such as 50ms\n"
 "  -d, --detach         print its id and leave it running, until 'apmu unload'\n"
-"  -a, --attach ID      set the parameters of this running copy of POLICY, and\n"
+"  -a, --attach ID|NAME set the parameters of this running copy of POLICY, and\n"
 "                       follow it without stopping it\n"
-"  -c, --check          only check it, and show its parameters\n"
+"  -c, --check          only check it, and show its time limits and parameters\n"
 "  -o, --output FILE    write to FILE\n"
 "  -j, --json           print a JSON object a line\n";
 
@@ -69,7 +70,10 @@ static void add_param(struct load *load, char *text)
 	if (load->options.nr_params++ == ARRAY_SIZE(load->params))
 		usage_error("there are more than %zu parameters", ARRAY_SIZE(load->params));
 	memcpy(param->name, field->name, sizeof(param->name));
-	param->value = parse_number(field->name, text, field->min, field->max);
+	if (field->flags & APMU_FIELD_SIGNED)
+		param->value = parse_signed(field->name, text, field->min, field->max);
+	else
+		param->value = parse_number(field->name, text, field->min, field->max);
 }
 
 static void check_combination(const struct load *load)
@@ -115,7 +119,7 @@ static void parse_options(struct load *load, int argc, char **argv)
 			options->flags = APMU_LOAD_DETACH;
 			break;
 		case 'a':
-			load->attach = parse_number("--attach", optarg, 1, UINT32_MAX);
+			load->attach = find_policy(optarg);
 			break;
 		case 'c':
 			load->check = true;
@@ -137,51 +141,12 @@ static void parse_options(struct load *load, int argc, char **argv)
 	check_combination(load);
 }
 
-/* A record may be shorter than its fields, so this gives what is there, or NULL. */
-static json_object *field_to_json(const struct apmu_image_field *field, const void *data,
-				  size_t size)
-{
-	json_object *array = NULL;
-	uint64_t value;
-
-	for (unsigned int i = 0; !apmu_field_read(field, i, data, size, &value); i++) {
-		if (field->count == 1)
-			return json_object_new_uint64(value);
-		array = array ?: json_object_new_array();
-		append(array, json_object_new_uint64(value));
-	}
-	return array;
-}
-
-static json_object *fields_to_json(const struct apmu_image *image, enum apmu_field_kind kind,
-				   const void *data, size_t size)
-{
-	json_object *object = json_object_new_object();
-	const struct apmu_image_field *field;
-
-	for (unsigned int i = 0; (field = apmu_image_get_field(image, i)); i++) {
-		json_object *value = field->kind == kind ? field_to_json(field, data, size) : NULL;
-
-		if (value)
-			put(object, field->name, value);
-	}
-	return object;
-}
-
 /* For a policy that names no member of its records. */
 static json_object *words_to_json(const struct apmu_record *record)
 {
 	const struct apmu_image_field words = { .size = sizeof(uint32_t), .count = UINT32_MAX };
 
 	return field_to_json(&words, record->data, record->size);
-}
-
-static void print_pairs(const char *title, json_object *pairs)
-{
-	fputs(title, out);
-	json_object_object_foreach(pairs, name, value)
-		fprintf(out, " %s=%s", name, json_object_to_json_string_ext(value, 0));
-	putc('\n', out);
 }
 
 static bool print_record(const struct apmu_record *record, void *context)
@@ -208,37 +173,53 @@ static bool print_record(const struct apmu_record *record, void *context)
 
 static void print_summary(const struct load *load, struct apmu_policy *policy)
 {
-	static uint64_t data[APMU_MAX_IMAGE_SIZE / sizeof(uint64_t)];
 	struct apmu_policy_status status = policy_status(policy);
-	json_object *object = json_object_new_object(), *params, *state, *totals;
-	size_t size = apmu_image_get_header(load->image)->state.size;
+	json_object *object = json_object_new_object(), *totals;
 
-	check(apmu_policy_snapshot(policy, 0, data, size));
-	params = put(object, "params", fields_to_json(load->image, APMU_FIELD_PARAM, data, size));
-	state = put(object, "state", fields_to_json(load->image, APMU_FIELD_STATE, data, size));
+	put_state(object, policy, load->image);
 	totals = put(object, "policy", status_to_json(&status));
 	if (load->json) {
 		print_json(object);
 		return;
 	}
-	if (json_object_object_length(params))
-		print_pairs("Parameters:", params);
-	if (json_object_object_length(state))
-		print_pairs("State:", state);
+	print_state(object);
 	fprintf(out, "%llu runs, mean %s and worst %u cycles; %llu records, %llu lost\n",
 		status.runs, text_of(totals, "mean_cycles"), status.worst_cycles, status.records,
 		status.lost_records);
 }
 
+static json_object *limits_to_json(const struct apmu_image_header *header)
+{
+	static const char * const names[APMU_NR_HOOKS] = {
+		[APMU_HOOK_START] = "start",
+		[APMU_HOOK_STOP] = "stop",
+		[APMU_HOOK_PERIOD] = "period",
+		[APMU_HOOK_ACTIVITY] = "activity",
+		[APMU_HOOK_UPDATE] = "update",
+	};
+	json_object *limits = json_object_new_object();
+
+	for (int hook = 0; hook < APMU_NR_HOOKS; hook++) {
+		uint32_t own = header->limits[hook] ?: APMU_DEFAULT_LIMIT(hook);
+
+		if (header->hooks[hook])
+			put_number(limits, names[hook],
+				   header->sandbox ? own : device_info()->hook_limit);
+	}
+	return limits;
+}
+
 static void describe(const struct load *load)
 {
 	const struct apmu_image_header *header = apmu_image_get_header(load->image);
-	json_object *object = json_object_new_object(), *rows;
+	json_object *object = json_object_new_object(), *limits, *rows;
 	const struct apmu_image_field *field;
 
 	put_text(object, "name", header->name);
 	put_number(object, "code_bytes", header->code.size);
 	put_number(object, "state_bytes", header->state.size);
+	put(object, "verified", json_object_new_boolean(header->sandbox));
+	limits = put(object, "limit_cycles", limits_to_json(header));
 	rows = put(object, "params", json_object_new_array());
 	for (unsigned int i = 0; (field = apmu_image_get_field(load->image, i)); i++) {
 		json_object *row;
@@ -249,8 +230,8 @@ static void describe(const struct load *load)
 		put_text(row, "name", field->name);
 		put(row, "default", field_to_json(field, (void *)header + header->state.offset,
 						  header->state.size));
-		put_number(row, "min", field->min);
-		put_number(row, "max", field->max);
+		put(row, "min", value_to_json(field, field->min));
+		put(row, "max", value_to_json(field, field->max));
 	}
 	if (load->json) {
 		print_json(object);
@@ -258,6 +239,9 @@ static void describe(const struct load *load)
 	}
 	fprintf(out, "Policy %s is valid: %u bytes of code and %u of state.\n", header->name,
 		header->code.size, header->state.size);
+	print_line(header->sandbox ? "It is verified to stay in its sandbox." :
+				     "It is not sandboxed, so it can hang the PE.");
+	print_pairs("Time limits in cycles:", limits);
 	if (json_object_array_length(rows))
 		print_table(rows, param_columns);
 }

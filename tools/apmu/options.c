@@ -69,6 +69,19 @@ uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t
 	return value;
 }
 
+int64_t parse_signed(const char *what, const char *text, int64_t min, int64_t max)
+{
+	const char *sign = text + strspn(text, SPACES);
+	uint64_t size;
+	const char *rest = scan_number(sign + (*sign == '-' || *sign == '+'), &size);
+	__int128 value = *sign == '-' ? -(__int128)size : size;
+
+	if (!rest || *rest || value < min || value > max)
+		usage_error("%s takes a whole number from %jd to %jd, not '%s'", what,
+			    (intmax_t)min, (intmax_t)max, text);
+	return value;
+}
+
 /* @cycle_ns is 0 where cycles make no sense. */
 static double scan_time(const char *what, const char *text, double bare_ns, double cycle_ns)
 {

@@ -30,6 +30,7 @@ void expect_no_arguments(int argc, char **argv);
 char *trim(char *text);
 /* Decimal, or hexadecimal after "0x". */
 uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t max);
+int64_t parse_signed(const char *what, const char *text, int64_t min, int64_t max);
 /* Nanoseconds, from such as "1.5ms". A bare number is in units of @bare_ns. */
 uint64_t parse_time(const char *what, const char *text, uint64_t bare_ns);
 /* Cycles, from a bare number, "2500 cycles" or a time. */

@@ -60,7 +60,7 @@ static json_object *read_params(struct apmu_policy *policy, size_t size)
 static json_object *read_events(struct apmu_policy *policy)
 {
 	struct apmu_event_spec specs[APMU_MAX_EVENTS];
-	int nr = check(policy ? -ENOSYS : 0); /* FIXME: apmu_policy_get_events() */
+	int nr = check(apmu_policy_get_events(policy, specs, ARRAY_SIZE(specs)));
 	json_object *events = json_object_new_array();
 	char text[APMU_TEXT_SIZE];
 

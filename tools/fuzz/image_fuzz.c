@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The policy file's parser, and what the rest of the driver takes on trust from it. */
-#include "policy/verify/image.c"
-#include "policy/verify/instructions.c"
+#include "../pe/sdk/checker.h"
 
 /* A refusal is one whole sentence that is safe to print. */
 static void check_outcome(int err, const char *why)

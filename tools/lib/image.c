@@ -152,5 +152,7 @@ int apmu_field_read(const struct apmu_image_field *field, unsigned int element,
 	/* The PE and the host are both little-endian. */
 	*value = 0;
 	memcpy(value, data + offset, field->size);
+	if (field->flags & APMU_FIELD_SIGNED && field->size == sizeof(int32_t))
+		*value = (int32_t)*value;
 	return 0;
 }

@@ -185,6 +185,33 @@ int apmu_policy_snapshot(struct apmu_policy *policy, size_t offset, void *data, 
 			     "read the policy's state");
 }
 
+int apmu_policy_inspect(struct apmu_policy *policy, struct apmu_inspect *inspect, size_t size)
+{
+	return libapmu_ioctl(policy->fd, APMU_POLICY_INSPECT, inspect, size, "inspect the policy");
+}
+
+struct apmu_image *apmu_policy_get_image(struct apmu_policy *policy)
+{
+	void *file = malloc(APMU_MAX_IMAGE_SIZE);
+	struct apmu_inspect inspect = { .image = (uintptr_t)file, .image_size = APMU_MAX_IMAGE_SIZE };
+	struct apmu_image *image = NULL;
+
+	if (!file)
+		libapmu_fail(errno, "%m");
+	else if (!apmu_policy_inspect(policy, &inspect, sizeof(inspect)))
+		image = apmu_image_from_memory(file, inspect.image_size);
+	free(file);
+	return image;
+}
+
+int apmu_policy_get_events(struct apmu_policy *policy, struct apmu_event_spec *specs,
+			   unsigned int max)
+{
+	struct apmu_inspect inspect = { .events = (uintptr_t)specs, .nr_events = max };
+
+	return apmu_policy_inspect(policy, &inspect, sizeof(inspect)) ?: (int)inspect.nr_events;
+}
+
 int apmu_policy_stop(struct apmu_policy *policy)
 {
 	return libapmu_ioctl(policy->fd, APMU_POLICY_STOP, NULL, 0, "stop the policy");

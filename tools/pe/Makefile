@@ -5,7 +5,6 @@ include ../common.mk
 include rules.mk
 
 POLICIES := $(patsubst policies/%.c,$(O)/%.apmu,$(wildcard policies/*.c))
-RUNTIME_SOURCES := runtime/entry.S runtime/runtime.c
 
 all: $(O)/runtime.bin $(POLICIES) $(O)/bursts.apmu
 
@@ -15,10 +14,18 @@ $(O)/%.apmu: policies/%.c $(APMU_SDK_FILES)
 $(O)/%.apmu: example/%.c $(APMU_SDK_FILES)
 	$(build-policy)
 
-$(O)/runtime.elf: $(RUNTIME_SOURCES) runtime/runtime.ld $(wildcard $(TOP)/drivers/perf/apmu/fw/*.h) \
-		  $(wildcard $(TOP)/include/apmu/*.h) $(TOP)/include/uapi/linux/apmu.h
+RUNTIME_HEADERS := runtime/pe.h $(wildcard $(TOP)/drivers/perf/apmu/fw/*.h $(TOP)/include/apmu/*.h) \
+		   $(TOP)/include/uapi/linux/apmu.h
+RUNTIME_CC = $(PE_CC) $(POLICY_CFLAGS) -O2 -Werror=stack-usage=0
+
+$(O)/emit.o: runtime/emit.c $(RUNTIME_HEADERS)
 	@mkdir -p $(@D)
-	$(PE_CC) $(POLICY_CFLAGS) -O2 $(PE_LDFLAGS) -T runtime/runtime.ld -o $@ $(RUNTIME_SOURCES)
+	$(RUNTIME_CC) -c -o $@ $<
+
+# runtime_main() never returns, so it need save no register.
+$(O)/runtime.elf: runtime/entry.S runtime/runtime.c $(O)/emit.o runtime/runtime.ld $(RUNTIME_HEADERS)
+	$(RUNTIME_CC) $(addprefix -fcall-used-s,2 3 4 5 6 7 8 9 10 11) -ffixed-ra \
+		$(PE_LDFLAGS) -T runtime/runtime.ld -o $@ $(filter %.S %.c %.o,$^)
 
 $(O)/runtime.bin: $(O)/runtime.elf
 	$(PE_CROSS_COMPILE)objcopy -O binary $< $@
@@ -27,7 +34,10 @@ install: all
 	$(INSTALL) -D -m 644 -t $(DESTDIR)$(FIRMWAREDIR) $(O)/runtime.bin $(POLICIES)
 	$(INSTALL) -D -m 644 -t $(DESTDIR)$(INCLUDEDIR)/apmu $(TOP)/include/apmu/*.h
 	$(INSTALL) -D -m 644 -t $(DESTDIR)$(INCLUDEDIR)/linux $(TOP)/include/uapi/linux/apmu*.h
-	$(INSTALL) -D -m 644 -t $(DESTDIR)$(DATADIR)/apmu sdk/policy.mk sdk/policy.ld sdk/support.c
-	$(INSTALL) -D -m 755 -t $(DESTDIR)$(DATADIR)/apmu sdk/check-policy
+	$(INSTALL) -D -m 644 -t $(DESTDIR)$(DATADIR)/apmu sdk/policy.mk sdk/policy.ld sdk/*.[ch] sdk/*.py
+	$(INSTALL) -D -m 644 -t $(DESTDIR)$(DATADIR)/apmu/driver $(APMU_DRIVER)/refuse.h
+	$(INSTALL) -D -m 644 -t $(DESTDIR)$(DATADIR)/apmu/driver/policy/verify \
+		$(APMU_DRIVER)/policy/verify/*.[ch]
+	$(INSTALL) -D -m 755 -t $(DESTDIR)$(DATADIR)/apmu sdk/build-policy
 	$(INSTALL) -D -m 644 -t $(DESTDIR)$(DATADIR)/apmu/include/linux sdk/include/linux/*.h
 	$(INSTALL) -D -m 644 -t $(DESTDIR)$(DATADIR)/apmu/example example/bursts.c $(O)/bursts.apmu

@@ -13,8 +13,8 @@
  *	apmu_resctrl.lock
  *	apmu_resctrl_transfers.lock
  *	apmu_budgets.changed_lock
- *	apmu_policies.lock
  *	apmu_ring.read_lock
+ *	apmu_policies.lock
  *	apmu_stall.lock
  *	the CPU hotplug lock
  *	perf's context mutexes
@@ -32,7 +32,7 @@
  *	apmu_budgets.lock
  *	apmu_marks.lock
  *	apmu_system_pmu.lock
- *	apmu_follower.lock
+ *	apmu_thread_events.lock
  *	apmu_counters.lock
  *	apmu_housekeeping.lock
  */
@@ -47,7 +47,6 @@
 
 struct apmu_budgets;
 struct apmu_counters;
-struct apmu_follow;
 struct apmu_housekeeping;
 struct apmu_irqs;
 struct apmu_llc;
@@ -119,7 +118,6 @@ struct apmu_core {
  * @llc: the last-level cache
  * @housekeeping: private to the housekeeping timer
  * @counters: private to the counter layer
- * @follow: private to the events that follow a thread
  * @irqs: private to the interrupt layer
  * @policies: private to the policy layer
  * @perf: private to the perf layer
@@ -145,7 +143,6 @@ struct apmu {
 
 	struct apmu_housekeeping *housekeeping;
 	struct apmu_counters *counters;
-	struct apmu_follow *follow;
 	struct apmu_irqs *irqs;
 	struct apmu_policies *policies;
 	struct apmu_perf *perf;

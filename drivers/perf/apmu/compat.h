@@ -97,6 +97,12 @@ static inline void apmu_perf_unlock_siblings(struct perf_event_context *ctx) {}
 static inline void apmu_perf_disown_context(struct perf_event *event) {}
 #endif
 
+#if APMU_KERNEL_BEFORE(6, 2)
+#define APMU_DEVNODE_CONST
+#else
+#define APMU_DEVNODE_CONST	const
+#endif
+
 /* The words after config2, ORed together. */
 static inline u64 apmu_perf_later_configs(const struct perf_event_attr *attr)
 {

@@ -14,7 +14,6 @@
 #include "hw/hw.h"
 #include "perf/perf.h"
 #include "policy/policy.h"
-#include "policy/thread_events.h"
 #include "resctrl/resctrl.h"
 #include "stall/stall.h"
 
@@ -74,10 +73,8 @@ static int apmu_cpu_offline(unsigned int cpu, struct hlist_node *node)
 {
 	struct apmu *apmu = hlist_entry(node, struct apmu, hotplug);
 
-	if (apmu_housekeeping_leave(apmu, cpu)) {
+	if (apmu_housekeeping_leave(apmu, cpu))
 		apmu_perf_follow_housekeeping(apmu, cpu);
-		apmu_policies_follow_housekeeping(apmu);
-	}
 	apmu_irqs_set_online(apmu, cpu, false);
 
 	return 0;
@@ -119,7 +116,6 @@ static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
 	apmu_reset_hardware,
 	apmu_counters_init,
 	apmu_stall_init,
-	apmu_follow_init,
 	apmu_policies_init,
 	apmu_hotplug_init,
 	apmu_budgets_init,

@@ -66,11 +66,19 @@ struct apmu_event_spec {
  * little-endian, and every offset counts from the start of the file.
  */
 #define APMU_IMAGE_MAGIC	0x554d5041	/* "APMU" */
-#define APMU_IMAGE_ABI		1
+#define APMU_IMAGE_ABI		2
 #define APMU_IMAGE_HOOKS	8
 
 /* The policy asks for CPUs to be throttled, so a load must allow some. */
 #define APMU_IMAGE_THROTTLES	(1U << 0)
+
+/* The code keeps the rules of <apmu/sandbox.h>, and the kernel is to verify that. */
+#define APMU_IMAGE_SANDBOXED	1
+
+/* A sandboxed hook's time limit in cycles, unless its file sets one, and the most that it can. */
+#define APMU_DEFAULT_LIMIT(hook) \
+	((hook) == APMU_HOOK_PERIOD || (hook) == APMU_HOOK_ACTIVITY ? 10000U : 50000U)
+#define APMU_MAX_LIMIT		200000U
 
 /**
  * struct apmu_image_part - where a part of the file lies
@@ -102,6 +110,9 @@ struct apmu_image_part {
  * @max_events: the most; if both are 0, exactly as many as @events holds
  * @wake_events: bit n adds %APMU_EVENT_WAKE to event n
  * @private_events: bit n adds %APMU_EVENT_PRIVATE to event n
+ * @lines: a &struct apmu_image_lines. ABI 1 has zeros from here on.
+ * @sandbox: %APMU_IMAGE_SANDBOXED, or 0 for code that has to be trusted
+ * @limits: the cycles that each hook of a sandboxed policy may take; 0 for the default
  * @reserved: zero
  */
 struct apmu_image_header {
@@ -123,7 +134,30 @@ struct apmu_image_header {
 	__u32 max_events;
 	__u32 wake_events;
 	__u32 private_events;
-	__u32 reserved[12];
+	struct apmu_image_part lines;
+	__u32 sandbox;
+	__u32 limits[APMU_IMAGE_HOOKS];
+	__u32 reserved;
+};
+
+/**
+ * struct apmu_image_line - where some code came from
+ * @offset: of its first instruction; it ends at the next entry's
+ * @line: in the source file; 0 for a helper function, whose caller's line matters
+ */
+struct apmu_image_line {
+	__u32 offset;
+	__u32 line;
+};
+
+/**
+ * struct apmu_image_lines - the source lines of the code, for messages
+ * @source: the source file's name, written as &apmu_image_header.name
+ * @entries: in any order
+ */
+struct apmu_image_lines {
+	char source[APMU_NAME_SIZE];
+	struct apmu_image_line entries[];
 };
 
 /**
@@ -138,8 +172,11 @@ enum apmu_field_kind {
 	APMU_FIELD_RECORD,
 };
 
+/* The field is signed. Its range and a value given for it are __s64. */
+#define APMU_FIELD_SIGNED	(1U << 0)
+
 /**
- * struct apmu_image_field - a named unsigned integer, or an array of them
+ * struct apmu_image_field - a named integer, or an array of them
  * @name: as &apmu_image_header.name
  * @kind: an &enum apmu_field_kind
  * @offset: within the state or the record's data, a multiple of 4
@@ -147,6 +184,7 @@ enum apmu_field_kind {
  * @count: of elements; 1 for a parameter
  * @min: a parameter's least value
  * @max: a parameter's greatest value
+ * @flags: %APMU_FIELD_SIGNED or 0
  * @reserved: zero
  */
 struct apmu_image_field {
@@ -157,7 +195,8 @@ struct apmu_image_field {
 	__u32 count;
 	__aligned_u64 min;
 	__aligned_u64 max;
-	__u32 reserved[4];
+	__u32 flags;
+	__u32 reserved[3];
 };
 
 /**
@@ -175,6 +214,7 @@ enum apmu_pe_state {
 #define APMU_FEATURE_POLICIES	(1ULL << 0)
 #define APMU_FEATURE_THROTTLE	(1ULL << 1)
 #define APMU_FEATURE_TASK	(1ULL << 2)
+#define APMU_FEATURE_SANDBOX	(1ULL << 3)
 
 /**
  * struct apmu_info - the result of %APMU_GET_INFO
@@ -191,7 +231,7 @@ enum apmu_pe_state {
  * @max_policies: how many policies can be loaded at once
  * @nr_policies: how many are
  * @min_period: the shortest period, in cycles
- * @hook_limit: a hook that takes more cycles than this may be evicted
+ * @hook_limit: an unverified policy is evicted if a hook takes more cycles than this
  */
 struct apmu_info {
 	__aligned_u64 features;
@@ -308,8 +348,8 @@ struct apmu_policy_ref {
  * enum apmu_policy_state - whether a policy runs, and if not, why
  * @APMU_POLICY_RUNNING: its hooks are being called
  * @APMU_POLICY_STOPPED: by %APMU_POLICY_STOP or %APMU_UNLOAD
- * @APMU_POLICY_TRAPPED: evicted for an exception
- * @APMU_POLICY_RUNAWAY: evicted because a hook did not return
+ * @APMU_POLICY_TRAPPED: evicted for an exception, or for breaking a rule of the sandbox
+ * @APMU_POLICY_RUNAWAY: evicted because a hook ran past its time limit
  * @APMU_POLICY_PE_DEAD: the processing element hung
  */
 enum apmu_policy_state {
@@ -324,6 +364,8 @@ enum apmu_policy_state {
 #define APMU_POLICY_F_DETACHED	(1U << 0)
 /* The policy is the driver's own, and cannot be opened or unloaded. */
 #define APMU_POLICY_F_KERNEL	(1U << 1)
+/* The kernel has verified that the policy stays in its sandbox. */
+#define APMU_POLICY_F_VERIFIED	(1U << 2)
 
 /**
  * struct apmu_policy_status - the result of %APMU_NEXT_POLICY and %APMU_POLICY_STATUS
@@ -350,7 +392,7 @@ enum apmu_policy_state {
  * @fault_hook: the &enum apmu_hook that trapped or ran away
  * @fault_cause: a trap's mcause
  * @fault_pc: a trap's PC, as an offset in the policy file; 0 if outside it
- * @reserved: zero
+ * @fault_line: the source line of @fault_pc; 0 if it is not known
  * @reason: a sentence that says why it no longer runs
  */
 struct apmu_policy_status {
@@ -377,7 +419,7 @@ struct apmu_policy_status {
 	__u32 fault_hook;
 	__u32 fault_cause;
 	__u32 fault_pc;
-	__u32 reserved;
+	__u32 fault_line;
 	char reason[APMU_TEXT_SIZE];
 };
 
@@ -417,6 +459,28 @@ struct apmu_snapshot {
 	__u32 reserved;
 };
 
+#define APMU_NR_REGISTERS	32
+
+/**
+ * struct apmu_inspect - the argument of %APMU_POLICY_INSPECT
+ * @image: the address of @image_size bytes, which get the policy's file
+ * @events: the address of @nr_events &struct apmu_event_spec, which get its events
+ * @image_size: in: the room, or 0 if the file is not wanted; out: the file's size
+ * @nr_events: in: the room, or 0 if the events are not wanted; out: their number
+ * @flags: zero
+ * @state_address: out: where the PE sees the policy's state, to make sense of pointers
+ * @registers: out: x0 to x31 when the policy was evicted; zeros unless it was
+ */
+struct apmu_inspect {
+	__aligned_u64 image;
+	__aligned_u64 events;
+	__u32 image_size;
+	__u32 nr_events;
+	__u32 flags;
+	__u32 state_address;
+	__u32 registers[APMU_NR_REGISTERS];
+};
+
 /**
  * struct apmu_record - what read() gives, whole records only
  * @time: the cycle in which the emitting hook was called; all policies share this clock
@@ -437,7 +501,10 @@ struct apmu_record {
 
 #define APMU_IOCTL_TYPE		0xa7
 
-/* On /dev/apmuN. The last three need CAP_SYS_RAWIO; load and open return a descriptor. */
+/*
+ * On /dev/apmuN. Load and open return a descriptor. The last three need CAP_PERFMON for a
+ * sandboxed policy, CAP_SYS_ADMIN if it throttles, and CAP_SYS_RAWIO for any other.
+ */
 #define APMU_GET_INFO		_IOR(APMU_IOCTL_TYPE, 0x00, struct apmu_info)
 #define APMU_GET_COUNTER	_IOWR(APMU_IOCTL_TYPE, 0x01, struct apmu_counter_info)
 #define APMU_NEXT_POLICY	_IOWR(APMU_IOCTL_TYPE, 0x02, struct apmu_policy_status)
@@ -453,5 +520,6 @@ struct apmu_record {
 #define APMU_POLICY_UPDATE	_IOWR(APMU_IOCTL_TYPE, 0x21, struct apmu_update)
 #define APMU_POLICY_SNAPSHOT	_IOW(APMU_IOCTL_TYPE, 0x22, struct apmu_snapshot)
 #define APMU_POLICY_STOP	_IO(APMU_IOCTL_TYPE, 0x23)
+#define APMU_POLICY_INSPECT	_IOWR(APMU_IOCTL_TYPE, 0x24, struct apmu_inspect)
 
 #endif /* _UAPI_LINUX_APMU_H */

@@ -4,6 +4,7 @@
 
 struct crash {
 	uint32_t runs;
+	int32_t bias;
 };
 
 static void period(struct crash *state)
@@ -17,6 +18,7 @@ static void period(struct crash *state)
 	apmu_emit(2 * sizeof(*words));
 }
 
-APMU_STATE(struct crash);
+APMU_STATE(struct crash, .bias = -2);
+APMU_PARAM(struct crash, bias, -5, 5);
 APMU_SHOW(struct crash, runs);
 APMU_POLICY(.name = "crash", .period = 100000, .record_size = 8, APMU_ON(PERIOD, period));

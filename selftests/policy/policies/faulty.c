@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Goes wrong in the way, and in the hook, that its parameters say. */
+#define APMU_UNVERIFIED
 #include <apmu/policy.h>
 
 #include "test_policies.h"

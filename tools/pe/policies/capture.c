@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Counters widened to 64 bits and sampled together. <apmu/capture.h> has the interface. */
+
+/* Every index is a parameter or comes from the context, and the kernel has checked both. */
+#define APMU_NO_INDEX_CHECKS
 #include <apmu/capture.h>
 #include <apmu/policy.h>
 

@@ -13,8 +13,7 @@
 
 enum { LATENCY, RESPONSES };
 
-/* A total has a counter for each CPU. This many are watched at once, from registers. */
-#define BATCH	4
+#define LONGEST_DWELL	20000
 
 /* A taken branch costs 6 cycles, so the common cases must take none. */
 #define __inlined	__attribute__((__always_inline__))
@@ -56,21 +55,18 @@ static __for_speed void watch_one(struct apmu_hist *hist, uint32_t counter, uint
 	} while (apmu_cycles() - began < cycles);
 }
 
-static __for_speed void watch_batch(struct apmu_hist *hist, const uint32_t *first, uint32_t nr,
-				    uint32_t cycles)
+/* A total has a counter for each CPU. */
+static void watch_all(struct apmu_hist *hist, const uint32_t *first, const uint32_t *end,
+		      uint32_t cycles)
 {
-	uint32_t counters[BATCH], began = apmu_cycles();
+	uint32_t began = apmu_cycles();
 
-#pragma GCC unroll 4
-	for (uint32_t i = 0; i < BATCH; i++)
-		counters[i] = i < nr ? first[i] : APMU_NO_COUNTER;
 	do {
-#pragma GCC unroll 4
-		for (uint32_t i = 0; i < BATCH; i++) {
-			uint32_t latency = apmu_counter_read(counters[i]);
+		for (const uint32_t *counter = first; counter < end; counter++) {
+			uint32_t latency = apmu_counter_read(*counter);
 
-			if (unlikely(latency))
-				take(hist, counters[i], latency);
+			if (latency)
+				take(hist, *counter, latency);
 		}
 	} while (apmu_cycles() - began < cycles);
 }
@@ -84,8 +80,7 @@ static void watch(struct apmu_hist *hist, uint32_t cycles)
 	if (nr == 1)
 		watch_one(hist, context->counter[0], cycles);
 	else
-		for (uint32_t i = 0; i < nr; i += BATCH)
-			watch_batch(hist, &context->counter[i], nr - i, cycles);
+		watch_all(hist, context->counter, context->counter + nr, cycles);
 	hist->responses += apmu_delta(RESPONSES, &hist->last);
 }
 
@@ -109,7 +104,7 @@ static void stop(struct apmu_hist *hist)
 }
 
 APMU_STATE(struct apmu_hist, .dwell = 1000, .min = UINT32_MAX);
-APMU_PARAM(struct apmu_hist, dwell, 0, 20000);
+APMU_PARAM(struct apmu_hist, dwell, 0, LONGEST_DWELL);
 APMU_SHOW(struct apmu_hist, min);
 APMU_SHOW(struct apmu_hist, max);
 APMU_SHOW(struct apmu_hist, responses);
@@ -123,4 +118,5 @@ APMU_POLICY(.name = "hist",
 	    .private_events = 1 << LATENCY,
 	    APMU_ON(START, start),
 	    APMU_ON(ACTIVITY, activity),
-	    APMU_ON(STOP, stop));
+	    APMU_ON(STOP, stop),
+	    APMU_LIMIT(ACTIVITY, LONGEST_DWELL + 5000));

@@ -7,6 +7,7 @@
  * outermost call has begun or ended. The next call often follows at once, so
  * the work of adding a call to the figures waits until that one has begun.
  */
+#define APMU_UNVERIFIED
 #include <apmu/policy.h>
 #include <apmu/profile.h>
 

@@ -2,138 +2,127 @@
 /*
  * The PE's resident runtime: it calls the policies' hooks and answers the host.
  *
- * All that it knows is in the control block, so it can be restarted at any
- * time. It never stores to a register of the APMU (E13).
+ * All that it knows is in the control block, so it can be restarted at any time,
+ * and a hook may leave any register changed. It has no stack, and keeps nothing
+ * in ra. It never stores to a register of the APMU, which can hang revision a (E13).
  */
-#include <apmu/policy.h>
-
 #include "fw/doorbell.h"
-#include "fw/runtime.h"
+#include "pe.h"
 
-#define COUNT_OVERFLOW		0x40000000
+#define NOT_SOON	(1U << 30)
 
-#define csr_read(name) ({						\
-	uint32_t value_;						\
-	__asm__ __volatile__("csrr %0, " name : "=r"(value_));		\
-	value_;								\
-})
+_Static_assert(offsetof(struct apmu_rt_control, running) == APMU_RT_CONTROL_RUNNING &&
+	       offsetof(struct apmu_rt_slot, registers) == APMU_RT_SLOT_REGISTERS &&
+	       offsetof(struct apmu_rt_slot, sandbox) == APMU_RT_SLOT_SANDBOX &&
+	       offsetof(struct apmu_rt_slot, entries) == APMU_RT_SLOT_ENTRIES &&
+	       offsetof(struct apmu_rt_slot, limits) == APMU_RT_SLOT_LIMITS,
+	       "entry.S has the wrong offsets");
 
-#define for_each_slot(control)						\
-	for (struct apmu_rt_slot *slot = (void *)(control)->first; slot; slot = (void *)slot->next)
+/* The runtime's only lasting variables. It loads them afresh after each hook. */
+register struct apmu_rt_control *control __asm__("s0");
+register struct apmu_rt_slot *slot __asm__("s1");
 
-/* The host may read or, in a pause, write the DSPM: keep accesses on their side of this. */
-static inline void barrier(void)
+#define for_each_slot()	for (slot = (void *)control->first; slot; slot = (void *)slot->next)
+
+/* sandbox_entry in entry.S says which registers it expects. */
+static inline void jump_to_hook(uint32_t name, uint32_t pc, uint32_t pending)
 {
-	__asm__ __volatile__("" : : : "memory");
+	register uint32_t a1 __asm__("a1") = pending;
+	register uint32_t a4 __asm__("a4") = name;
+	register uint32_t a5 __asm__("a5") = pc;
+
+	__asm__ __volatile__("lw a0, %[state](s1)\n"
+			     "lw sp, %[stack](s1)\n"
+			     "lw tp, %[context](s1)\n"
+			     "sw a4, %[running](s0)\n"
+			     "csrr a3, mcycle\n"
+			     "sw a3, %[heartbeat](s0)\n"
+			     "sw a3, %[time](tp)\n"
+			     "jalr a5"
+			     : "+r"(control), "+r"(slot), "+r"(a1), "+r"(a4), "+r"(a5)
+			     : [state] "i"(offsetof(struct apmu_rt_slot, state)),
+			       [stack] "i"(offsetof(struct apmu_rt_slot, stack)),
+			       [context] "i"(offsetof(struct apmu_rt_slot, context)),
+			       [running] "i"(offsetof(struct apmu_rt_control, running)),
+			       [heartbeat] "i"(offsetof(struct apmu_rt_control, heartbeat)),
+			       [time] "i"(offsetof(struct apmu_context, time))
+			     : "a0", "a2", "a3", "a6", "a7", "t0", "t1", "t2", "t3", "t4", "t5", "t6",
+			       "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11",
+			       "memory");
 }
 
-static inline uint32_t wait_for_pending(uint32_t counters)
+/*
+ * A hook that returns too late is evicted like one that never returns. So whether
+ * it survives does not depend on when the watchdog looks.
+ */
+static inline void evict_if_overdue(uint32_t cycles)
 {
-	uint32_t pending;
-
-	__asm__ __volatile__(".insn r 0x07, 2, 0, %0, %1, x0"
-			     : "=r"(pending) : "r"(counters) : "memory");
-	return pending;
-}
-
-static inline void wait_for_overflow(uint32_t counters)
-{
-	__asm__ __volatile__(".insn r 0x07, 2, 1, x0, %0, x0" : : "r"(counters) : "memory");
-}
-
-/* Extend a reading of mcycle from the recent past to 64 bits. */
-static uint64_t full_time(uint32_t then)
-{
-	uint32_t high, low;
-
-	do {
-		high = csr_read("mcycleh");
-		low = apmu_cycles();
-	} while (high != csr_read("mcycleh"));
-
-	return (uint64_t)(high - (low < then)) << 32 | then;
-}
-
-__attribute__((__flatten__)) void service_emit(uint32_t size)
-{
-	struct apmu_rt_control *control = (void *)csr_read("mscratch");
-	struct apmu_rt_slot *slot = (void *)apmu_context() - offsetof(struct apmu_rt_slot, context);
-	struct apmu_rt_record *record = (struct apmu_rt_record *)slot->context.record - 1;
-	struct apmu_rt_ring *ring = (void *)slot->ring;
-	uint32_t next = (uint32_t)record + slot->stride;
-
-	record->size = size;
-	record->time = full_time(slot->context.time);
-	if (next == slot->ring_end)
-		next = (uint32_t)(ring + 1);
-	slot->context.record = next + sizeof(*record);
-	barrier();
-	ring->head++;
-	barrier();
-
-	if (apmu_counter_read(control->doorbell) & slot->reader)
-		apmu_counter_write(control->interrupt, COUNT_OVERFLOW);
+	if (rarely(cycles > control->hook_limit))
+		__builtin_trap();
 }
 
 /* Returns the cycles that the hook took. */
-static inline uint32_t call_hook(struct apmu_rt_control *control, struct apmu_rt_slot *slot,
-				 enum apmu_hook hook, uint32_t pending)
+static inline uint32_t call_hook(uint32_t name, uint32_t pc, uint32_t pending)
 {
-	void (*function)(uint32_t state, uint32_t pending) = (void *)slot->hooks[hook];
-	uint32_t state = slot->state;
-	uint32_t start, cycles;
+	uint32_t now, throttle;
 
-	__asm__ __volatile__("addi tp, %0, %1"
-			     : : "r"(slot), "i"(offsetof(struct apmu_rt_slot, context)));
-	control->running = (uint32_t)slot + hook;
-	barrier();
-	start = apmu_cycles();
-	control->heartbeat = start;
-	slot->context.time = start;
-	function(state, pending);
-	cycles = apmu_cycles() - start;
-	control->running = 0;
-	return cycles;
-}
+	jump_to_hook(name, pc, pending);
+	now = apmu_cycles();
+	control = find_control();
+	slot = (void *)APMU_RT_HOOK_SLOT(control->running);
 
-static inline void run_hook(struct apmu_rt_control *control, struct apmu_rt_slot *slot,
-			    enum apmu_hook hook, uint32_t pending)
-{
-	uint32_t cycles = call_hook(control, slot, hook, pending);
-
-	slot->result.runs++;
-	slot->result.cycles += cycles;
-	if (__builtin_expect(cycles > slot->result.worst, 0))
-		slot->result.worst = cycles;
-}
-
-static inline void run_if_due(struct apmu_rt_control *control, struct apmu_rt_slot *slot)
-{
-	uint32_t period = slot->context.period;
-	uint32_t late = apmu_cycles() - slot->due;
-
-	if ((int32_t)late < 0 || !period)
-		return;
-
-	if (late >= period) {
-		slot->result.late++;
-		slot->due += late;
+	__asm__ __volatile__("lw %0, %1(tp)" : "=r"(throttle)
+			     : "i"(offsetof(struct apmu_context, throttle)));
+	if (rarely(throttle != slot->throttle)) {
+		slot->throttle = throttle;
+		control->throttle_due = now;
 	}
-	slot->due += period;
-	run_hook(control, slot, APMU_HOOK_PERIOD, 0);
+	return now - control->heartbeat;
 }
 
-static inline void throttle(struct apmu_rt_control *control, uint32_t held)
+static inline void run_hook(enum apmu_hook hook, uint32_t pending)
 {
-	const uint32_t *doorbell = control->throttle_doorbell;
-	uint32_t cpus = held | control->held;
-	uint32_t now = apmu_cycles();
+	uint32_t cycles = call_hook(APMU_RT_HOOK((uint32_t)slot, hook), slot->hooks[hook], pending);
+	struct apmu_rt_result *result = &slot->result;
 
-	if (!cpus || (held == control->held && (int32_t)(now - control->throttle_due) < 0))
+	if (rarely(cycles > result->worst)) {
+		evict_if_overdue(cycles);
+		result->worst = cycles;
+	}
+	control->running = 0;
+	add_to_total(&result->runs, 1);
+	add_to_total(&result->cycles, cycles);
+}
+
+static inline void run_if_due(void)
+{
+	uint32_t due = slot->due, late = apmu_cycles() - due, period;
+
+	if ((int32_t)late < 0)
 		return;
 
-	control->throttle_due = now + APMU_DOORBELL_STEP_CYCLES;
+	period = slot->period;
+	if (rarely(late >= period)) {
+		if (!period)
+			return;
+		slot->result.late++;
+		due += late;
+	}
+	slot->due = due + period;
+	run_hook(APMU_HOOK_PERIOD, 0);
+}
+
+static inline void ring_doorbells(void)
+{
+	const uint32_t *doorbell = control->doorbells;
+	uint32_t held = 0, cpus;
+
+	for_each_slot()
+		held |= slot->throttle & slot->throttle_cpus;
+	cpus = held | control->held;
 	control->held = held;
+	control->throttle_due = apmu_cycles() + (held ? APMU_DOORBELL_STEP_CYCLES : NOT_SOON);
+
 	for (; cpus; cpus >>= 1, held >>= 1, doorbell++) {
 		uint32_t value, next;
 
@@ -149,91 +138,99 @@ static inline void throttle(struct apmu_rt_control *control, uint32_t held)
 }
 
 /* No counter instruction shows the pending bit without waiting for it, but a load does. */
-static inline bool any_pending(const struct apmu_rt_control *control)
+static inline bool any_pending(void)
 {
 	const uint32_t *watch = control->watch;
+	uint32_t address = *watch;
 	int32_t counts = 0;
 
-	do
-		counts |= *(int32_t *)*watch++;
-	while (*watch);
-	barrier();
+	do {
+		counts |= *(volatile int32_t *)address;
+		address = *++watch;
+	} while (rarely(address));
 
 	return counts < 0;
 }
 
-/* Returns whether it paused, in which case the host may have changed anything. */
-static inline bool answer_host(struct apmu_rt_control *control, uint32_t doorbell_mask)
+/* Runs hooks until the host writes the command counter. */
+static inline void run_policies(void)
 {
-	uint32_t command = apmu_counter_read(control->doorbell);
-	uint32_t now = apmu_cycles();
-	struct apmu_rt_slot *slot;
-	enum apmu_hook hook;
+	for (;;) {
+		for_each_slot()
+			run_if_due();
+		if (rarely((int32_t)(apmu_cycles() - control->throttle_due) >= 0))
+			ring_doorbells();
+		if (!rarely(any_pending()) && control->polling)
+			continue;
+
+		do {
+			control->pending = wait_for_pending(control->wake);
+			for_each_slot()
+				if (slot->wake & control->pending)
+					run_hook(APMU_HOOK_ACTIVITY, control->pending);
+			if (rarely(control->pending >> control->command & 1))
+				return;
+		} while (!control->polling);
+	}
+}
+
+static inline void answer_host(void)
+{
+	uint32_t command = apmu_counter_read(control->command), now = apmu_cycles();
+	uint32_t mask = 1U << control->command, call;
 
 	control->heartbeat = now;
-	if (__builtin_expect(command & APMU_RT_RUN, APMU_RT_RUN))
-		return false;
+	control->throttle_due = now;
+	if (command & APMU_RT_RUN)
+		return;
 
 	control->time = full_time(now);
 	barrier();
 	control->ack = command;
-	wait_for_overflow(doorbell_mask);
+	wait_for_overflow(mask);
 
-	slot = (void *)(control->call & ~APMU_RT_HOOK_MASK);
-	hook = control->call & APMU_RT_HOOK_MASK;
+	call = control->call;
 	control->call = 0;
-	if (slot)
-		call_hook(control, slot, hook, 0);
-	return true;
+	if (call) {
+		slot = (void *)APMU_RT_HOOK_SLOT(call);
+		evict_if_overdue(call_hook(call, ((struct apmu_rt_slot *)call)->hooks[0], 0));
+		control->running = 0;
+	}
 }
 
 /* A start in the middle of a hook means that it trapped, or that the host gave up on it. */
-static inline void evict_running(struct apmu_rt_control *control)
+static inline void evict_running(void)
 {
-	struct apmu_rt_slot *slot = (void *)(control->running & ~APMU_RT_HOOK_MASK);
-
+	slot = (void *)APMU_RT_HOOK_SLOT(control->running);
 	if (slot) {
-		slot->result.fault = (control->running & APMU_RT_HOOK_MASK) + 1;
+		slot->result.fault = control->running;
 		slot->result.mcause = csr_read("mcause");
 		slot->result.mepc = csr_read("mepc");
 		slot->wake = 0;
-		slot->context.period = 0;
-		slot->context.throttle = 0;
-		control->running = 0;
+		slot->period = 0;
+		slot->throttle = 0;
 		control->evictions++;
 		barrier();
-		apmu_counter_write(control->interrupt, COUNT_OVERFLOW);
+		control->running = 0;
 	}
-	__asm__ __volatile__("csrw mcause, zero");
+	__asm__ __volatile__("csrw mcause, zero" : : : "memory");
 }
 
-/* Calls cost the PE dearly, so this is one function. */
-__attribute__((__flatten__)) void runtime_main(struct apmu_rt_control *control, uint32_t origin)
+/*
+ * Calls cost the PE dearly, so this is one function. After an eviction it answers
+ * the host before it calls any hook, on which the watchdog relies.
+ */
+__attribute__((__flatten__, __noreturn__))
+void runtime_main(uint32_t origin, uint32_t sandbox_entry)
 {
-	uint32_t doorbell_mask = 1U << control->doorbell;
-
+	control = find_control();
 	__asm__ __volatile__("csrw mcountinhibit, zero");
 	control->origin = origin;
-	evict_running(control);
+	control->sandbox_entry = sandbox_entry;
+	evict_running();
 
 	for (;;) {
-		uint32_t held = 0, pending;
-
-		for_each_slot(control) {
-			run_if_due(control, slot);
-			held |= slot->context.throttle & slot->context.throttle_cpus;
-		}
-		throttle(control, held);
-		if (control->polling && !any_pending(control))
-			continue;
-
-		do {
-			pending = wait_for_pending(control->wake);
-			for_each_slot(control)
-				if (slot->wake & pending)
-					run_hook(control, slot, APMU_HOOK_ACTIVITY, pending);
-			if (pending & doorbell_mask && answer_host(control, doorbell_mask))
-				break;
-		} while (!control->polling);
+		answer_host();
+		run_policies();
 	}
 }

@@ -3,12 +3,17 @@
 #
 #	make -f /usr/share/apmu/policy.mk NAME.apmu
 #
-# NAME.apmu.elf is left beside it: its addresses are those of a trap's report.
+# The policy is sandboxed, unless it or POLICY_CFLAGS defines APMU_UNVERIFIED.
+# NAME.apmu.elf is left beside it: its addresses are those of a fault's report.
 # POLICY_CFLAGS adds compiler flags, and PE_CROSS_COMPILE picks the compiler.
+# The rule also needs Python 3.10, and HOSTCC to build the driver's checker.
 
 APMU_SDK := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
 APMU_INCLUDES ?= $(APMU_SDK)/../../include
+APMU_DRIVER := $(firstword $(wildcard $(APMU_SDK)/driver $(APMU_SDK)/../../../drivers/perf/apmu))
+APMU_CHECK ?= .apmu-check
 PE_CROSS_COMPILE ?= riscv64-unknown-elf-
+HOSTCC ?= cc
 
 # With DWARF 5, binutils 2.40 names the wrong file for a line.
 PE_CC = $(PE_CROSS_COMPILE)gcc -march=rv32imc_zicsr -mabi=ilp32 -mcmodel=medany -std=gnu11 -Os \
@@ -22,19 +27,22 @@ PE_LDFLAGS = -static -Wl,--gc-sections,--build-id=none,--no-warn-rwx-segments
 define build-policy
 @mkdir -p $(@D)
 @echo "  POLICY  $(@F)"
-@$(PE_CC) $(POLICY_CFLAGS) -MMD -MP -MT $@ -MF $@.d -c -o $@.o $<
-@$(APMU_SDK)/check-policy $(PE_CROSS_COMPILE)objdump $@.o $< || { rm -f $@ $@.o; exit 1; }
-@$(PE_CC) -O2 -fno-tree-loop-distribute-patterns $(PE_LDFLAGS) -T $(APMU_SDK)/policy.ld \
-	-o $@.elf $@.o $(APMU_SDK)/support.c
-@$(PE_CROSS_COMPILE)objcopy -O binary $@.elf $@
-@chmod -x $@ $@.elf && rm $@.o
+@$(APMU_SDK)/build-policy $< $@ --binutils=$(PE_CROSS_COMPILE) --checker=$(APMU_CHECK) \
+	--ldflags='$(PE_LDFLAGS)' -- $(PE_CC) $(POLICY_CFLAGS)
 endef
 
-APMU_SDK_FILES := $(addprefix $(APMU_SDK)/,policy.mk policy.ld support.c check-policy)
+APMU_SDK_FILES := $(APMU_CHECK) \
+	$(addprefix $(APMU_SDK)/,policy.mk policy.ld support.c build-policy sandbox.py)
+
+APMU_GOAL := $(.DEFAULT_GOAL)
+
+$(APMU_CHECK): $(APMU_SDK)/check.c $(wildcard $(APMU_SDK)/*.h $(APMU_DRIVER)/policy/verify/*)
+	@mkdir -p $(@D)
+	@$(HOSTCC) -std=gnu11 -funsigned-char -iquote $(APMU_DRIVER) \
+		$(addprefix -idirafter ,$(APMU_INCLUDES)) -o $@ $<
 
 %.apmu: %.c $(APMU_SDK_FILES)
 	$(build-policy)
 
-APMU_GOAL := $(.DEFAULT_GOAL)
 -include $(wildcard *.apmu.d)
 .DEFAULT_GOAL := $(APMU_GOAL)

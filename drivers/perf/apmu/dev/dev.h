@@ -1,52 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* /dev/apmuN, the descriptors of policies, and what their ioctls have in common. */
-#ifndef APMU_CDEV_H
-#define APMU_CDEV_H
-
-#include <linux/apmu.h>
+/*
+ * /dev/apmu0, its directory in /sys/class/apmu, and the descriptors of policies.
+ * This layer copies arguments in and out and decides who may do what. The work
+ * is the policy layer's.
+ */
+#ifndef APMU_DEV_H
+#define APMU_DEV_H
 
 struct apmu;
-struct apmu_policy;
-struct file;
 
-/**
- * struct apmu_ioctl - one call
- * @user: the caller's argument
- * @user_size: its size, which may be that of an older or newer release
- * @size: the size that this driver knows
- * @arg: the kernel's copy
- */
-struct apmu_ioctl {
-	void __user *user;
-	size_t user_size;
-	size_t size;
-	union {
-		struct apmu_info info;
-		struct apmu_counter_info counter;
-		struct apmu_policy_status status;
-		struct apmu_load load;
-		struct apmu_policy_ref ref;
-		struct apmu_update update;
-		struct apmu_snapshot snapshot;
-	} arg;
-};
-
-struct apmu_ioctl_handler {
-	unsigned int cmd;
-	int (*handle)(void *data, struct apmu_ioctl *call);
-};
-
-/* Copy the argument in and call its handler, from a table that ends with an empty entry. */
-long apmu_ioctl(const struct apmu_ioctl_handler *handler, void *data, unsigned int cmd,
-		unsigned long arg);
-/* Copy the argument back. Returns @result, or -EFAULT. */
-int apmu_ioctl_reply(const struct apmu_ioctl *call, int result);
-/* Copy in an array that the argument points to, for kvfree(). @what names its entries. */
-void *apmu_ioctl_array(u64 address, u32 nr, u32 max, size_t size, const char *what, char *why);
-
-/* Returns a file that owns the caller's reference, or drops that and returns an ERR_PTR(). */
-struct file *apmu_policy_file(struct apmu_policy *policy);
-
+/* Publish the device, and set &apmu.class_dev. */
 int apmu_cdev_init(struct apmu *apmu);
 
-#endif /* APMU_CDEV_H */
+#endif /* APMU_DEV_H */

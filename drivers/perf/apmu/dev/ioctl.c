@@ -3,7 +3,7 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
-#include "dev.h"
+#include "internal.h"
 #include "refuse.h"
 
 long apmu_ioctl(const struct apmu_ioctl_handler *handler, void *data, unsigned int cmd,

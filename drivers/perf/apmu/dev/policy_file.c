@@ -7,69 +7,29 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "dev.h"
-#include "policy/internal.h"
+#include "internal.h"
+#include "policy/policy.h"
 #include "refuse.h"
 
-/* If there is nothing to read yet, this asks the runtime for an interrupt when there is. */
-static __poll_t readiness(struct apmu_policy *policy)
+static __poll_t apmu_policy_file_poll(struct file *file, poll_table *table)
 {
-	bool ended = apmu_policy_has_ended(policy);
-
-	if (!ended && apmu_ring_is_empty(&policy->ring))
-		apmu_pe_want_record(&policy->policies->pe, policy->slot);
-
-	return (ended ? EPOLLHUP : 0) |
-	       (apmu_ring_is_empty(&policy->ring) ? 0 : EPOLLIN | EPOLLRDNORM);
-}
-
-static __poll_t apmu_policy_poll(struct file *file, poll_table *table)
-{
-	struct apmu_policy *policy = file->private_data;
-
-	poll_wait(file, &policy->policies->pe.readers, table);
-	return readiness(policy);
+	return apmu_policy_poll(file->private_data, file, table);
 }
 
 static ssize_t apmu_policy_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
-	struct apmu_policy *policy = iocb->ki_filp->private_data;
-	ssize_t done;
+	struct file *file = iocb->ki_filp;
 
-	if (!iov_iter_count(to))
-		return 0;
-
-	for (;;) {
-		__poll_t ready;
-
-		done = apmu_ring_read(&policy->ring, to);
-		if (done)
-			return done;
-
-		ready = readiness(policy);
-		if (ready == EPOLLHUP)
-			return 0;
-		/* Not another try: the PE may overwrite every record before it is copied. */
-		if (!(ready & EPOLLHUP) && iocb->ki_filp->f_flags & O_NONBLOCK) {
-			/* Edge-triggered epoll must hear of the records that are left. */
-			if (ready)
-				wake_up_interruptible_all(&policy->policies->pe.readers);
-			return -EAGAIN;
-		}
-		if (signal_pending(current) ||
-		    wait_event_interruptible(policy->policies->pe.readers, readiness(policy)))
-			return -ERESTARTSYS;
-		cond_resched();
-	}
+	return apmu_policy_read_records(file->private_data, to, !(file->f_flags & O_NONBLOCK));
 }
 
-static int status_ioctl(void *policy, struct apmu_ioctl *call)
+static int apmu_status_ioctl(void *policy, struct apmu_ioctl *call)
 {
 	apmu_policy_get_status(policy, &call->arg.status);
 	return apmu_ioctl_reply(call, 0);
 }
 
-static int apply_update(struct apmu_policy *policy, struct apmu_update *arg)
+static int apmu_apply_update(struct apmu_policy *policy, struct apmu_update *arg)
 {
 	struct apmu_param *params;
 	int err;
@@ -88,13 +48,13 @@ static int apply_update(struct apmu_policy *policy, struct apmu_update *arg)
 	return err;
 }
 
-static int update_ioctl(void *policy, struct apmu_ioctl *call)
+static int apmu_update_ioctl(void *policy, struct apmu_ioctl *call)
 {
 	memset(call->arg.update.error, 0, sizeof(call->arg.update.error));
-	return apmu_ioctl_reply(call, apply_update(policy, &call->arg.update));
+	return apmu_ioctl_reply(call, apmu_apply_update(policy, &call->arg.update));
 }
 
-static int snapshot_ioctl(void *policy, struct apmu_ioctl *call)
+static int apmu_snapshot_ioctl(void *policy, struct apmu_ioctl *call)
 {
 	const struct apmu_snapshot *arg = &call->arg.snapshot;
 	void *data;
@@ -114,7 +74,29 @@ static int snapshot_ioctl(void *policy, struct apmu_ioctl *call)
 	return err;
 }
 
-static int stop_ioctl(void *policy, struct apmu_ioctl *call)
+static int apmu_inspect_ioctl(void *policy, struct apmu_ioctl *call)
+{
+	struct apmu_inspect *arg = &call->arg.inspect;
+	u32 image_room = arg->image_size, events_room = arg->nr_events;
+
+	if (arg->flags)
+		return -EINVAL;
+
+	apmu_policy_inspect(policy, arg);
+	if ((image_room && image_room < arg->image_size) ||
+	    (events_room && events_room < arg->nr_events))
+		return apmu_ioctl_reply(call, -ENOSPC);
+
+	if (image_room &&
+	    copy_to_user(u64_to_user_ptr(arg->image), apmu_policy_image(policy), arg->image_size))
+		return -EFAULT;
+	if (events_room && copy_to_user(u64_to_user_ptr(arg->events), apmu_policy_events(policy),
+					arg->nr_events * sizeof(struct apmu_event_spec)))
+		return -EFAULT;
+	return apmu_ioctl_reply(call, 0);
+}
+
+static int apmu_stop_ioctl(void *policy, struct apmu_ioctl *call)
 {
 	apmu_policy_stop(policy);
 	return 0;
@@ -123,10 +105,11 @@ static int stop_ioctl(void *policy, struct apmu_ioctl *call)
 static long apmu_policy_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	static const struct apmu_ioctl_handler handlers[] = {
-		{ APMU_POLICY_STATUS, status_ioctl },
-		{ APMU_POLICY_UPDATE, update_ioctl },
-		{ APMU_POLICY_SNAPSHOT, snapshot_ioctl },
-		{ APMU_POLICY_STOP, stop_ioctl },
+		{ APMU_POLICY_STATUS, apmu_status_ioctl },
+		{ APMU_POLICY_UPDATE, apmu_update_ioctl },
+		{ APMU_POLICY_SNAPSHOT, apmu_snapshot_ioctl },
+		{ APMU_POLICY_STOP, apmu_stop_ioctl },
+		{ APMU_POLICY_INSPECT, apmu_inspect_ioctl },
 		{}
 	};
 
@@ -142,7 +125,7 @@ static int apmu_policy_release(struct inode *inode, struct file *file)
 static const struct file_operations apmu_policy_fops = {
 	.owner = THIS_MODULE,
 	.read_iter = apmu_policy_read_iter,
-	.poll = apmu_policy_poll,
+	.poll = apmu_policy_file_poll,
 	.unlocked_ioctl = apmu_policy_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.release = apmu_policy_release,

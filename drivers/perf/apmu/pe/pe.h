@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The processing element: its scratchpads, its runtime, and the watchdog over it.
+ * The processing element (PE): starting its runtime, pausing it, copying to and
+ * from its scratchpads, and the watchdog over it. This layer knows hooks only as
+ * things that must end, and takes no interrupt: it polls.
+ *
  * Callers serialise the functions that sleep. Offsets count from a scratchpad's start.
  */
 #ifndef APMU_PE_H
 #define APMU_PE_H
 
-#include <linux/hrtimer.h>
+#include <linux/apmu.h>
 #include <linux/irq_work.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
@@ -17,8 +20,8 @@
 
 #define APMU_PE_FIRMWARE	"apmu/runtime.bin"
 
-/* A hook that takes longer may be taken for a runaway. */
-#define APMU_PE_HOOK_LIMIT_US	1000
+/* A hook that takes more cycles than this is evicted, whatever the clock. */
+#define APMU_PE_HOOK_LIMIT	250000
 
 /* The most that is copied in one pause, or with interrupts off. */
 #define APMU_PE_CHUNK		192
@@ -33,18 +36,21 @@
  * @runtime: its code, once apmu_pe_fetch_runtime() has succeeded
  * @runtime_size: in bytes, and so the offset at which policies start; 0 until then
  * @origin: the PC of the ISPM's first word
- * @reservations: how many users need @doorbell and @interrupt
- * @doorbell: the counter that the host rings
- * @interrupt: the counter that the runtime raises
+ * @sandbox_entry: the PC of the runtime's way into a sandboxed hook
+ * @reservations: how many users need @commands
+ * @commands: the counter through which the host speaks to the runtime
+ * @nr_untrusted: how many running policies only the watchdog can stop
  * @lock: held for every access to a scratchpad and throughout a pause; guards
- *        the members from @state to @strikes
+ *        the members from @state to @waiters
  * @state: parked, running or dead
- * @command: the doorbell's value
+ * @command: the value of @commands
  * @evictions: as last seen
  * @heartbeat: as last seen
- * @strikes: the watchdog's checks in a row that saw no new heartbeat
- * @suspects: how many running policies need the watchdog at its full rate
- * @watchdog: runs on the housekeeping CPU while the PE does
+ * @is_silent: the runtime has not answered since @heartbeat was seen
+ * @silent_since: the APMU's timer at that time
+ * @waiters: the &struct apmu_pe_waiter that are being polled
+ * @watchdog: checks the PE while it runs
+ * @mailbox: polls for @waiters
  * @wake_readers: wakes @readers, which a hard interrupt may not on PREEMPT_RT
  * @readers: who waits for any policy's records
  * @trouble: the caller's, queued when a policy was evicted or the PE died
@@ -56,22 +62,41 @@ struct apmu_pe {
 	u32 *runtime;
 	u32 runtime_size;
 	u32 origin;
+	u32 sandbox_entry;
 	unsigned int reservations;
-	struct apmu_claim doorbell;
-	struct apmu_claim interrupt;
+	struct apmu_claim commands;
+	unsigned int nr_untrusted;
 
 	raw_spinlock_t lock;
 	enum apmu_pe_state state;
 	u32 command;
 	u32 evictions;
 	u32 heartbeat;
-	unsigned int strikes;
+	bool is_silent;
+	u32 silent_since;
+	struct list_head waiters;
 
-	unsigned int suspects;
-	struct hrtimer watchdog;
+	struct apmu_chore watchdog;
+	struct apmu_chore mailbox;
 	struct irq_work wake_readers;
 	wait_queue_head_t readers;
 	struct work_struct *trouble;
+};
+
+/**
+ * struct apmu_pe_waiter - a word of the DSPM whose change wakes &apmu_pe.readers
+ * @offset: where it is
+ * @patience: the most cycles between two looks at it
+ * @seen: its value when the wait began
+ * @interval: the cycles until the next look
+ * @node: in &apmu_pe.waiters; starts as an empty list
+ */
+struct apmu_pe_waiter {
+	u32 offset;
+	u32 patience;
+	u32 seen;
+	u32 interval;
+	struct list_head node;
 };
 
 struct firmware;
@@ -80,17 +105,19 @@ int apmu_request_firmware(struct apmu *apmu, const struct firmware **file, const
 			  char *why);
 void apmu_explain_no_counters(struct apmu *apmu, const char *wanted_by, char *why);
 
+/* This also finds out whether the PE is dead, if the firmware is there to try it. */
 int apmu_pe_init(struct apmu_pe *pe, struct apmu *apmu, struct work_struct *trouble);
 int apmu_pe_fetch_runtime(struct apmu_pe *pe, char *why);
+/* Hold the runtime's counter. Calls nest. */
 int apmu_pe_reserve(struct apmu_pe *pe, char *why);
 void apmu_pe_unreserve(struct apmu_pe *pe);
 
-/* Start the runtime with no policies. If it does not answer, the PE is dead. */
+/* Start the runtime with no policies. If it does not answer, the PE is dead: -ENODEV. */
 int apmu_pe_start(struct apmu_pe *pe, char *why);
 /* Undo a successful start. A dead PE stays dead. */
 void apmu_pe_park(struct apmu_pe *pe);
-void apmu_pe_follow_housekeeping(struct apmu_pe *pe);
-void apmu_pe_add_suspects(struct apmu_pe *pe, int change);
+/* While users' unverified policies run, the watchdog looks more often. */
+void apmu_pe_count_untrusted(struct apmu_pe *pe, int change);
 
 /*
  * Between these two, no hook is running and interrupts are off. Pausing waits
@@ -110,8 +137,10 @@ void apmu_pe_read(struct apmu_pe *pe, u32 offset, void *data, size_t size);
 void apmu_pe_write(struct apmu_pe *pe, u32 offset, const void *data, size_t size);
 void apmu_pe_write_code(struct apmu_pe *pe, u32 offset, const void *code, size_t size);
 
-/* Have &apmu_pe.readers woken, once, by the next record of the policy in @slot. */
-void apmu_pe_want_record(struct apmu_pe *pe, unsigned int slot);
+/* Wake &apmu_pe.readers, once, when a word changes. Polling ends when nobody sleeps there. */
+void apmu_pe_wait_start(struct apmu_pe *pe, struct apmu_pe_waiter *waiter, u32 offset,
+			u32 patience);
+void apmu_pe_wait_cancel(struct apmu_pe *pe, struct apmu_pe_waiter *waiter);
 
 static inline enum apmu_pe_state apmu_pe_state(struct apmu_pe *pe)
 {

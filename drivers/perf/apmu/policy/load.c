@@ -1,276 +1,198 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From a request to a policy that is ready to run: checking it, and claiming its counters. */
-#include <linux/cpumask.h>
+/*
+ * Loading a policy, step by step: check its file and arguments, admit it beside
+ * the others, claim what it needs, copy it in, and run its start hook.
+ */
+#include <linux/firmware.h>
 #include <linux/pid.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "internal.h"
 #include "refuse.h"
-#include "stall/stall.h"
 
-static int decode_event(struct apmu_policy *policy, unsigned int i,
-			const struct apmu_event_spec *spec, char *why)
+bool apmu_policy_image_is_sandboxed(const void *image, size_t size)
 {
-	const struct apmu_event_config config = { spec->config, spec->config1, spec->config2 };
-	const char *refusal;
+	const struct apmu_image_header *header = image;
 
-	if (spec->flags & ~(APMU_EVENT_WAKE | APMU_EVENT_PRIVATE) || spec->reserved)
-		refusal = "it has an unknown flag, or a reserved field is set";
-	else if (policy->follower)
-		refusal = apmu_follower_decode(policy->follower, &config, &policy->events[i]);
-	else
-		refusal = apmu_event_decode(policy->policies->pe.apmu, &config, &policy->events[i]);
-	if (refusal)
-		return apmu_refuse(why, -EINVAL, "Event %u is refused: %s.", i, refusal);
-
-	if (spec->flags & APMU_EVENT_WAKE)
-		policy->wake_events |= BIT(i);
-	if (spec->flags & APMU_EVENT_PRIVATE || policy->follower)
-		policy->private_events |= BIT(i);
-
-	/* The host writes that counter, so nothing makes it pending. */
-	if (policy->wake_events & BIT(i) && spec->config == APMU_PERF_CONFIG(APMU_EVENT_TASK_AWAY))
-		return apmu_refuse(why, -EINVAL, "Event %u cannot wake a policy.", i);
-	return 0;
+	return size >= sizeof(*header) && header->sandbox;
 }
 
-static bool fits_event_units(const struct apmu_policy *policy)
+static int apmu_policy_take_file(struct apmu_policy *policy,
+				 const struct apmu_policy_request *request, char *why)
 {
-	u32 codes[APMU_MAX_PORTS + 1] = {};
+	int err = apmu_image_check_size(request->image_size, why);
+	void *file;
 
-	for (unsigned int i = 0; i < policy->nr_events; i++) {
-		const struct apmu_selector *selectors = policy->follower ?
-			apmu_follower_selector(policy->follower, i) : policy->events[i].selectors;
+	if (err)
+		return err;
 
-		for (unsigned int j = 0; j < policy->events[i].nr; j++) {
-			unsigned int port = selectors[j].filter.port;
-
-			codes[port] |= BIT(selectors[j].evu_code) & APMU_EVU_CODES;
-			if (hweight32(codes[port]) > APMU_EVU_NR_SLOTS)
-				return false;
-		}
-	}
-	return true;
-}
-
-static int follow_task(struct apmu_policy *policy, const struct apmu_task *task, char *why)
-{
-	struct apmu_follower *follower;
-
-	if (!task)
-		return 0;
-
-	follower = apmu_follower_create(policy->policies->pe.apmu, task, why);
-	if (IS_ERR(follower))
-		return PTR_ERR(follower);
-
-	policy->follower = follower;
-	return 0;
-}
-
-static int decode_events(struct apmu_policy *policy, const struct apmu_policy_request *request,
-			 char *why)
-{
-	const struct apmu_image *image = &policy->image;
-	const struct apmu_event_spec *specs = request->nr_events ? request->events : image->events;
-	unsigned int nr = request->nr_events ?: image->nr_events, nr_counters = 0;
-
-	if (nr < image->min_events || nr > image->max_events)
-		return apmu_refuse(why, -EINVAL, "Policy %s takes %u to %u events, not %u.",
-				   apmu_policy_name(policy), image->min_events, image->max_events,
-				   nr);
-
-	policy->events = kcalloc(nr, sizeof(*policy->events), GFP_KERNEL);
-	if (!policy->events)
-		return -ENOMEM;
-
-	policy->nr_events = nr;
-	policy->wake_events = image->header->wake_events & (BIT(nr) - 1);
-	policy->private_events = image->header->private_events;
-	for (unsigned int i = 0; i < nr; i++) {
-		int err = decode_event(policy, i, &specs[i], why);
-
-		if (err)
-			return err;
-		nr_counters += policy->events[i].nr;
-	}
-
-	if (nr_counters > APMU_CONTEXT_COUNTERS)
-		return apmu_refuse(why, -E2BIG, "The events take %u counters, and the limit is %d.",
-				   nr_counters, APMU_CONTEXT_COUNTERS);
-	if (!fits_event_units(policy))
-		return apmu_refuse(why, -E2BIG,
-				   "The events take more than the %d slots of a core's event unit.",
-				   APMU_EVU_NR_SLOTS);
-	if (policy->wake_events && !image->header->hooks[APMU_HOOK_ACTIVITY])
-		return apmu_refuse(why, -EINVAL,
-				   "Policy %s has no activity hook for an event to wake.",
-				   apmu_policy_name(policy));
-	return 0;
-}
-
-static int set_params(struct apmu_policy *policy, const struct apmu_policy_request *request,
-		      char *why)
-{
-	const struct apmu_image *image = &policy->image;
-	/* The image is this policy's own copy. */
-	void *state = (void *)image->state;
-	u8 fields[APMU_MAX_FIELDS];
-	int err;
-
-	err = apmu_image_find_params(image, request->params, request->nr_params, fields, why);
-	for (unsigned int i = 0; !err && i < request->nr_params; i++) {
-		const struct apmu_image_field *field = &image->fields[fields[i]];
-
-		memcpy(state + field->offset, &request->params[i].value, field->size);
-	}
-	return err;
-}
-
-static int set_throttle_cpus(struct apmu_policy *policy, u64 cpus, char *why)
-{
-	bool throttles = policy->image.header->flags & APMU_IMAGE_THROTTLES;
-	u64 absent = cpus & ~(u64)(u32)cpumask_bits(cpu_possible_mask)[0];
-
-	if (absent)
-		return apmu_refuse(why, -EINVAL, "There is no CPU %u to throttle.",
-				   (unsigned int)__ffs64(absent));
-	if (throttles && !cpus)
-		return apmu_refuse(why, -EINVAL,
-				   "Policy %s throttles CPUs, so say which ones it may.",
-				   apmu_policy_name(policy));
-	if (!throttles && cpus)
-		return apmu_refuse(why, -EINVAL, "Policy %s does not throttle CPUs.",
-				   apmu_policy_name(policy));
-
-	policy->throttle_cpus = cpus;
-	return 0;
-}
-
-static int set_ring(struct apmu_policy *policy, u32 records, char *why)
-{
-	const struct apmu_image_header *header = policy->image.header;
-
-	if (records && !header->record_size)
-		return apmu_refuse(why, -EINVAL, "Policy %s emits no records.", header->name);
-
-	return apmu_ring_init(&policy->ring, &policy->policies->pe, header->record_size,
-			      records ?: header->ring_records);
-}
-
-static int fill_in(struct apmu_policy *policy, const struct apmu_policy_request *request, char *why)
-{
-	void *file = kmemdup(request->image, request->image_size, GFP_KERNEL);
-	int err;
-
+	file = kvmalloc(request->image_size, GFP_KERNEL);
 	if (!file)
 		return -ENOMEM;
 
+	memcpy(file, request->image, request->image_size);
 	err = apmu_image_parse(&policy->image, file, request->image_size, why);
 	if (err)
 		return err;
 
 	snprintf(policy->owner, sizeof(policy->owner), APMU_OWNER_PREFIX "%s",
 		 apmu_policy_name(policy));
-	policy->period = request->period ?: policy->image.header->period;
-
-	return apmu_image_check_period(&policy->image, policy->period, why) ?:
-	       follow_task(policy, request->task, why) ?:
-	       decode_events(policy, request, why) ?:
-	       set_params(policy, request, why) ?:
-	       set_throttle_cpus(policy, request->throttle_cpus, why) ?:
-	       set_ring(policy, request->ring_records, why);
+	return 0;
 }
 
-/* Check all that does not depend on what else is loaded. The policy holds only memory. */
-struct apmu_policy *apmu_policy_create(struct apmu_policies *policies,
-				       const struct apmu_policy_request *request, char *why)
+/* These steps take no lock, so a slow verification holds up nobody else. */
+static int apmu_policy_prepare(struct apmu_policy *policy,
+			       const struct apmu_policy_request *request, char *why)
 {
-	int err = apmu_image_check_size(request->image_size, why);
-	struct apmu_policy *policy;
+	int err = apmu_policy_take_file(policy, request, why);
 
 	if (err)
-		return ERR_PTR(err);
+		return err;
 
-	policy = kzalloc(sizeof(*policy), GFP_KERNEL);
+	if (request->task) {
+		struct apmu_thread_events *thread =
+			apmu_thread_events_create(policy->policies->pe.apmu, request->task, why);
+
+		if (IS_ERR(thread))
+			return PTR_ERR(thread);
+		policy->thread = thread;
+	}
+
+	return apmu_policy_take_arguments(policy, request, why);
+}
+
+/* Whether the policy would load if it were the only one. */
+static int apmu_policy_check_alone(struct apmu_policy *policy, char *why)
+{
+	int err = apmu_pe_fetch_runtime(&policy->policies->pe, why);
+
+	if (err)
+		return err;
+
+	return apmu_memory_check(policy, why) ?: apmu_delay_check(policy, true, why);
+}
+
+static int apmu_policy_admit(struct apmu_policy *policy, char *why)
+{
+	struct apmu_policies *policies = policy->policies;
+	int err;
+
+	if (apmu_pe_state(&policies->pe) == APMU_PE_DEAD)
+		return apmu_policies_refuse_as_dead(policies, why);
+
+	err = apmu_delay_check(policy, false, why);
+	if (err)
+		return err;
+
+	err = xa_alloc_cyclic(&policies->ids, &policy->id, policy, xa_limit_31b,
+			      &policies->next_id, GFP_KERNEL);
+	if (err < 0)
+		return err;
+
+	return apmu_memory_get(policy, why);
+}
+
+/* The runtime's counter is claimed first, so that a refusal counts it among those taken. */
+static int apmu_policy_claim_and_start_pe(struct apmu_policy *policy, char *why)
+{
+	struct apmu_policies *policies = policy->policies;
+	int err = apmu_pe_reserve(&policies->pe, why);
+
+	if (err)
+		return err;
+
+	err = apmu_policy_claim(policy, why);
+	if (!err && list_empty(&policies->running)) {
+		err = apmu_pe_start(&policies->pe, why);
+		if (err)
+			apmu_policy_unclaim(policy);
+		if (err == -ENODEV)
+			apmu_policies_refuse_as_dead(policies, why);
+	}
+	apmu_pe_unreserve(&policies->pe);
+	return err;
+}
+
+static int apmu_policy_run(struct apmu_policy *policy, const struct apmu_policy_request *request,
+			   char *why)
+{
+	int err;
+
+	guard(mutex)(&policy->policies->lock);
+	err = apmu_policy_check_alone(policy, why);
+	if (err || request->flags & APMU_LOAD_CHECK_ONLY)
+		return err;
+
+	err = apmu_policy_admit(policy, why);
+	if (!err)
+		err = apmu_policy_claim_and_start_pe(policy, why);
+	if (err)
+		goto unlist;
+
+	apmu_install_data(policy);
+	apmu_install_code(policy);
+	policy->state = APMU_POLICY_RUNNING;
+	apmu_schedule_add(policy);
+
+	/* An eviction from a later hook is for a user to find, however soon it came. */
+	err = apmu_policy_await_hook(policy, APMU_HOOK_START, why);
+	if (err && !(err == -ESRCH && policy->pid))
+		goto unlist;
+
+	policy->evicted = request->evicted;
+	policy->data = request->data;
+	return 0;
+
+unlist:
+	xa_erase(&policy->policies->ids, policy->id);
+	return err;
+}
+
+struct apmu_policy *apmu_policy_load(struct apmu *apmu, const struct apmu_policy_request *request,
+				     char *why)
+{
+	struct apmu_policy *policy = kzalloc(sizeof(*policy), GFP_KERNEL);
+	int err;
+
+	/* A step that fails without a sentence of its own has run out of memory. */
+	strscpy(why, "The kernel is out of memory.", APMU_TEXT_SIZE);
 	if (!policy)
 		return ERR_PTR(-ENOMEM);
 
-	policy->policies = policies;
+	policy->policies = apmu->policies;
 	policy->pid = get_pid(request->pid);
+	policy->uid = request->uid;
 	policy->references = 1;
+	INIT_LIST_HEAD(&policy->next_record.node);
 
-	err = fill_in(policy, request, why);
-	if (err) {
-		apmu_policy_destroy(policy);
-		return ERR_PTR(err);
-	}
-	return policy;
+	err = apmu_policy_prepare(policy, request, why);
+	if (!err)
+		err = apmu_policy_run(policy, request, why);
+	if (!err)
+		why[0] = '\0';
+	if (!err && !(request->flags & APMU_LOAD_CHECK_ONLY))
+		return policy;
+
+	apmu_policy_put(policy);
+	return err ? ERR_PTR(err) : NULL;
 }
 
-void apmu_policy_destroy(struct apmu_policy *policy)
+struct apmu_policy *apmu_policy_load_firmware(struct apmu *apmu, const char *name,
+					      const struct apmu_policy_request *request, char *why)
 {
-	apmu_ring_destroy(&policy->ring);
-	apmu_follower_destroy(policy->follower);
-	put_pid(policy->pid);
-	kfree(policy->events);
-	kfree(policy->image.header);
-	kfree(policy);
-}
-
-static int claim_event(struct apmu_policy *policy, unsigned int i)
-{
-	unsigned int flags = policy->private_events & BIT(i) ? APMU_CLAIM_PRIVATE : 0;
-	struct apmu_event *event = &policy->events[i];
+	struct apmu_policy_request with_image = *request;
+	const struct firmware *file;
+	struct apmu_policy *policy;
 	int err;
 
-	err = apmu_event_get(policy->policies->pe.apmu, event, flags, policy->owner);
-	for (unsigned int j = 0; !err && j < event->nr; j++) {
-		policy->counters |= BIT(event->claims[j].index);
-		if (policy->wake_events & BIT(i))
-			policy->wake |= BIT(event->claims[j].index);
-	}
-	return err;
-}
+	err = apmu_request_firmware(apmu, &file, name, why);
+	if (err)
+		return ERR_PTR(err);
 
-/* Claim the policy's counters, and doorbells if it throttles: all or none. */
-int apmu_policy_claim(struct apmu_policy *policy, char *why)
-{
-	struct apmu *apmu = policy->policies->pe.apmu;
-	int err = 0;
-
-	/* Doorbells go first, as not every counter can be one. */
-	if (policy->throttle_cpus) {
-		err = apmu_doorbells_get(apmu, policy->throttle_cpus, !policy->pid, why);
-		if (err && err != -ENOSPC)
-			return err;
-		policy->has_doorbells = !err;
-	}
-	for (unsigned int i = 0; !err && i < policy->nr_events; i++)
-		err = claim_event(policy, i);
-	if (!err && policy->follower)
-		err = apmu_follower_start(policy->follower, why);
-	if (!err)
-		return 0;
-
-	apmu_policy_unclaim(policy);
-	if (err == -EBUSY && !policy->follower)
-		return apmu_refuse(why, err, "A core's event unit has no slot free for policy %s.",
-				   apmu_policy_name(policy));
-	if (err == -ENOSPC)
-		apmu_explain_no_counters(apmu, policy->owner, why);
-	return err;
-}
-
-void apmu_policy_unclaim(struct apmu_policy *policy)
-{
-	apmu_follower_stop(policy->follower);
-	for (unsigned int i = 0; i < policy->nr_events; i++)
-		apmu_event_put(&policy->events[i]);
-	policy->counters = 0;
-	policy->wake = 0;
-
-	if (policy->has_doorbells)
-		apmu_doorbells_put(policy->policies->pe.apmu, policy->throttle_cpus, !policy->pid);
-	policy->has_doorbells = false;
+	with_image.image = file->data;
+	with_image.image_size = file->size;
+	policy = apmu_policy_load(apmu, &with_image, why);
+	release_firmware(file);
+	return policy;
 }

@@ -11,35 +11,45 @@
 
 #define DSPM_BLOCK	128
 
-/* The last word is left empty, since the PE fetches one ahead (E8). */
-static u32 ispm_end(struct apmu_policies *policies)
+/* The last word is left empty, since revision a fetches one word ahead (E8). */
+static u32 apmu_ispm_end(struct apmu_policies *policies)
 {
 	return resource_size(policies->pe.apmu->ispm_res) - sizeof(u32);
 }
 
-static u32 dspm_blocks(struct apmu_policies *policies)
+static u32 apmu_dspm_blocks(struct apmu_policies *policies)
 {
 	return resource_size(policies->pe.apmu->dspm_res) / DSPM_BLOCK;
 }
 
-static u32 code_size(const struct apmu_policy *policy)
+static u32 apmu_code_size(const struct apmu_policy *policy)
 {
 	return policy->image.header->code.size;
 }
 
-static u32 state_room(const struct apmu_policy *policy)
+/* <apmu/sandbox.h> draws this. The state comes last, so that running past it is caught soon. */
+static struct apmu_layout apmu_lay_out(const struct apmu_policy *policy, u32 offset)
 {
-	return ALIGN(policy->image.header->state.size, 8);
+	bool sandboxed = apmu_policy_is_verified(policy);
+	struct apmu_layout at = { .registers = offset };
+
+	at.stack = at.registers + (APMU_NR_REGISTERS + APMU_SANDBOX_SLOTS) * sizeof(u32);
+	at.context = at.stack + (sandboxed ? APMU_SANDBOX_STACK : 0);
+	at.ring = at.context + sizeof(struct apmu_context);
+	at.state = at.ring + apmu_ring_size(&policy->ring);
+	at.state_end = at.state + policy->image.header->state.size;
+	at.end = at.state_end + (sandboxed ? APMU_SANDBOX_GUARD : 0);
+	return at;
 }
 
-static u64 data_size(const struct apmu_policy *policy)
+static u64 apmu_data_size(const struct apmu_policy *policy)
 {
-	return ALIGN(state_room(policy) + apmu_ring_size(&policy->ring), DSPM_BLOCK);
+	return ALIGN(apmu_lay_out(policy, 0).end, DSPM_BLOCK);
 }
 
-int apmu_space_init(struct apmu_policies *policies)
+int apmu_memory_init(struct apmu_policies *policies)
 {
-	policies->dspm_map = devm_bitmap_zalloc(policies->pe.apmu->dev, dspm_blocks(policies),
+	policies->dspm_map = devm_bitmap_zalloc(policies->pe.apmu->dev, apmu_dspm_blocks(policies),
 						GFP_KERNEL);
 	if (!policies->dspm_map)
 		return -ENOMEM;
@@ -50,94 +60,102 @@ int apmu_space_init(struct apmu_policies *policies)
 
 u32 apmu_ispm_free(struct apmu_policies *policies)
 {
-	u32 free = ispm_end(policies) - policies->pe.runtime_size;
+	u32 free = apmu_ispm_end(policies) - policies->pe.runtime_size;
 	struct apmu_policy *policy;
 
+	lockdep_assert_held(&policies->lock);
 	list_for_each_entry(policy, &policies->running, node)
-		free -= code_size(policy);
+		free -= apmu_code_size(policy);
 	return free;
 }
 
 u32 apmu_dspm_free(struct apmu_policies *policies)
 {
-	u32 blocks = dspm_blocks(policies);
+	u32 blocks = apmu_dspm_blocks(policies);
 
 	return (blocks - bitmap_weight(policies->dspm_map, blocks)) * DSPM_BLOCK;
 }
 
 /* Whether the policy would fit if it were the only one. */
-int apmu_space_check(struct apmu_policy *policy, char *why)
+int apmu_memory_check(struct apmu_policy *policy, char *why)
 {
 	struct apmu_policies *policies = policy->policies;
-	u32 ispm = ispm_end(policies) - policies->pe.runtime_size;
-	u32 dspm = dspm_blocks(policies) * DSPM_BLOCK - APMU_RT_DSPM_SIZE;
+	u32 ispm = apmu_ispm_end(policies) - policies->pe.runtime_size;
+	u32 dspm = apmu_dspm_blocks(policies) * DSPM_BLOCK - APMU_RT_DSPM_SIZE;
 
-	if (code_size(policy) > ispm)
+	if (apmu_code_size(policy) > ispm)
 		return apmu_refuse(why, -EFBIG,
 				   "Policy %s has %u bytes of code, and the ISPM has room for %u.",
-				   apmu_policy_name(policy), code_size(policy), ispm);
-	if (data_size(policy) > dspm)
+				   apmu_policy_name(policy), apmu_code_size(policy), ispm);
+	if (apmu_data_size(policy) > dspm)
 		return apmu_refuse(why, -EFBIG,
 				   "Policy %s needs %llu bytes for its state and records, and the DSPM has room for %u.",
-				   apmu_policy_name(policy), data_size(policy), dspm);
+				   apmu_policy_name(policy), apmu_data_size(policy), dspm);
 	return 0;
 }
 
 /* Returns the offset of @size bytes above all other code. There must be that many free. */
-static u32 make_code_room(struct apmu_policies *policies, u32 size)
+static u32 apmu_make_code_room(struct apmu_policies *policies, u32 size)
 {
 	u32 top = policies->pe.runtime_size;
 	struct apmu_policy *policy;
 
 	list_for_each_entry(policy, &policies->running, node)
-		top = policy->code_offset + code_size(policy);
-	if (top + size <= ispm_end(policies))
+		top = policy->code_offset + apmu_code_size(policy);
+	if (top + size <= apmu_ispm_end(policies))
 		return top;
 
 	top = policies->pe.runtime_size;
 	list_for_each_entry(policy, &policies->running, node) {
-		if (policy->code_offset != top)
-			apmu_slot_move_code(policy, top);
-		top += code_size(policy);
+		if (policy->code_offset != top) {
+			apmu_schedule_suspend(policy, true);
+			policy->code_offset = top;
+			apmu_install_code(policy);
+			apmu_schedule_suspend(policy, false);
+		}
+		top += apmu_code_size(policy);
 	}
 	return top;
 }
 
 /* Find a slot and room for a policy. The slot and the ISPM are its own only while it runs. */
-int apmu_space_get(struct apmu_policy *policy, char *why)
+int apmu_memory_get(struct apmu_policy *policy, char *why)
 {
 	struct apmu_policies *policies = policy->policies;
-	u32 blocks = data_size(policy) / DSPM_BLOCK;
+	u32 blocks = apmu_data_size(policy) / DSPM_BLOCK;
 	unsigned long first;
 
+	lockdep_assert_held(&policies->lock);
 	while (policies->slots[policy->slot])
 		if (++policy->slot == APMU_RT_SLOTS)
 			return apmu_refuse(why, -ENOSPC,
 					   "There are %d policies running, which is the limit.",
 					   APMU_RT_SLOTS);
 
-	if (code_size(policy) > apmu_ispm_free(policies))
+	if (apmu_code_size(policy) > apmu_ispm_free(policies))
 		return apmu_refuse(why, -ENOSPC,
 				   "Policy %s has %u bytes of code, and other policies leave %u of the ISPM.",
-				   apmu_policy_name(policy), code_size(policy),
+				   apmu_policy_name(policy), apmu_code_size(policy),
 				   apmu_ispm_free(policies));
 
-	first = bitmap_find_next_zero_area(policies->dspm_map, dspm_blocks(policies), 0, blocks, 0);
-	if (first + blocks > dspm_blocks(policies))
+	first = bitmap_find_next_zero_area(policies->dspm_map, apmu_dspm_blocks(policies), 0,
+					   blocks, 0);
+	if (first + blocks > apmu_dspm_blocks(policies))
 		return apmu_refuse(why, -ENOSPC,
 				   "Policy %s needs %llu bytes for its state and records, and other policies leave no such gap in the DSPM.",
-				   apmu_policy_name(policy), data_size(policy));
+				   apmu_policy_name(policy), apmu_data_size(policy));
 
 	bitmap_set(policies->dspm_map, first, blocks);
-	policy->state_offset = first * DSPM_BLOCK;
-	policy->ring.offset = policy->state_offset + state_room(policy);
-	policy->code_offset = make_code_room(policies, code_size(policy));
+	policy->layout = apmu_lay_out(policy, first * DSPM_BLOCK);
+	policy->ring.offset = policy->layout.ring;
+	policy->code_offset = apmu_make_code_room(policies, apmu_code_size(policy));
 	return 0;
 }
 
-void apmu_space_put(struct apmu_policy *policy)
+void apmu_memory_put(struct apmu_policy *policy)
 {
-	if (policy->state_offset)
-		bitmap_clear(policy->policies->dspm_map, policy->state_offset / DSPM_BLOCK,
-			     data_size(policy) / DSPM_BLOCK);
+	lockdep_assert_held(&policy->policies->lock);
+	if (policy->layout.registers)
+		bitmap_clear(policy->policies->dspm_map, policy->layout.registers / DSPM_BLOCK,
+			     apmu_data_size(policy) / DSPM_BLOCK);
 }

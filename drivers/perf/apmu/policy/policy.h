@@ -1,16 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Policies, for /dev/apmuN and for the driver's own use. The functions here
- * sleep. Those that take @why put a sentence there when they fail, so it must
- * have room for APMU_TEXT_SIZE bytes.
+ * Policies: loading them, running them on the PE, and reading their state and
+ * records, for /dev/apmuN and for the driver's own use.
+ *
+ * The functions here sleep. Those that take @why put a sentence there when they
+ * fail, so it must have room for APMU_TEXT_SIZE bytes.
  */
 #ifndef APMU_POLICY_H
 #define APMU_POLICY_H
 
 #include <linux/apmu.h>
+#include <linux/poll.h>
+#include <linux/uidgid.h>
 
 struct apmu;
 struct apmu_policy;
+struct iov_iter;
+
+/* Together, verified policies keep the regulator waiting for no more cycles than this. */
+#define APMU_POLICY_MAX_DELAY	250000
 
 /**
  * struct apmu_policy_request - what to load
@@ -27,9 +35,10 @@ struct apmu_policy;
  * @flags: %APMU_LOAD_CHECK_ONLY or 0; others are ignored
  * @pid: the loading process, or NULL for a policy of the driver's own, which
  *       users can list but neither open nor unload
- * @evicted: if set, called once if the policy is evicted or the PE dies. It
- *           runs in process context under the layer's lock, so it must not call
- *           into this layer or take a lock that is held around such calls.
+ * @uid: the loading user
+ * @evicted: if set, called once, within 90 ms, if the policy is evicted or the PE
+ *           dies. It runs in process context under the layer's lock, so it must not
+ *           call into this layer or take a lock that is held around such calls.
  * @data: for @evicted
  */
 struct apmu_policy_request {
@@ -45,19 +54,19 @@ struct apmu_policy_request {
 	u64 throttle_cpus;
 	u32 flags;
 	struct pid *pid;
+	kuid_t uid;
 	void (*evicted)(void *data, const char *reason);
 	void *data;
 };
 
 int apmu_policies_init(struct apmu *apmu);
-void apmu_policies_follow_housekeeping(struct apmu *apmu);
 enum apmu_pe_state apmu_policies_pe_state(struct apmu *apmu);
 void apmu_policies_get_info(struct apmu *apmu, struct apmu_info *info);
 
 /* The status of the policy with the next id above @status's, or -ENOENT. */
 int apmu_policies_next(struct apmu *apmu, struct apmu_policy_status *status);
 
-/* Claim the runtime's counters ahead of need, so that no later load lacks them. Calls nest. */
+/* Claim the runtime's counter ahead of need, so that no later load lacks it. Calls nest. */
 int apmu_policies_reserve(struct apmu *apmu, char *why);
 void apmu_policies_unreserve(struct apmu *apmu);
 
@@ -76,9 +85,10 @@ struct apmu_policy *apmu_policy_load(struct apmu *apmu, const struct apmu_policy
 struct apmu_policy *apmu_policy_load_firmware(struct apmu *apmu, const char *name,
 					      const struct apmu_policy_request *request, char *why);
 
-/* These two take a user's policy by its id, and give -ENOENT, or -EBUSY for the driver's own. */
+/* A reference to a user's policy, -ENOENT, or -EBUSY for one of the driver's own. */
 struct apmu_policy *apmu_policy_get(struct apmu *apmu, u32 id);
-int apmu_policy_unload(struct apmu *apmu, u32 id);
+/* Stop the policy and take it off the list. The caller keeps its reference. */
+void apmu_policy_unload(struct apmu_policy *policy);
 
 /* Keep the policy, with no other reference, until apmu_policy_unload(). */
 void apmu_policy_detach(struct apmu_policy *policy);
@@ -107,8 +117,20 @@ int apmu_policy_write(struct apmu_policy *policy, size_t offset, const void *dat
 int apmu_policy_set_throttle_cpus(struct apmu_policy *policy, u32 cpus, char *why);
 
 void apmu_policy_get_status(struct apmu_policy *policy, struct apmu_policy_status *status);
+/* Fill in the sizes, the state's address and the registers. */
+void apmu_policy_inspect(struct apmu_policy *policy, struct apmu_inspect *inspect);
+
+/* As read() and poll() on a policy's descriptor. */
+ssize_t apmu_policy_read_records(struct apmu_policy *policy, struct iov_iter *to, bool wait);
+__poll_t apmu_policy_poll(struct apmu_policy *policy, struct file *file, poll_table *table);
 
 /* These do not sleep. */
+/* Whether a load of @image would verify it, if it accepted it at all. */
+bool apmu_policy_image_is_sandboxed(const void *image, size_t size);
+/* The file, with the parameters of the load, and the events. They last as long as the policy. */
+const void *apmu_policy_image(const struct apmu_policy *policy);
+const struct apmu_event_spec *apmu_policy_events(const struct apmu_policy *policy);
+kuid_t apmu_policy_uid(const struct apmu_policy *policy);
 /* Reads one word of the state as it is now, in any context but under a run queue's lock. */
 u32 apmu_policy_peek(struct apmu_policy *policy, size_t offset);
 u32 apmu_policy_id(const struct apmu_policy *policy);

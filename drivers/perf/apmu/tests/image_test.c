@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <kunit/test.h>
 
+#include "policy/verify/decode.c"
 #include "policy/verify/image.c"
 #include "policy/verify/instructions.c"
+#include "policy/verify/lines.c"
+#include "policy/verify/parameters.c"
+#include "policy/verify/sandbox.c"
 
 #define NOP	0x00000013
 
@@ -85,7 +89,11 @@ static void each_flaw_of_structure_is_named(struct kunit *test)
 		{ AT(header.size), sizeof(valid) + 8, -ENOEXEC, "its header says" },
 		{ AT(header.flags), BIT(31), -EOPNOTSUPP, "does not know" },
 		{ AT(header.hooks[7]), AT(code), -EOPNOTSUPP, "does not know" },
-		{ AT(header.reserved[11]), 1, -EOPNOTSUPP, "does not know" },
+		{ AT(header.reserved), 1, -EOPNOTSUPP, "does not know" },
+		{ AT(header.sandbox), APMU_IMAGE_SANDBOXED, -EOPNOTSUPP, "does not know" },
+		{ AT(header.limits[0]), 1, -EOPNOTSUPP, "does not know" },
+		{ AT(fields[0].flags), 2, -EOPNOTSUPP, "Field one is of a kind" },
+		{ AT(fields[1].flags), APMU_FIELD_SIGNED, -ENOEXEC, "impossible range" },
 		{ AT(header.name), 0, -ENOEXEC, "policy's name" },
 		{ AT(header.name), 0x0a41, -ENOEXEC, "policy's name" },
 		{ AT(header.name), 0xe9, -ENOEXEC, "policy's name" },

@@ -19,6 +19,7 @@ struct delivery {
  * @pe: stands for the PE
  * @ring: under test
  * @per_copy: how many records the PE emits whenever the host copies one
+ * @is_held: it emits none for now
  * @head: the start of the DSPM
  * @entries: the rest
  */
@@ -26,6 +27,7 @@ struct fake {
 	struct apmu_pe pe;
 	struct apmu_ring ring;
 	unsigned int per_copy;
+	bool is_held;
 	u64 head;
 	struct {
 		struct apmu_rt_record record;
@@ -49,9 +51,14 @@ void apmu_pe_read(struct apmu_pe *pe, u32 offset, void *data, size_t size)
 {
 	struct fake *fake = container_of(pe, struct fake, pe);
 
-	if (data == fake->ring.record->data)
+	if (data == fake->ring.record->data && !fake->is_held)
 		emit(fake, fake->per_copy);
 	memcpy(data, (void *)fake + offsetof(struct fake, head) + offset, size);
+}
+
+static void hold_writer(struct apmu_ring *ring, bool hold)
+{
+	container_of(ring, struct fake, ring)->is_held = hold;
 }
 
 /* Returns how many were delivered, having checked each. */
@@ -105,15 +112,17 @@ static void a_record_overwritten_during_its_copy_is_lost(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, lost(fake), 3);
 }
 
-static void a_read_ends_however_fast_the_pe_is(struct kunit *test)
+static void the_newest_record_arrives_however_fast_the_pe_is(struct kunit *test)
 {
 	struct delivery records[CAPACITY];
 	struct fake *fake = test->priv;
 
 	emit(fake, CAPACITY);
 	fake->per_copy = 100;
-	KUNIT_EXPECT_EQ(test, read_all(test, records), 0);
-	KUNIT_EXPECT_EQ(test, lost(fake), fake->head - CAPACITY);
+	KUNIT_ASSERT_EQ(test, read_all(test, records), 1);
+	KUNIT_EXPECT_EQ(test, records[0].sequence, fake->head - 1);
+	KUNIT_EXPECT_EQ(test, lost(fake), fake->head - 1);
+	KUNIT_EXPECT_FALSE(test, fake->is_held);
 }
 
 static void a_ruined_ring_is_read_within_its_bounds(struct kunit *test)
@@ -136,7 +145,9 @@ static int ring_init(struct kunit *test)
 	struct fake *fake = kunit_kzalloc(test, sizeof(*fake), GFP_KERNEL);
 
 	test->priv = fake;
-	return fake ? apmu_ring_init(&fake->ring, &fake->pe, sizeof(u64), CAPACITY) : -ENOMEM;
+	if (!fake)
+		return -ENOMEM;
+	return apmu_ring_init(&fake->ring, &fake->pe, sizeof(u64), CAPACITY, hold_writer);
 }
 
 static void ring_exit(struct kunit *test)
@@ -150,7 +161,7 @@ static void ring_exit(struct kunit *test)
 static struct kunit_case ring_cases[] = {
 	KUNIT_CASE(sequence_numbers_pass_32_bits),
 	KUNIT_CASE(a_record_overwritten_during_its_copy_is_lost),
-	KUNIT_CASE(a_read_ends_however_fast_the_pe_is),
+	KUNIT_CASE(the_newest_record_arrives_however_fast_the_pe_is),
 	KUNIT_CASE(a_ruined_ring_is_read_within_its_bounds),
 	{}
 };

@@ -34,6 +34,8 @@ typedef struct ApmuPe {
     uint64_t free_cycle;    /* the first that the last instruction leaves */
     int64_t fetch_cycle;    /* in which the last word used had arrived */
     PeTarget last_target;   /* E13 */
+    /* For qtests: the data words and counters that it has touched */
+    uint32_t lowest_word, highest_word, counters_written;
 
     PeInsn wait;
     uint32_t wait_mask;

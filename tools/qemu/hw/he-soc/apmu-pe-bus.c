@@ -46,6 +46,8 @@ static void write_window(ApmuState *s, uint32_t address, uint32_t data,
 
 static bool reaches(ApmuState *s, uint32_t address, const char *access)
 {
+    s->pe.lowest_word = MIN(s->pe.lowest_word, address);
+    s->pe.highest_word = MAX(s->pe.highest_word, address);
     if (apmu_pe_target(s, address) != PE_TARGET_NONE) {
         return true;
     }

@@ -508,6 +508,7 @@ static const PeInsn *run_common(ApmuState *s, int64_t end)
             apmu_counters_settle(bank, cycle);
             if (a + imm < APMU_NUM_COUNTERS) {
                 apmu_counter_pe_write(bank, a + imm, b, cycle);
+                pe->counters_written |= 1u << (a + imm);
             }
             cycles = CYCLES_COUNTER;
             break;

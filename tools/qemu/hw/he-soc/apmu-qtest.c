@@ -18,12 +18,27 @@ REG32(QTEST_PACKET, 0x0)
     FIELD(QTEST_PACKET, PORT, 25, 4)
 /* Run this many cycles. */
 REG32(QTEST_RUN, 0x4)
+/* What the PE has touched since any of these was written */
+REG32(QTEST_LOWEST_WORD, 0x8)
+REG32(QTEST_HIGHEST_WORD, 0xc)
+REG32(QTEST_COUNTERS_WRITTEN, 0x10)
 
-#define QTEST_PORT_SIZE 8
+#define QTEST_PORT_SIZE 0x14
 
 static uint64_t qtest_port_read(void *opaque, hwaddr offset, unsigned size)
 {
-    return apmu_cycle(opaque);
+    ApmuState *s = opaque;
+
+    switch (offset) {
+    case A_QTEST_LOWEST_WORD:
+        return s->pe.lowest_word;
+    case A_QTEST_HIGHEST_WORD:
+        return s->pe.highest_word;
+    case A_QTEST_COUNTERS_WRITTEN:
+        return s->pe.counters_written;
+    default:
+        return apmu_cycle(s);
+    }
 }
 
 static void qtest_port_write(void *opaque, hwaddr offset, uint64_t data,
@@ -33,6 +48,12 @@ static void qtest_port_write(void *opaque, hwaddr offset, uint64_t data,
 
     if (offset == A_QTEST_RUN) {
         apmu_advance(s, apmu_cycle(s) + data);
+        return;
+    }
+    if (offset != A_QTEST_PACKET) {
+        s->pe.lowest_word = UINT32_MAX;
+        s->pe.highest_word = 0;
+        s->pe.counters_written = 0;
         return;
     }
     apmu_packet(s, &(ApmuPacket) {

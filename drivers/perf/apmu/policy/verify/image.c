@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The structure of a policy file, and the parameters and periods that it accepts. */
-#include <linux/ctype.h>
-#include <linux/errno.h>
-#include <linux/string.h>
-
-#include "verify.h"
-#include "refuse.h"
+/* The structure of a policy file: its header, its parts and its fields. */
+#include "internal.h"
 
 const char *apmu_hook_name(unsigned int hook)
 {
@@ -21,7 +16,7 @@ const char *apmu_hook_name(unsigned int hook)
 }
 
 /* Names end up in logs, sysfs and other people's terminals. */
-static bool is_name(const char name[APMU_NAME_SIZE])
+bool apmu_is_name(const char name[APMU_NAME_SIZE])
 {
 	size_t length = strnlen(name, APMU_NAME_SIZE);
 
@@ -42,6 +37,18 @@ int apmu_image_check_size(size_t size, char *why)
 	return 0;
 }
 
+static bool has_unknown_words(const struct apmu_image_header *header)
+{
+	size_t spare = (APMU_IMAGE_HOOKS - APMU_NR_HOOKS) * sizeof(u32);
+	size_t known = header->abi == 1 ? offsetof(struct apmu_image_header, lines) :
+		       header->sandbox ? offsetof(struct apmu_image_header, limits[APMU_NR_HOOKS]) :
+					 offsetof(struct apmu_image_header, limits);
+
+	return header->flags & ~APMU_IMAGE_THROTTLES || header->sandbox > APMU_IMAGE_SANDBOXED ||
+	       memchr_inv(&header->hooks[APMU_NR_HOOKS], 0, spare) ||
+	       memchr_inv((const void *)header + known, 0, sizeof(*header) - known);
+}
+
 static int check_identity(const struct apmu_image_header *header, size_t size, char *why)
 {
 	if (size < offsetofend(struct apmu_image_header, abi) || header->magic != APMU_IMAGE_MAGIC)
@@ -56,13 +63,10 @@ static int check_identity(const struct apmu_image_header *header, size_t size, c
 		return apmu_refuse(why, -ENOEXEC,
 				   "The image has %zu bytes, but its header says %u.",
 				   size, header->size);
-	if (header->flags & ~APMU_IMAGE_THROTTLES ||
-	    memchr_inv(header->reserved, 0, sizeof(header->reserved)) ||
-	    memchr_inv(&header->hooks[APMU_NR_HOOKS], 0,
-		       (APMU_IMAGE_HOOKS - APMU_NR_HOOKS) * sizeof(header->hooks[0])))
+	if (has_unknown_words(header))
 		return apmu_refuse(why, -EOPNOTSUPP,
 				   "The image uses a flag, hook or field that this driver does not know.");
-	if (!is_name(header->name))
+	if (!apmu_is_name(header->name))
 		return apmu_refuse(why, -ENOEXEC,
 				   "A policy's name is 1 to %d letters, digits, '_', '-' and '.'.",
 				   APMU_NAME_SIZE - 1);
@@ -83,6 +87,7 @@ static int locate_parts(struct apmu_image *image, char *why)
 		{ "state", header->state, sizeof(u32), U32_MAX },
 		{ "event list", header->events, sizeof(*image->events), APMU_MAX_EVENTS },
 		{ "field list", header->fields, sizeof(*image->fields), APMU_MAX_FIELDS },
+		{ "line table", header->lines, sizeof(struct apmu_image_line), U32_MAX },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
@@ -116,6 +121,21 @@ static int locate_parts(struct apmu_image *image, char *why)
 	return 0;
 }
 
+static int locate_lines(struct apmu_image *image, char *why)
+{
+	struct apmu_image_part part = image->header->lines;
+
+	image->lines = (const void *)image->header + part.offset;
+	image->nr_lines = 0;
+	if (!part.size)
+		return 0;
+	if (part.size < sizeof(*image->lines) || !apmu_is_name(image->lines->source))
+		return apmu_refuse(why, -ENOEXEC, "The image's line table names no source file.");
+
+	image->nr_lines = (part.size - sizeof(*image->lines)) / sizeof(image->lines->entries[0]);
+	return 0;
+}
+
 static int check_limits(struct apmu_image *image, char *why)
 {
 	const struct apmu_image_header *header = image->header;
@@ -133,7 +153,25 @@ static int check_limits(struct apmu_image *image, char *why)
 				   header->record_size, APMU_MAX_RECORD_SIZE);
 	if (!memchr_inv(header->hooks, 0, sizeof(header->hooks)))
 		return apmu_refuse(why, -ENOEXEC, "The image has no hooks.");
+
+	for (unsigned int hook = 0; hook < APMU_NR_HOOKS; hook++)
+		if (header->limits[hook] > APMU_MAX_LIMIT)
+			return apmu_refuse(why, -ENOEXEC,
+					   "The %s hook asks for %u cycles, and the limit is %u.",
+					   apmu_hook_name(hook), header->limits[hook],
+					   APMU_MAX_LIMIT);
 	return 0;
+}
+
+static bool has_possible_range(const struct apmu_image_field *field)
+{
+	bool is_wide = field->size == sizeof(u64);
+	s64 least = field->min, greatest = field->max;
+
+	if (field->flags & APMU_FIELD_SIGNED)
+		return least <= greatest &&
+		       (is_wide || (least == (s32)least && greatest == (s32)greatest));
+	return field->min <= field->max && (is_wide || field->max <= U32_MAX);
 }
 
 static int check_field(const struct apmu_image *image, const struct apmu_image_field *field,
@@ -142,9 +180,10 @@ static int check_field(const struct apmu_image *image, const struct apmu_image_f
 	bool in_record = field->kind == APMU_FIELD_RECORD;
 	u32 room = in_record ? image->header->record_size : image->header->state.size;
 
-	if (!is_name(field->name))
+	if (!apmu_is_name(field->name))
 		return apmu_refuse(why, -ENOEXEC, "A field of the image has a malformed name.");
 	if (field->kind < APMU_FIELD_PARAM || field->kind > APMU_FIELD_RECORD ||
+	    field->flags & ~APMU_FIELD_SIGNED ||
 	    memchr_inv(field->reserved, 0, sizeof(field->reserved)))
 		return apmu_refuse(why, -EOPNOTSUPP,
 				   "Field %s is of a kind that this driver does not know.",
@@ -157,7 +196,7 @@ static int check_field(const struct apmu_image *image, const struct apmu_image_f
 	if (field->offset + (u64)field->size * field->count > room)
 		return apmu_refuse(why, -ENOEXEC, "Field %s lies outside the %s.", field->name,
 				   in_record ? "record" : "state");
-	if (field->min > field->max || (field->size == sizeof(u32) && field->max > U32_MAX))
+	if (!has_possible_range(field))
 		return apmu_refuse(why, -ENOEXEC, "Field %s has an impossible range.", field->name);
 
 	for (const struct apmu_image_field *other = image->fields; other < field; other++)
@@ -174,6 +213,7 @@ static int check_field(const struct apmu_image *image, const struct apmu_image_f
  * @size: of @file
  * @why: for a refusal
  *
+ * That includes verifying its code, if it says that it is sandboxed.
  * Its events are left to the event layer, and whether it fits to the caller.
  *
  * Return: 0, -EFBIG, -ENOEXEC if it is malformed, -EOPNOTSUPP if it needs a newer
@@ -185,67 +225,13 @@ int apmu_image_parse(struct apmu_image *image, const void *file, size_t size, ch
 
 	image->header = file;
 	err = apmu_image_check_size(size, why) ?: check_identity(file, size, why) ?:
-	      locate_parts(image, why) ?: check_limits(image, why);
+	      locate_parts(image, why) ?: locate_lines(image, why) ?: check_limits(image, why);
 
 	for (unsigned int i = 0; !err && i < image->nr_fields; i++)
 		err = check_field(image, &image->fields[i], why);
-
-	return err ?: apmu_screen_code(image, why);
-}
-
-int apmu_image_check_period(const struct apmu_image *image, u32 period, char *why)
-{
-	const struct apmu_image_header *header = image->header;
-	u32 least = max(header->min_period, APMU_MIN_PERIOD);
-
-	if (!header->hooks[APMU_HOOK_PERIOD]) {
-		if (!period)
-			return 0;
-		return apmu_refuse(why, -EINVAL,
-				   "Policy %s has no period hook, so it takes no period.",
-				   header->name);
-	}
-	if (period < least || period > APMU_MAX_PERIOD)
-		return apmu_refuse(why, -ERANGE,
-				   "Policy %s needs a period of %u to %u cycles, not %u.",
-				   header->name, least, APMU_MAX_PERIOD, period);
-	return 0;
-}
-
-static int find_param(const struct apmu_image *image, const struct apmu_param *param, char *why)
-{
-	if (!is_name(param->name))
-		return apmu_refuse(why, -EINVAL, "A parameter has a malformed name.");
-
-	for (unsigned int i = 0; i < image->nr_fields; i++) {
-		const struct apmu_image_field *field = &image->fields[i];
-
-		if (field->kind != APMU_FIELD_PARAM || strcasecmp(field->name, param->name))
-			continue;
-		if (param->value < field->min || param->value > field->max)
-			return apmu_refuse(why, -ERANGE,
-					   "Parameter %s takes %llu to %llu, not %llu.",
-					   field->name, field->min, field->max, param->value);
-		return i;
-	}
-	return apmu_refuse(why, -EINVAL, "Policy %s has no parameter %s.", image->header->name,
-			   param->name);
-}
-
-/* Check @params, and give the index in &apmu_image.fields of each. */
-int apmu_image_find_params(const struct apmu_image *image, const struct apmu_param *params,
-			   unsigned int nr_params, u8 fields[APMU_MAX_FIELDS], char *why)
-{
-	for (unsigned int i = 0; i < nr_params; i++) {
-		int field = find_param(image, &params[i], why);
-
-		if (field < 0)
-			return field;
-		/* No field is stored twice, which also keeps @fields from overflowing. */
-		if (memchr(fields, field, i))
-			return apmu_refuse(why, -EINVAL, "Parameter %s is given twice.",
-					   params[i].name);
-		fields[i] = field;
-	}
-	return 0;
+	if (!err)
+		err = apmu_screen_code(image, why);
+	if (!err && image->header->sandbox)
+		err = apmu_verify_sandbox(image, why);
+	return err;
 }

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Checking a policy file. This knows no device, so that it can be fuzzed on any host. */
-#ifndef APMU_IMAGE_H
-#define APMU_IMAGE_H
+/*
+ * Checking a policy file: its structure, its instructions and, if it is sandboxed,
+ * that it cannot leave the sandbox. This folder calls nothing else in the driver,
+ * so the SDK and the fuzzers build it for the host.
+ */
+#ifndef APMU_VERIFY_H
+#define APMU_VERIFY_H
 
 #include <linux/apmu.h>
 
@@ -19,6 +23,8 @@
  * @nr_events: how many
  * @fields: its named fields
  * @nr_fields: how many
+ * @lines: its line table
+ * @nr_lines: how many entries that has; without any, @lines must not be read
  * @min_events: the fewest events that a load may give it
  * @max_events: the most
  */
@@ -30,6 +36,8 @@ struct apmu_image {
 	unsigned int nr_events;
 	const struct apmu_image_field *fields;
 	unsigned int nr_fields;
+	const struct apmu_image_lines *lines;
+	unsigned int nr_lines;
 	unsigned int min_events;
 	unsigned int max_events;
 };
@@ -39,7 +47,20 @@ int apmu_image_parse(struct apmu_image *image, const void *file, size_t size, ch
 int apmu_image_check_period(const struct apmu_image *image, u32 period, char *why);
 int apmu_image_find_params(const struct apmu_image *image, const struct apmu_param *params,
 			   unsigned int nr_params, u8 fields[APMU_MAX_FIELDS], char *why);
-int apmu_screen_code(const struct apmu_image *image, char *why);
 const char *apmu_hook_name(unsigned int hook);
 
-#endif /* APMU_IMAGE_H */
+/* The source line of the instruction at @pc, an offset in the file, or 0. */
+u32 apmu_image_line(const struct apmu_image *image, u32 pc);
+
+/* Prints "0x1f4 (bursts.c:27)", or "0x1f4" if @line is 0. Returns @place. */
+#define APMU_PLACE_SIZE		(APMU_NAME_SIZE + 24)
+const char *apmu_image_place(const struct apmu_image *image, u32 pc, u32 line,
+			     char place[APMU_PLACE_SIZE]);
+
+/* The time limit of a sandboxed policy's hook, in cycles. */
+static inline u32 apmu_image_limit(const struct apmu_image *image, unsigned int hook)
+{
+	return image->header->limits[hook] ?: APMU_DEFAULT_LIMIT(hook);
+}
+
+#endif /* APMU_VERIFY_H */

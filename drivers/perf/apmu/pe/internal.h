@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the files of this folder share. Others use pe.h. */
+#ifndef APMU_PE_INTERNAL_H
+#define APMU_PE_INTERNAL_H
+
+#include <linux/math64.h>
+
+#include "pe.h"
+
+/* How many cycles to wait for the runtime's answer with interrupts off. */
+#define APMU_PE_ANSWER_CYCLES	2500
+
+static inline u64 apmu_pe_cycles_to_ns(const struct apmu_pe *pe, u32 cycles)
+{
+	return div64_ul((u64)cycles * NSEC_PER_SEC, pe->apmu->clock_hz);
+}
+
+/* These need &apmu_pe.lock. */
+void apmu_pe_send(struct apmu_pe *pe, u32 command);
+bool apmu_pe_await(struct apmu_pe *pe, u32 offset, u32 value, bool equal);
+bool apmu_pe_try_pause(struct apmu_pe *pe);
+bool apmu_pe_boot_paused(struct apmu_pe *pe);
+void apmu_pe_declare_dead(struct apmu_pe *pe);
+void apmu_pe_note_silence(struct apmu_pe *pe);
+void apmu_pe_note_evictions(struct apmu_pe *pe);
+
+void apmu_pe_watchdog_init(struct apmu_pe *pe);
+void apmu_pe_watchdog_start(struct apmu_pe *pe);
+void apmu_pe_mailbox_init(struct apmu_pe *pe);
+
+#endif /* APMU_PE_INTERNAL_H */

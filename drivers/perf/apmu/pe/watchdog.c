@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The watchdog: it ends an unverified hook that does not return, and finds a PE
+ * that has hung (E10). Sandboxed hooks end by themselves.
+ *
+ * It restarts the PE, and the runtime then evicts whichever hook was running.
+ * That cannot be the wrong one. The PE is restarted only while a pause is being
+ * asked for and one hook has run past the limit; and if that hook returns at the
+ * last moment, the runtime evicts it and takes the pause before it calls another.
+ *
+ * Silence is measured on the APMU's timer, so a late tick only delays the verdict.
+ */
+#include "internal.h"
+
+/* While a user's unverified policy runs. */
+#define WATCHDOG_ALERT_NS	(5 * NSEC_PER_MSEC)
+/*
+ * Otherwise as seldom as can be, since a timer's cache misses slow other CPUs. With the
+ * timer's slack, a hook limit at 20 MHz and a 10 ms tick, a hang is found within 80 ms.
+ */
+#define WATCHDOG_QUIET_NS	(48 * NSEC_PER_MSEC)
+
+#define SILENCE_CYCLES		(APMU_PE_HOOK_LIMIT + APMU_PE_ANSWER_CYCLES)
+
+void apmu_pe_note_evictions(struct apmu_pe *pe)
+{
+	u32 evictions = apmu_pe_get(pe, APMU_CONTROL(evictions));
+
+	if (evictions != pe->evictions)
+		queue_work(system_highpri_wq, pe->trouble);
+	pe->evictions = evictions;
+}
+
+/* Call this when a pause has gone unanswered, while it is still being asked for. */
+void apmu_pe_note_silence(struct apmu_pe *pe)
+{
+	u32 before = apmu_timer_now(pe->apmu);
+	u32 heartbeat = apmu_pe_get(pe, APMU_CONTROL(heartbeat));
+
+	if (!pe->is_silent || heartbeat != pe->heartbeat) {
+		pe->is_silent = true;
+		pe->heartbeat = heartbeat;
+		pe->silent_since = apmu_timer_now(pe->apmu);
+	} else if (before - pe->silent_since >= SILENCE_CYCLES) {
+		pe->is_silent = false;
+		if (!apmu_pe_boot_paused(pe))
+			apmu_pe_declare_dead(pe);
+	}
+}
+
+/* A command that does not pause the runtime still makes its heart beat. */
+static bool apmu_pe_answers(struct apmu_pe *pe)
+{
+	u32 heartbeat = apmu_pe_get(pe, APMU_CONTROL(heartbeat));
+
+	apmu_pe_send(pe, pe->command);
+	return apmu_pe_await(pe, APMU_CONTROL(heartbeat), heartbeat, false);
+}
+
+static u64 apmu_pe_watchdog_period(struct apmu_pe *pe)
+{
+	return READ_ONCE(pe->nr_untrusted) ? WATCHDOG_ALERT_NS : WATCHDOG_QUIET_NS;
+}
+
+/* Returns the nanoseconds until the next check. */
+static u64 apmu_pe_check(struct apmu_pe *pe)
+{
+	u32 silence;
+
+	if (apmu_pe_answers(pe) || apmu_pe_try_pause(pe))
+		pe->is_silent = false;
+	else
+		apmu_pe_note_silence(pe);
+	if (pe->state == APMU_PE_RUNNING && !(pe->command & APMU_RT_RUN))
+		apmu_pe_send(pe, pe->command | APMU_RT_RUN);
+	apmu_pe_note_evictions(pe);
+
+	if (!pe->is_silent)
+		return apmu_pe_watchdog_period(pe);
+
+	silence = min_t(u32, apmu_timer_now(pe->apmu) - pe->silent_since, SILENCE_CYCLES - 1);
+	return apmu_pe_cycles_to_ns(pe, SILENCE_CYCLES - silence);
+}
+
+static void apmu_pe_watchdog(struct apmu_chore *chore)
+{
+	struct apmu_pe *pe = container_of(chore, struct apmu_pe, watchdog);
+
+	raw_spin_lock(&pe->lock);
+	if (pe->state == APMU_PE_RUNNING)
+		apmu_chore_schedule(chore, apmu_pe_check(pe));
+	raw_spin_unlock(&pe->lock);
+}
+
+void apmu_pe_watchdog_start(struct apmu_pe *pe)
+{
+	apmu_chore_schedule(&pe->watchdog, apmu_pe_watchdog_period(pe));
+}
+
+void apmu_pe_count_untrusted(struct apmu_pe *pe, int change)
+{
+	WRITE_ONCE(pe->nr_untrusted, pe->nr_untrusted + change);
+	if (change > 0)
+		apmu_pe_watchdog_start(pe);
+}
+
+void apmu_pe_watchdog_init(struct apmu_pe *pe)
+{
+	apmu_chore_init(pe->apmu, &pe->watchdog, apmu_pe_watchdog);
+}
