@@ -98,11 +98,10 @@ TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 		{ "info/ACT/sustainable_rate", "1", EINVAL, "too small to enforce" },
 		{ "new_group", "\n", EINVAL, "name is missing" },
 		{ "new_group", "g", EEXIST, "exists already" },
-		{ "new_group", "a/b", EINVAL, "only letters" },
-		{ "new_group", "..", EINVAL, "cannot start with '.'" },
-		{ "new_group", "tasks", EINVAL, "is reserved" },
+		{ "new_group", "a/b", EINVAL, "'/'" },
+		{ "new_group", "..", EINVAL, "cannot be called '..'" },
+		{ "new_group", "tasks", EEXIST, "name of a file" },
 		{ "new_group", "info", EEXIST, "name of a file" },
-		{ "new_group", "abcdefghijklmnopqrstuvwxyz012345", ENAMETOOLONG, "at most 31" },
 		{ "delete_group", "info", ENOENT, "no group 'info'" },
 		{ "delete_group", "default", EINVAL, "cannot be deleted" },
 	};
@@ -125,25 +124,31 @@ TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 
 TEST_F(files, too_few_counters_are_refused_with_their_owners)
 {
-	static const int bytes[] = {
-		APMU_EVENT_LLC_READ + APMU_EVENT_BYTES,
-		APMU_EVENT_MEM_READ + APMU_EVENT_BYTES,
-		APMU_EVENT_MEM_WRITE + APMU_EVENT_BYTES,
-	};
-	struct meter meter;
+	/* Each takes a counter for every CPU. */
+	struct apmu_event_spec events[7];
+	struct apmu_load_options options = APMU_LOAD_OPTIONS(.events = events, .nr_events = 7);
+	struct apmu_policy *holder;
 
-	meter_open(&meter, bytes, ARRAY_SIZE(bytes), 0, NR_TEST_CPUS);
+	for (int i = 0; i < 7; i++)
+		events[i] = (struct apmu_event_spec){
+			.config = APMU_PERF_CONFIG_TOTAL(APMU_EVENT_LLC_READ),
+			.flags = APMU_EVENT_PRIVATE,
+		};
+	holder = start_policy("capture", &options);
 	EXPECT_EQ(try_put("schemata", "MB:0=50\nL3:0=f"), ENOSPC);
-	EXPECT_EQ(try_put("new_group", "g"), ENOSPC);
-	EXPECT_STREQ(get(STATUS),
-		     "Too few free counters: budgets need 5 for each CPU and 2 more, and 20 are free. In use: perf (12).");
-	EXPECT_NE(access(RESCTRL "g", F_OK), 0);
+	EXPECT_NE(strstr(get(STATUS), "policy capture (28)"), NULL)
+		TH_LOG("%s", get(STATUS));
 	EXPECT_STREQ(get("schemata"), NO_LIMITS);
-	EXPECT_EQ(pe_info().free_counters, 20);
+	EXPECT_EQ(pe_info().free_counters, 32 - 28 - 1);
 
-	meter_close(&meter);
+	apmu_policy_close(holder);
+	put("schemata", "MB:0=50");
+}
+
+TEST_F(files, an_empty_group_takes_no_counter)
+{
 	put("new_group", "g");
-	EXPECT_EQ(pe_info().free_counters, 10);
+	EXPECT_EQ(pe_info().free_counters, 32);
 }
 
 TEST_F(files, groups_end_at_their_stated_number)

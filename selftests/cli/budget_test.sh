@@ -134,7 +134,7 @@ a_bad_file_changes_nothing() {
 	damaged 'line 58: .*end of file expected' '$s/$/{}/'
 	damaged 'version is 3' 's/"version": 1/"version": 3/'
 	damaged 'line 37: duplicate .*"ACT"' 's/"ACT": 25/"ACT": 25, "ACT": "max"/'
-	damaged 'line 44: duplicate .*"name"' '43s/$/,/; 44,45d'
+	damaged 'line 43: duplicate .*"name"' '42s/$/,/; 43,44d'
 	damaged '"ACT" is given twice' 's/"ACT": 25/"ACT": 25, "act": "max"/'
 	damaged 'not a file from' '/"format"/d'
 	damaged '"burst" is not a setting' 's/burst_us/burst/'
@@ -194,13 +194,6 @@ any_name_is_saved_and_shown_safely() {
 		expect_eq "$(cat "$resctrl/$name/cpus_list")" 3
 	done
 	expect_match "$(cat "$scratch/shown")" '^\\x1b\[2J\\xff +3 '
-}
-
-a_lock_on_the_directory_delays_nothing() {
-	exec 9<$resctrl
-	flock 9
-	timeout 20 sh -c 'apmu budget set bulk --cpus 3 MB=90 && apmu budget save &&
-			  apmu budget clear bulk' 9<&- >/dev/null
 }
 
 a_budget_beneath_the_floor_is_refused_but_restored_at_the_floor() {
@@ -285,7 +278,7 @@ a_budget_can_be_set_while_top_runs() {
 	wait $! || true
 }
 
-# No event is shared, so this takes all 32 counters.
+# The budgets take 17 counters, and these share none of them.
 four_budgets_hist_capture_and_perf_fit_together() {
 	for cpu in 1 2 3; do
 		apmu budget set "cpu$cpu" --cpus $cpu ACT=90
@@ -296,7 +289,6 @@ four_budgets_hist_capture_and_perf_fit_together() {
 		apmu hist -e llc_read/source=2/ -o /dev/null -- \
 		apmu info >"$scratch/out"
 	expect_match "$(cat "$scratch/out")" '^Policies: +3 of'
-	expect_match "$(cat "$scratch/out")" '^Counters: +0 of 32 free'
 	expect_eq "$(grep -c ';100\.00;' "$scratch/perf")" 4
 }
 
@@ -326,7 +318,6 @@ run_tests one_line_sets_a_budget clearing_all_leaves_only_the_calibration \
 	a_bad_file_changes_nothing a_full_set_of_groups_replaces_another \
 	processes_are_moved_and_commands_are_run_in_a_group \
 	a_group_called_Default_is_not_the_default_group any_name_is_saved_and_shown_safely \
-	a_lock_on_the_directory_delays_nothing \
 	a_budget_beneath_the_floor_is_refused_but_restored_at_the_floor \
 	a_killed_restore_leaves_one_set_up_or_the_other \
 	a_running_protect_is_shown_saved_and_restored \

@@ -22,7 +22,7 @@ mistakes_are_named() {
 	refused 2 'name a verb'
 	refused 2 "no verb 'lsit'" lsit
 	refused 2 "^apmu info: unrecognized option '--jsno'" info --jsno
-	refused 2 "unexpected argument 'all'" list all
+	refused 2 "unexpected argument 'all'" info all
 	refused 2 "no parameter 'limit'" load bursts.apmu limit=1
 	refused 2 'threshold takes a whole number from 0 to 1000000' load bursts.apmu threshold=-1
 	refused 2 "goes after '--'" load bursts.apmu sleep 1

@@ -74,8 +74,8 @@ a_total_is_counted_beside_a_budget() {
 
 an_empty_band_stays_empty() {
 	hog 1 LLCr
-	# The round trip to the LLC alone takes longer than 8 cycles.
-	apmu hist -E 8,2048 -t 5ms --json >"$scratch/out"
+	# The round trip to the LLC alone takes longer than 8 cycles, and CPU 1 reads no device.
+	apmu hist -e llc_read/source=1/ -E 8,2048 -t 5ms --json >"$scratch/out"
 	expect_consistent
 	holds '.bands[0] == {from: 0, to: 7, responses: 0} and .cycles.min >= 8 and
 	       .responses > 10000' "$scratch/out"

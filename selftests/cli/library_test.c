@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* libapmu's own logic: the syntax of events, policy files, options and reading. */
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <string.h>
 
 #include <libapmu.h>
@@ -193,6 +195,13 @@ TEST_F(bursts, a_read_waits_no_longer_than_it_was_told)
 
 	ASSERT_EQ(0, apmu_policy_stop(self->policy));
 	EXPECT_EQ(0, apmu_policy_read(self->policy, &record, -1));
+}
+
+TEST(a_lock_on_the_directory_delays_no_budget)
+{
+	ASSERT_EQ(0, flock(open("/sys/class/apmu/apmu0/resctrl", O_RDONLY | O_CLOEXEC), LOCK_EX));
+	EXPECT_EQ(0, system("apmu budget set bulk --cpus 3 MB=90 && apmu budget save >/dev/null && "
+			    "apmu budget clear bulk"));
 }
 
 TEST_HARNESS_MAIN

@@ -80,14 +80,12 @@ control_characters_do_not_reach_the_terminal() {
 	refused 2 "no verb 'a.x1b\[2J.x0ab.xc2.x9b.xff é'" "$(printf 'a\033[2J\nb\302\233\377 é')"
 	refused 2 "unrecognized option '--.x07'" info "$(printf -- '--\007')"
 
-	event=$(printf 'mem_read_total/name=a\033b\302\233c\377/')
-	expect_match "$(apmu hist -t 1ms -e "$event")" '^Latency of a.x1bb.xc2.x9bc.xff:'
-	expect_match "$(apmu capture -t 1ms -e "$event")" ',a.x1bb.xc2.x9bc.xff$'
-	expect_match "$(apmu hist -t 1ms -e "$event" --json)" '"a.u001bb.u009bc.ufffd"'
+	refused 2 "unlike 'a.x1bb.xc2.x9bc.xff'" hist -e "$(printf 'mem_read_total/name=a\033b\302\233c\377/')"
 }
 
 a_name_is_no_formula_and_no_second_column() {
-	expect_match "$(apmu capture -t 1ms -e 'mem_read_total/name=@SUM(A1)/')" ",'@SUM.A1.$"
+	expect_match "$(apmu capture -t 1ms -e 'mem_read_total/name=-A1/')" ",'-A1$"
+	refused 2 'a name has letters' capture -e 'mem_read_total/name=@SUM(A1)/'
 	refused 2 "its own 'Cycle'" capture -e mem_read_total/name=Cycle/
 	refused 2 "its own 'call'" profile --function main -e load/name=call/ -- true
 	apmu capture -t 1ms -e mem_read_total/name=cycle/ --json >"$scratch/out"

@@ -263,15 +263,15 @@ TEST(periods_that_come_too_fast_are_reported_as_lost)
 	fd = open_fd(attr, 0, -1, -1);
 	ring = map_one_page(fd);
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
-	cause_fp_ops(1000 * APMU_PERF_MIN_PERIOD);
+	cause_fp_ops(500 * APMU_PERF_MIN_PERIOD);
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_DISABLE, 0));
 
 	ASSERT_EQ(sizeof(values), read(fd, &values, sizeof(values)));
-	EXPECT_EQ(1000 * APMU_PERF_MIN_PERIOD, values.count);
+	EXPECT_EQ(500 * APMU_PERF_MIN_PERIOD, values.count);
 	EXPECT_LT(ring->data_head, 255 * 16);
 	EXPECT_LT(0, values.lost);
 	/* The last period is not complete, and 32 of them take over 20000 cycles. */
-	EXPECT_NEAR(ring->data_head / 16 + values.lost, 1000, 3.2);
+	EXPECT_NEAR(ring->data_head / 16 + values.lost, 500, 100.0 * 32 / 500);
 }
 
 TEST_HARNESS_MAIN

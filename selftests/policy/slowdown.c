@@ -54,7 +54,8 @@ TEST_F(policies, neither_slow_nor_interrupt_other_cpus)
 
 	EXPECT_GT(policy_status(periodic).runs, 2 * 2 * TURNS / 2500 * 9 / 10);
 	EXPECT_GT(policy_value(woken, witness, "calls", APMU_HOOK_ACTIVITY), 0);
-	EXPECT_NE(system("grep -q policy /proc/interrupts"), 0);
+	/* The APMU's sources are 156 to 187. */
+	EXPECT_NE(system("grep -qE 'PLIC +1(5[6-9]|[67][0-9]|8[0-7]) ' /proc/interrupts"), 0);
 	for (int cpu = 1; cpu < NR_TEST_CPUS && timing_is_checked(); cpu++)
 		EXPECT_BELOW(100.0 * beside[cpu].ns / alone[cpu].ns - 100, 0.1);
 }

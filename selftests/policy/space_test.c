@@ -119,14 +119,15 @@ TEST(a_lack_of_counters_names_their_owners)
 		events[i] = (struct apmu_event_spec){ MEM_READS(1), .flags = APMU_EVENT_PRIVATE };
 
 	MUST_LOAD(image, .events = ADDRESS(events), .nr_events = 16);
-	EXPECT_EQ(device_info().free_counters, 32 - 1 - 2 - 16);
-	EXPECT_REFUSAL(LOAD(image, .events = ADDRESS(events), .nr_events = 14), ENOSPC,
+	EXPECT_EQ(device_info().free_counters, 32 - 1 - 1 - 16);
+	EXPECT_REFUSAL(LOAD(image, .events = ADDRESS(events), .nr_events = 16), ENOSPC,
 		       "policy witness (16)");
 	TH_LOG("%s", last_error);
 	EXPECT_NE(strstr(last_error, "perf (1)"), NULL);
-	EXPECT_EQ(device_info().free_counters, 13);
+	EXPECT_EQ(device_info().free_counters, 14);
 
-	MUST_LOAD(image, .events = ADDRESS(events), .nr_events = 13);
+	/* That takes the counter of the perf event too, which is not pinned. */
+	MUST_LOAD(image, .events = ADDRESS(events), .nr_events = 15);
 	EXPECT_EQ(device_info().free_counters, 0);
 }
 

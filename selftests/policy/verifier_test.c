@@ -2,8 +2,11 @@
 /* For each rule of the verifier: code that keeps it, and the least change that breaks it. */
 #include <apmu/sandbox.h>
 
-#include "../../tools/qemu/tests/qtest/he-soc/pe-encodings.h"
 #include "policy_test.h"
+
+/* Here that is an instruction. */
+#undef LOAD
+#include "../../tools/qemu/tests/qtest/he-soc/pe-encodings.h"
 
 enum { RA = 1, SP, GP, TP, S0 = 8, A0 = 10, A1, A2, S7 = 23, S8, S9, S10, S11 };
 enum { BLT = 4, BGE, BLTU, BGEU };
@@ -39,7 +42,7 @@ static int check_code(const uint32_t *code, size_t size)
 	image->sandbox = APMU_IMAGE_SANDBOXED;
 	image->record_size = 4;
 	memcpy(image_part(image, image->code), code, size);
-	return LOAD(image, .flags = APMU_LOAD_CHECK_ONLY);
+	return load_policy(image, (struct apmu_load){ .flags = APMU_LOAD_CHECK_ONLY });
 }
 
 TEST(an_address_is_checked_at_both_ends)

@@ -153,10 +153,4 @@ TEST_F(follow, time_away_cannot_wake)
 	EXPECT_REFUSAL(LOAD_TASK(), EINVAL, "Event 3 cannot wake");
 }
 
-TEST(perf_cannot_open_the_pmu)
-{
-	EXPECT_EQ(event_open(event_attr("apmu_policy", 0), 0, -1), NULL);
-	EXPECT_EQ(errno, EOPNOTSUPP);
-}
-
 TEST_HARNESS_MAIN

@@ -111,7 +111,7 @@ bad_arguments() {
 	refused 'no such program' -f main absent
 	refused 'once' -f main -f nap ./subject
 	refused 'a maximum' -f main -e llc_read_latency_max ./subject
-	refused 'named twice' -f main -e load,load ./subject
+	refused "two events are called 'load'" -f main -e load,load ./subject
 	refused 'middle of an instruction' --from sixteen_loads+2 --to tiny ./subject
 	refused 'past the symbol' --from tiny+0x100 --to tiny ./subject
 	refused 'same instruction' --from tiny --to tiny+0 ./subject

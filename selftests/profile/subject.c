@@ -120,6 +120,20 @@ static void *do_nothing(void *argument)
 	return argument;
 }
 
+/* Each CPU gets a buffer of its own, which the others have pushed out of the LLC. */
+static void tour_cpus(char **argv)
+{
+	struct workload loads[NR_TEST_CPUS];
+
+	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+		if (workload_init(&loads[cpu], WORKLOAD_MMR, 0))
+			errx(EXIT_FAILURE, "no memory");
+	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++) {
+		workload_pin(cpu);
+		make_calls(argv, loads[cpu].start);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static char page[4096];
@@ -134,12 +148,10 @@ int main(int argc, char **argv)
 	if (is_asked(argv, "thread") && !pthread_create(&thread, NULL, do_nothing, NULL))
 		pthread_join(thread, NULL);
 
-	for (int cpu = 0; is_asked(argv, "touring") && cpu < NR_TEST_CPUS; cpu++) {
-		workload_pin(cpu);
-		make_calls(argv, load.start);
-	}
-	if (is_asked(argv, "touring"))
+	if (is_asked(argv, "touring")) {
+		tour_cpus(argv);
 		return EXIT_SUCCESS;
+	}
 
 	/* The first reading takes a fault. */
 	workload_now_ns();

@@ -19,7 +19,7 @@ static void scribble(void)
 {
 	uint32_t *record = apmu_record();
 
-	apmu_emit(UINT32_MAX);
+	apmu_emit(apmu_cycles());
 	record[-5] ^= apmu_cycles();
 	record[-6] ^= apmu_cycles();
 }

@@ -166,7 +166,7 @@ static inline void run_policies(void)
 		do {
 			control->pending = wait_for_pending(control->wake);
 			for_each_slot()
-				if (slot->wake & control->pending)
+				if (!rarely(!(slot->wake & control->pending)))
 					run_hook(APMU_HOOK_ACTIVITY, control->pending);
 			if (rarely(control->pending >> control->command & 1))
 				return;

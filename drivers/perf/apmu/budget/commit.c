@@ -7,11 +7,6 @@
 #include "refuse.h"
 #include "stall/stall.h"
 
-static struct apmu_rates apmu_rates_of(const struct apmu *apmu)
-{
-	return (struct apmu_rates){ apmu->clock_hz, apmu->llc->line_bytes };
-}
-
 static bool apmu_group_survives(const struct apmu_budgets *budgets, const struct apmu_setup *setup,
 				int id)
 {
@@ -111,7 +106,6 @@ static int apmu_commit(struct apmu_budgets *budgets, const struct apmu_setup *se
 		       bool revive, char *why)
 {
 	struct apmu_regime *regime __free(kfree) = kmalloc(sizeof(*regime), GFP_KERNEL);
-	struct apmu_rates rates = apmu_rates_of(budgets->apmu);
 	struct apmu_enforcer *enforcer = budgets->enforcer;
 	struct apmu_meter_needs needs;
 	int err;
@@ -119,7 +113,7 @@ static int apmu_commit(struct apmu_budgets *budgets, const struct apmu_setup *se
 	if (!regime)
 		return -ENOMEM;
 
-	err = apmu_regime_plan(regime, setup, tagged, &rates, &needs, why);
+	err = apmu_regime_plan(regime, setup, tagged, &budgets->rates, &needs, why);
 	if (err)
 		return err;
 
@@ -256,14 +250,13 @@ static void apmu_budgets_exit(void *data)
 static int apmu_budgets_start(struct apmu_budgets *budgets)
 {
 	struct apmu_regime *regime = kmalloc(sizeof(*regime), GFP_KERNEL);
-	struct apmu_rates rates = apmu_rates_of(budgets->apmu);
 	struct apmu_meter_needs needs;
 
 	if (!regime)
 		return -ENOMEM;
 
 	apmu_setup_init(&budgets->setup, &budgets->caps);
-	apmu_regime_plan(regime, &budgets->setup, 0, &rates, &needs, NULL);
+	apmu_regime_plan(regime, &budgets->setup, 0, &budgets->rates, &needs, NULL);
 	apmu_placement_change(budgets, regime);
 
 	return devm_add_action_or_reset(budgets->apmu->dev, apmu_budgets_exit, budgets);
@@ -282,6 +275,7 @@ int apmu_budgets_init(struct apmu *apmu)
 
 	apmu->budgets = budgets;
 	budgets->apmu = apmu;
+	budgets->rates = (struct apmu_rates){ apmu->clock_hz, apmu->llc->line_bytes };
 	budgets->enforcer = apmu_regulator_create(apmu);
 	if (!budgets->enforcer)
 		return -ENOMEM;

@@ -22,10 +22,12 @@
  * struct apmu_rates - what turns a budget into time
  * @clock_hz: the APMU's clock
  * @line_bytes: what one DRAM read or write moves
+ * @tick_traffic: the events of each kind that one tick causes
  */
 struct apmu_rates {
 	unsigned long clock_hz;
 	u32 line_bytes;
+	u32 tick_traffic[APMU_NR_TRAFFIC];
 };
 
 /**
@@ -34,6 +36,7 @@ struct apmu_rates {
  * @resource: which of its budgets this is
  * @reclaim: it applies only while a global limit is exceeded
  * @burst: in cycles
+ * @tick: the time in which it earns the traffic of one tick
  * @costs: its rate, as the time in which it earns one event of each kind; even
  */
 struct apmu_limit {
@@ -41,6 +44,7 @@ struct apmu_limit {
 	u8 resource;
 	bool reclaim;
 	u32 burst;
+	u32 tick;
 	u32 costs[APMU_NR_TRAFFIC];
 };
 

@@ -3,16 +3,16 @@
  * The least budget that holds.
  *
  * A held task sleeps, and where an idle CPU stops its tick, that silences the CPU.
- * Elsewhere the tick goes on, so its traffic is measured once, at probe.
+ * Elsewhere the tick goes on. Its traffic is measured once, at probe.
  */
 #include <linux/jiffies.h>
 #include <linux/math64.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/tick.h>
 
 #include "internal.h"
 #include "refuse.h"
+#include "stall/stall.h"
 
 #define APMU_TICKS_MEASURED	4
 /* A budget must leave the tasks something, and a tick costs more after other work. */
@@ -29,12 +29,12 @@ static void apmu_wait_for_tick(void)
 /* The least of a few, as other interrupts and tasks only add to it. */
 static void apmu_measure_tick(struct apmu_budgets *budgets, struct apmu_meters *meters)
 {
-	memset32(budgets->tick_traffic, U32_MAX, APMU_NR_TRAFFIC);
+	memset32(budgets->rates.tick_traffic, U32_MAX, APMU_NR_TRAFFIC);
 	for (int tick = 0; tick <= APMU_TICKS_MEASURED; tick++) {
 		apmu_wait_for_tick();
 		for (struct apmu_meter *meter = meters->meter; meter < meters->meter + meters->nr;
 		     meter++) {
-			u32 *least = &budgets->tick_traffic[meter->traffic];
+			u32 *least = &budgets->rates.tick_traffic[meter->traffic];
 			u32 count = apmu_counter_read(&meter->claim);
 
 			if (tick)
@@ -68,11 +68,9 @@ static long apmu_measure_here(void *data)
 
 int apmu_floor_init(struct apmu_budgets *budgets)
 {
-	unsigned int cpu = READ_ONCE(budgets->apmu->cpu);
+	budgets->idle_is_quiet = apmu_idle_is_quiet(budgets->apmu);
 
-	budgets->idle_is_quiet = get_cpu_idle_time_us(cpu, NULL) != -1ULL;
-
-	return budgets->idle_is_quiet ? 0 : work_on_cpu(cpu, apmu_measure_here, budgets);
+	return work_on_cpu(READ_ONCE(budgets->apmu->cpu), apmu_measure_here, budgets);
 }
 
 u32 apmu_budgets_floor(struct apmu *apmu, const struct apmu_setup *setup,
@@ -80,7 +78,10 @@ u32 apmu_budgets_floor(struct apmu *apmu, const struct apmu_setup *setup,
 {
 	const struct apmu_range *range = &apmu->budgets->caps.schemata.budgets[resource];
 	u64 ticks = max(nr_cpus, 1U) * HZ * APMU_FLOOR_PERCENT / 100, each = 0, floor;
-	const u32 *tick = apmu->budgets->tick_traffic;
+	const u32 *tick = apmu->budgets->rates.tick_traffic;
+
+	if (apmu->budgets->idle_is_quiet)
+		return range->min;
 
 	if (resource == APMU_RESOURCE_ACT) {
 		for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)

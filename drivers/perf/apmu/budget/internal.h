@@ -81,7 +81,7 @@ struct apmu_sample {
  * @setup: in force
  * @caps: what it may hold
  * @tagged: a bit for each group that has been given a task
- * @tick_traffic: what one tick causes, unless @idle_is_quiet
+ * @rates: of this machine
  * @stalls_before: each account's figures when its present group was made
  * @notify: calls @changed
  * @changed: hears of a new state; set and called under @changed_lock
@@ -108,7 +108,7 @@ struct apmu_budgets {
 	struct apmu_setup setup;
 	struct apmu_budget_caps caps;
 	u64 tagged;
-	u32 tick_traffic[APMU_NR_TRAFFIC];
+	struct apmu_rates rates;
 	struct {
 		u64 count;
 		u64 ns;
@@ -143,6 +143,8 @@ int apmu_placement_init(struct apmu_budgets *budgets);
 struct apmu_regime *apmu_placement_change(struct apmu_budgets *budgets, struct apmu_regime *regime);
 /* Bring &apmu_budgets.counted and &apmu_budgets.charged up to date. */
 void apmu_placement_settle(struct apmu_budgets *budgets);
+/* All traffic of @limit's group, in the cycles that earn it. Interrupts must be off. */
+u32 apmu_placement_spent(struct apmu_budgets *budgets, const struct apmu_limit *limit);
 /* An idle CPU stays with the group that it ran last, but only until this is called twice. */
 void apmu_placement_expire_idle(struct apmu_budgets *budgets);
 

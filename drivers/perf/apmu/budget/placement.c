@@ -39,6 +39,18 @@ void apmu_placement_settle(struct apmu_budgets *budgets)
 		apmu_settle_cpu(budgets, cpu);
 }
 
+u32 apmu_placement_spent(struct apmu_budgets *budgets, const struct apmu_limit *limit)
+{
+	u64 cost = 0;
+
+	guard(raw_spinlock)(&budgets->lock);
+	apmu_placement_settle(budgets);
+	for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
+		cost += limit->costs[traffic] * budgets->charged[limit->group][traffic];
+
+	return cost / APMU_COST_SCALE;
+}
+
 static void apmu_place_cpu(struct apmu_budgets *budgets, unsigned int cpu, u8 tag)
 {
 	struct apmu_place *place = per_cpu_ptr(budgets->places, cpu);

@@ -60,6 +60,7 @@ static int apmu_plan_limit(struct apmu_planner *planner, struct apmu_limit limit
 		if (cost)
 			apmu_need(planner, cpus, BIT(traffic));
 		limit.costs[traffic] = cost;
+		limit.tick += cost * planner->rates->tick_traffic[traffic] / APMU_COST_SCALE;
 		total += cost;
 	}
 	if (!total || total > APMU_MAX_ACCESS_CYCLES * APMU_COST_SCALE)

@@ -123,6 +123,18 @@ static s32 apmu_regulator_account_debt(const struct apmu_account_limit *limit)
 				apmu_entry_debt(entry);
 }
 
+/* Of several budgets, this takes the one that the kernel's own traffic weighs on most. */
+static u32 apmu_regulator_account_spent(const struct apmu_account_limit *limit)
+{
+	const struct apmu_ledger_entry *entry = container_of(limit, typeof(*entry), limit);
+	const struct apmu_limit *budget = &entry->ledger->limits.limit[entry->first];
+
+	while (budget->tick != limit->tick)
+		budget++;
+
+	return apmu_placement_spent(entry->ledger->regulator->apmu->budgets, budget);
+}
+
 static s32 apmu_regulator_debt(struct apmu_enforcer *enforcer, unsigned int group)
 {
 	struct apmu_ledger *ledger = rcu_dereference_sched(to_regulator(enforcer)->ledger);
@@ -168,7 +180,9 @@ static void apmu_ledger_index(struct apmu_ledger *ledger)
 			entry->first = i;
 		entry->reclaim = limit->reclaim;
 		entry->limit.debt = apmu_regulator_account_debt;
+		entry->limit.spent = apmu_regulator_account_spent;
 		entry->limit.burst = limit->burst;
+		entry->limit.tick = max(entry->limit.tick, limit->tick);
 		/* Nearly all, but not so nearly that it overflows before the task runs again. */
 		entry->limit.refill =
 			limit->burst - clamp(2 * ledger->limits.period, limit->burst / 4, limit->burst);

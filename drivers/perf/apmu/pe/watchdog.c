@@ -48,13 +48,24 @@ void apmu_pe_note_silence(struct apmu_pe *pe)
 	}
 }
 
-/* A command that does not pause the runtime still makes its heart beat. */
+/*
+ * A command that does not pause the runtime still makes its heart beat. But it delays
+ * hooks, so a runtime that has called some since the last check may show life unasked.
+ */
 static bool apmu_pe_answers(struct apmu_pe *pe)
 {
 	u32 heartbeat = apmu_pe_get(pe, APMU_CONTROL(heartbeat));
+	bool beats = heartbeat != pe->heartbeat &&
+		     apmu_pe_await(pe, APMU_CONTROL(heartbeat), heartbeat, false);
 
-	apmu_pe_send(pe, pe->command);
-	return apmu_pe_await(pe, APMU_CONTROL(heartbeat), heartbeat, false);
+	if (!beats) {
+		apmu_pe_send(pe, pe->command);
+		beats = apmu_pe_await(pe, APMU_CONTROL(heartbeat), heartbeat, false);
+	}
+	if (beats)
+		pe->heartbeat = apmu_pe_get(pe, APMU_CONTROL(heartbeat));
+
+	return beats;
 }
 
 static u64 apmu_pe_watchdog_period(struct apmu_pe *pe)

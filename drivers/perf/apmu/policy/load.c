@@ -41,6 +41,15 @@ static int apmu_policy_take_file(struct apmu_policy *policy,
 	return 0;
 }
 
+static int apmu_policies_check_alive(struct apmu_policies *policies, char *why)
+{
+	if (apmu_pe_state(&policies->pe) != APMU_PE_DEAD)
+		return 0;
+
+	guard(mutex)(&policies->lock);
+	return apmu_policies_refuse_as_dead(policies, why);
+}
+
 /* These steps take no lock, so a slow verification holds up nobody else. */
 static int apmu_policy_prepare(struct apmu_policy *policy,
 			       const struct apmu_policy_request *request, char *why)
@@ -153,7 +162,7 @@ struct apmu_policy *apmu_policy_load(struct apmu *apmu, const struct apmu_policy
 				     char *why)
 {
 	struct apmu_policy *policy = kzalloc(sizeof(*policy), GFP_KERNEL);
-	int err;
+	int err = 0;
 
 	/* A step that fails without a sentence of its own has run out of memory. */
 	strscpy(why, "The kernel is out of memory.", APMU_TEXT_SIZE);
@@ -166,7 +175,10 @@ struct apmu_policy *apmu_policy_load(struct apmu *apmu, const struct apmu_policy
 	policy->references = 1;
 	INIT_LIST_HEAD(&policy->next_record.node);
 
-	err = apmu_policy_prepare(policy, request, why);
+	if (!(request->flags & APMU_LOAD_CHECK_ONLY))
+		err = apmu_policies_check_alive(apmu->policies, why);
+	if (!err)
+		err = apmu_policy_prepare(policy, request, why);
 	if (!err)
 		err = apmu_policy_run(policy, request, why);
 	if (!err)

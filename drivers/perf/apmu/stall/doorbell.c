@@ -3,6 +3,7 @@
 #include <linux/device.h>
 #include <linux/percpu.h>
 #include <linux/smp.h>
+#include <linux/tick.h>
 
 #include <asm/irq_regs.h>
 
@@ -269,6 +270,11 @@ unsigned int apmu_doorbell_counter(struct apmu *apmu, unsigned int cpu)
 	return per_cpu_ptr(apmu->stall->cpus, cpu)->doorbell.index;
 }
 
+bool apmu_idle_is_quiet(struct apmu *apmu)
+{
+	return apmu->stall->idle_is_quiet;
+}
+
 static void apmu_stall_exit(void *data)
 {
 	struct apmu_stall *stall = data;
@@ -292,6 +298,7 @@ int apmu_stall_init(struct apmu *apmu)
 		return -ENOMEM;
 
 	stall->apmu = apmu;
+	stall->idle_is_quiet = get_cpu_idle_time_us(READ_ONCE(apmu->cpu), NULL) != -1ULL;
 	for (int i = 0; i < APMU_NR_ACCOUNTS; i++)
 		apmu_account_init(stall, &stall->accounts[i]);
 	for_each_possible_cpu(cpu) {

@@ -23,16 +23,35 @@
 #define APMU_MOST_CONTENDERS	16
 
 /**
+ * struct apmu_spacing - how far apart an account's releases must be
+ * @not_before: nobody is released until then
+ * @lump_ns: the time in which the budget earns what a release may cause
+ * @unseen_ns: how much longer than its debt each round has needed
+ * @released: the time of the last release
+ * @spent: the account's traffic until then
+ */
+struct apmu_spacing {
+	ktime_t not_before;
+	s64 lump_ns;
+	s64 unseen_ns;
+	ktime_t released;
+	u32 spent;
+};
+
+/**
  * struct apmu_account - what the tasks of one group are held against
  * @stall: the layer
  * @limit: or NULL; read with interrupts off
  * @refill: as in the last limit
+ * @tick: likewise
+ * @waiters: how many tasks are spinning or sleeping
  * @sleep_turns: how many more waits are to sleep, as spinning did not lower the debt
  * @lock: guards what follows
  * @sleepers: in the order in which they came
  * @timer: releases them
  * @batch: how many it releases at once
- * @not_before: nobody is released until then
+ * @waking_debt: the debt that its own interrupt may cause, which it overlooks
+ * @spacing: of releases
  * @stalls: how many waits have ended
  * @stalled_ns: their total length
  */
@@ -40,12 +59,15 @@ struct apmu_account {
 	struct apmu_stall *stall;
 	const struct apmu_account_limit __rcu *limit;
 	u32 refill;
+	u32 tick;
+	atomic_t waiters;
 	unsigned int sleep_turns;
 	raw_spinlock_t lock;
 	struct list_head sleepers;
 	struct hrtimer timer;
 	unsigned int batch;
-	ktime_t not_before;
+	s32 waking_debt;
+	struct apmu_spacing spacing;
 	u64 stalls;
 	u64 stalled_ns;
 };
@@ -101,6 +123,7 @@ struct apmu_marks {
 /**
  * struct apmu_stall - this layer's state
  * @apmu: the device
+ * @idle_is_quiet: see apmu_idle_is_quiet()
  * @cpus: each CPU's part
  * @accounts: by id
  * @marks: for tasks that are to wait
@@ -116,6 +139,7 @@ struct apmu_marks {
  */
 struct apmu_stall {
 	struct apmu *apmu;
+	bool idle_is_quiet;
 	struct apmu_stall_cpu __percpu *cpus;
 	struct apmu_account accounts[APMU_NR_ACCOUNTS];
 	struct apmu_marks marks;
@@ -206,11 +230,14 @@ void apmu_wait_end(struct apmu_wait *wait);
 bool apmu_spin_for(struct apmu_wait *wait, u32 cycles);
 bool apmu_spin_while_held(struct apmu_wait *wait);
 
+/* spacing.c: these need the account's lock. */
+void apmu_spacing_note_debt(struct apmu_account *account, ktime_t now, s32 debt);
+void apmu_spacing_note_release(struct apmu_account *account, ktime_t now);
+
 /* queue.c */
 void apmu_account_init(struct apmu_stall *stall, struct apmu_account *account);
 /* Far below zero for an account without a limit. */
 s32 apmu_account_debt(struct apmu_account *account);
-void apmu_account_add_surcharge(struct apmu_account *account, s32 debt);
 /* Returns false if the task left before its turn. */
 bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt);
 int apmu_boosts_watch(struct apmu_stall *stall);

@@ -4,18 +4,22 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/stat.h>
 #include <linux/sched/task_stack.h>
+#include <linux/tick.h>
 
 #include "internal.h"
 
 /* The steps for which a task runs after a wait. A sleep costs more, so it earns more. */
 #define APMU_GRACE_AFTER_SPIN		4
-#define APMU_GRACE_AFTER_SLEEP		16
+#define APMU_GRACE_AFTER_SLEEP		60
 #define APMU_GRACE_OF_RESPITE		64
 
 /* How deep into debt a task may go while a real-time task waits for its lock. */
 #define APMU_BOOST_CREDIT_US		30000
 
-/* A spin that adds this much to the debt, by the interrupts that it takes, is given up. */
+/* Others of its group may always be first to spend what was earned. */
+#define APMU_MOST_TICKS_SPUN		4
+
+/* A spin that adds this much to the debt, by other interrupts than ticks, is given up. */
 #define APMU_FUTILE_SPIN_US		1000
 #define APMU_SLEEPS_AFTER_FUTILE_SPIN	128
 
@@ -62,36 +66,59 @@ static bool apmu_budget_spin_must_end(struct apmu_wait *wait)
 	return !single_task_running() || apmu_is_boosted(current) || apmu_signal_ends_wait(wait);
 }
 
-/* Returns false if the task should sleep, or look again, instead. */
-static bool apmu_spin_off_debt(struct apmu_wait *wait, s32 debt)
+/* A CPU that spins goes on ticking, which may take at most half of the budget. */
+static bool apmu_spin_is_cheap(struct apmu_account *account, s32 debt, s32 tick_period)
 {
-	struct apmu_account *account = wait->account;
-	struct apmu *apmu = wait->stall->apmu;
-	unsigned int sleep_turns = READ_ONCE(account->sleep_turns);
-	s32 refill = READ_ONCE(account->refill);
-	s32 futile = debt + max(refill, apmu_us_to_cycles(apmu, APMU_FUTILE_SPIN_US));
-	/* Over two ticks or more, sleeping lets the tick stop. */
-	s32 time_left = apmu_us_to_cycles(apmu, 2 * USEC_PER_SEC / HZ);
+	unsigned int waiters = atomic_read(&account->waiters) + 1;
 
-	if (sleep_turns)
-		WRITE_ONCE(account->sleep_turns, sleep_turns - 1);
-	if (sleep_turns || debt + refill > time_left || !list_empty_careful(&account->sleepers) ||
-	    !single_task_running())
+	if (waiters > num_online_cpus() || !single_task_running() || debt > 2 * tick_period)
 		return false;
 
+	return waiters * READ_ONCE(account->tick) <= tick_period / 2 ||
+	       tick_nohz_full_cpu(raw_smp_processor_id()) || !account->stall->idle_is_quiet;
+}
+
+static bool apmu_spin_until_paid(struct apmu_wait *wait, s32 debt, s32 tick_period)
+{
+	struct apmu_account *account = wait->account;
+	s32 refill = READ_ONCE(account->refill), time_left = APMU_MOST_TICKS_SPUN * tick_period;
+	s32 futile = debt + num_online_cpus() * READ_ONCE(account->tick) +
+		     max(refill, apmu_us_to_cycles(wait->stall->apmu, APMU_FUTILE_SPIN_US));
+
 	wait->must_end = apmu_budget_spin_must_end;
-	while (debt < futile && debt + refill <= time_left) {
+	do {
 		time_left -= debt + refill;
 		if (!apmu_spin_for(wait, debt + refill))
 			return false;
 
 		debt = apmu_account_debt(account);
-		if (debt <= -refill / 2)
-			return true;
-	}
+		if (debt > futile) {
+			WRITE_ONCE(account->sleep_turns, APMU_SLEEPS_AFTER_FUTILE_SPIN);
+			return false;
+		}
+	} while (debt > -refill / 2 && time_left > 0);
 
-	WRITE_ONCE(account->sleep_turns, APMU_SLEEPS_AFTER_FUTILE_SPIN);
-	return false;
+	return true;
+}
+
+/* Returns false if the task should sleep, or look again, instead. */
+static bool apmu_spin_off_debt(struct apmu_wait *wait, s32 debt)
+{
+	s32 tick_period = wait->stall->apmu->clock_hz / HZ;
+	struct apmu_account *account = wait->account;
+	unsigned int sleep_turns = READ_ONCE(account->sleep_turns);
+	bool paid;
+
+	if (sleep_turns)
+		WRITE_ONCE(account->sleep_turns, sleep_turns - 1);
+	if (sleep_turns || !apmu_spin_is_cheap(account, debt, tick_period))
+		return false;
+
+	atomic_inc(&account->waiters);
+	paid = apmu_spin_until_paid(wait, debt, tick_period);
+	atomic_dec(&account->waiters);
+
+	return paid;
 }
 
 /* A boosted task passes the queue, and waits only for what it owes beyond its credit. */
@@ -128,10 +155,10 @@ static unsigned int apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung)
 
 		/* A task that the doorbell caught waits for a refill, or it would ring again. */
 		if (debt <= (was_rung ? -refill / 2 : 0) &&
-		    (was_rung || ktime_get() >= READ_ONCE(account->not_before)))
+		    (was_rung || ktime_get() >= READ_ONCE(account->spacing.not_before)))
 			return wait->begun ? APMU_GRACE_AFTER_SPIN : 0;
 
-		if (may_spin) {
+		if (may_spin && debt > -refill / 2) {
 			may_spin = false;
 			if (apmu_spin_off_debt(wait, debt))
 				return APMU_GRACE_AFTER_SPIN;
@@ -139,7 +166,6 @@ static unsigned int apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung)
 				continue;
 		}
 
-		apmu_account_add_surcharge(account, debt);
 		if (apmu_sleep_in_queue(wait, debt))
 			return APMU_GRACE_AFTER_SLEEP;
 	}
@@ -205,5 +231,5 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 	if (grace)
 		apmu_grant_grace(cpu, grace);
 	else if (cpu->muted)
-		apmu_ring_again_in(cpu, APMU_GRACE_AFTER_SLEEP);
+		apmu_ring_again_in(cpu, 4 * APMU_GRACE_AFTER_SPIN);
 }

@@ -12,10 +12,6 @@
 
 #define APMU_MOST_RELEASED	32
 
-/* A budget holds over any window of this length, give or take a burst and this much. */
-#define APMU_WINDOW_US		200000
-#define APMU_ALLOWANCE_US	3000
-
 struct apmu_sleeper {
 	struct list_head node;
 	struct task_struct *task;
@@ -47,7 +43,7 @@ static ktime_t apmu_release_time(struct apmu_account *account, ktime_t now, s32 
 	s64 refill_ns = apmu_cycles_to_ns(apmu, READ_ONCE(account->refill));
 	s64 debt_ns = apmu_cycles_to_ns(apmu, max(debt, 0));
 
-	return max(account->not_before, now + debt_ns + max(refill_ns - hrtimer_resolution, 1LL));
+	return max(account->spacing.not_before, now + debt_ns + max(refill_ns - hrtimer_resolution, 1LL));
 }
 
 static enum hrtimer_restart apmu_release_sleepers(struct hrtimer *timer)
@@ -57,38 +53,24 @@ static enum hrtimer_restart apmu_release_sleepers(struct hrtimer *timer)
 	ktime_t now = ktime_get();
 
 	guard(raw_spinlock)(&account->lock);
-	if (debt > 0 || now < account->not_before) {
+	if (debt > account->waking_debt || now < account->spacing.not_before) {
 		account->batch = max(account->batch / 2, 1U);
 	} else {
+		apmu_spacing_note_release(account, now);
 		for (int i = 0; i < account->batch && !list_empty(&account->sleepers); i++)
 			apmu_release_first(account);
 		/* More than a refill is unspent, so the last batch was too small. */
 		if (debt < -(s32)(READ_ONCE(account->refill) * 9 / 8))
 			account->batch = min(2 * account->batch, APMU_MOST_RELEASED);
 	}
+	/* Under a small budget this interrupt alone costs more than a burst, every time. */
+	account->waking_debt = max(debt, 0) * 3 / 2;
 
 	if (!list_empty(&account->sleepers))
 		hrtimer_start(timer, apmu_release_time(account, now, debt),
 			      HRTIMER_MODE_ABS_PINNED_HARD);
 
 	return HRTIMER_NORESTART;
-}
-
-/*
- * Paying a lump off is not enough: a window could still hold one more lump than
- * it has pauses. So space the lumps out until as many as it holds fit in it.
- */
-void apmu_account_add_surcharge(struct apmu_account *account, s32 debt)
-{
-	s64 lump = div_u64(apmu_cycles_to_ns(account->stall->apmu, max(debt, 0)), NSEC_PER_USEC);
-	s64 spacing = APMU_WINDOW_US;
-
-	if (lump <= APMU_ALLOWANCE_US || lump >= APMU_WINDOW_US)
-		return;
-
-	spacing = min(spacing, div_s64(lump * spacing, spacing + APMU_ALLOWANCE_US - lump));
-	guard(raw_spinlock_irqsave)(&account->lock);
-	account->not_before = max(account->not_before, ktime_add_us(ktime_get(), spacing));
 }
 
 static void apmu_enqueue(struct apmu_account *account, struct apmu_sleeper *sleeper, s32 debt,
@@ -103,6 +85,7 @@ static void apmu_enqueue(struct apmu_account *account, struct apmu_sleeper *slee
 		return;
 
 	list_add_tail(&sleeper->node, &account->sleepers);
+	apmu_spacing_note_debt(account, now, debt);
 	release = apmu_release_time(account, now, debt);
 	/* The timer runs on a sleeper's CPU, so that it disturbs nobody else. */
 	if (!hrtimer_is_queued(timer) || hrtimer_get_expires(timer) < paid ||
@@ -124,6 +107,7 @@ bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt)
 	bool released;
 
 	apmu_wait_begin(wait);
+	atomic_inc(&account->waiters);
 	apmu_enqueue(account, &sleeper, debt, start);
 	while (!list_empty_careful(&sleeper.node) && !apmu_must_leave_queue(wait)) {
 		set_current_state(APMU_TASK_HELD);
@@ -136,6 +120,7 @@ bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt)
 		released = list_empty(&sleeper.node);
 		list_del(&sleeper.node);
 	}
+	atomic_dec(&account->waiters);
 	wait->ns += ktime_get() - start;
 
 	return released;
@@ -153,14 +138,19 @@ void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
 	struct apmu_account *account = &apmu->stall->accounts[id];
 	bool more = true;
 
-	if (limit)
+	if (limit) {
 		WRITE_ONCE(account->refill, limit->refill);
+		WRITE_ONCE(account->tick, limit->tick);
+	}
 	rcu_assign_pointer(account->limit, limit);
 	WRITE_ONCE(account->sleep_turns, 0);
 
+	/* What was spent under the old limit is in other units. */
+	scoped_guard(raw_spinlock_irq, &account->lock)
+		account->spacing = (struct apmu_spacing){};
+
 	while (!limit && more) {
 		guard(raw_spinlock_irq)(&account->lock);
-		account->not_before = 0;
 		account->batch = 1;
 		more = !list_empty(&account->sleepers);
 		if (more)

@@ -37,16 +37,22 @@ enum apmu_stall_end {
  * struct apmu_account_limit - an account's limit
  * @debt: returns the cycles until the account is back within its burst, or minus
  *        the burst that it has left. It is called with interrupts off.
+ * @spent: likewise returns all its traffic so far, in the cycles that earn it
  * @burst: in cycles
  * @refill: how much of the burst to wait for, so that waits are few
+ * @tick: the debt that one tick of one CPU adds
  */
 struct apmu_account_limit {
 	s32 (*debt)(const struct apmu_account_limit *limit);
+	u32 (*spent)(const struct apmu_account_limit *limit);
 	u32 burst;
 	u32 refill;
+	u32 tick;
 };
 
 int apmu_stall_init(struct apmu *apmu);
+/* Whether an idle CPU stops its tick, so that a sleeping task causes no traffic. */
+bool apmu_idle_is_quiet(struct apmu *apmu);
 
 /**
  * apmu_doorbells_get() - give CPUs a doorbell each, so that the PE can hold their tasks

@@ -8,6 +8,8 @@
 
 #define NR_CORES	4
 
+static const struct apmu_variant variant = { .port_bits = 4, .source_bits = 4 };
+
 static void *zeroed(struct kunit *test, size_t size)
 {
 	void *memory = kunit_kzalloc(test, size, GFP_KERNEL);
@@ -39,6 +41,7 @@ int apmu_fake_init(struct kunit *test)
 
 	apmu->regs = (__force void __iomem *)zeroed(test, APMU_REGS_SIZE);
 	apmu->cores = zeroed(test, nr_cpu_ids * sizeof(*apmu->cores));
+	apmu->variant = &variant;
 	apmu->clock_hz = 50000000;
 	apmu->memory_spu = add_unit(apmu, 9, APMU_UNIT_MEMORY_SPU);
 
@@ -60,7 +63,6 @@ int apmu_fake_init(struct kunit *test)
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, apmu->dev);
 	test->priv = apmu;
 
-	KUNIT_ASSERT_EQ(test, apmu_variant_init(apmu), 0);
 	KUNIT_ASSERT_EQ(test, apmu_reset_hardware(apmu), 0);
 	KUNIT_ASSERT_EQ(test, apmu_housekeeping_init(apmu), 0);
 	return apmu_counters_init(apmu);
