@@ -284,7 +284,7 @@ static APMU_INLINE void apmu_emit(uint32_t size)
  */
 static APMU_INLINE void apmu_throttle(uint32_t cpus)
 {
-	if (APMU_IS_KNOWN(!(apmu_header.flags & APMU_IMAGE_THROTTLES)))
+	if (APMU_IS_KNOWN(!(apmu_header.flags & (APMU_IMAGE_THROTTLES | APMU_IMAGE_MAY_THROTTLE))))
 		apmu_may_not_throttle();
 	if (APMU_SANDBOX && cpus & ~apmu_context()->throttle_cpus)
 		APMU_FAULT(THROTTLE);

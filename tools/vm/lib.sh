@@ -153,13 +153,14 @@ copy_module_source() {
 		"$top"/{Kbuild,drivers,include} "$1"
 }
 
-# module_make DIR ARGUMENT...
+# module_make DIR ARGUMENT...: without BTF, which Debian's kernel would need pahole for.
 module_make() {
 	local kunit=m
 
 	grep -qx CONFIG_KUNIT=y "$kernel_build/.config" || kunit=
 	make -C "$kernel_build" -j"$jobs" M="$1" ARCH=riscv CROSS_COMPILE="$cross" \
-		KCFLAGS="-ffile-prefix-map=$1/=" CONFIG_APMU_KUNIT_TEST=$kunit "${@:2}"
+		KCFLAGS="-ffile-prefix-map=$1/=" CONFIG_APMU_KUNIT_TEST=$kunit \
+		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}"
 }
 
 # compile_dts SOURCE BLOB [DTC-OPTION]...

@@ -71,6 +71,8 @@ struct apmu_event_spec {
 
 /* The policy asks for CPUs to be throttled, so a load must allow some. */
 #define APMU_IMAGE_THROTTLES	(1U << 0)
+/* The same, but it also works if the load allows none. */
+#define APMU_IMAGE_MAY_THROTTLE	(1U << 1)
 
 /* The code keeps the rules of <apmu/sandbox.h>, and the kernel is to verify that. */
 #define APMU_IMAGE_SANDBOXED	1

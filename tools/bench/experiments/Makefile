@@ -6,7 +6,8 @@ include $(TOP)/tools/pe/rules.mk
 
 BORROWED := workloads.c events.c system.c
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)) $(BORROWED))
-POLICIES := $(patsubst policies/%.c,$(O)/%.apmu,$(wildcard policies/*.c))
+POLICIES := $(patsubst policies/%.c,$(O)/%.apmu,$(wildcard policies/*.c)) \
+	    $(patsubst %,$(O)/%-plain.apmu,hist capture protect detect)
 
 vpath %.c $(TOP)/tools/workloads $(TOP)/selftests/lib
 override CPPFLAGS += -I$(TOP)/tools/workloads -I$(TOP)/selftests/lib
@@ -18,6 +19,10 @@ $(O)/apmu-bench: $(OBJECTS) $(O)/../lib/libapmu.a
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(O)/%.apmu: policies/%.c $(APMU_SDK_FILES)
+	$(build-policy)
+
+$(O)/%-plain.apmu: POLICY_CFLAGS += -DAPMU_UNVERIFIED
+$(O)/%-plain.apmu: $(TOP)/tools/pe/policies/%.c $(APMU_SDK_FILES)
 	$(build-policy)
 
 install: all

@@ -29,6 +29,8 @@ void run_trace(void);
 void run_perf_cost(void);
 void run_task_cost(void);
 void run_pe_cost(void);
+void run_sandbox_cost(void);
+void run_detect(const char *name);
 void run_loss(const char *load);
 
 /* Returns @result unless it is a negative errno. */

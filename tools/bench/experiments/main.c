@@ -18,6 +18,8 @@ static const struct {
 	{ "perf-cost", .run = run_perf_cost },
 	{ "task-cost", .run = run_task_cost },
 	{ "pe-cost", .run = run_pe_cost },
+	{ "sandbox-cost", .run = run_sandbox_cost },
+	{ "detect", .run_with = run_detect },
 	{ "loss", .run_with = run_loss },
 	{ "hog", .run_with = run_own_interferer },
 };
@@ -38,5 +40,5 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	errx(EXIT_USAGE, "choose isolation INTERFERER, overhead, trace, perf-cost, task-cost, %s",
-	     "pe-cost or loss LOAD");
+	     "pe-cost, sandbox-cost, detect PROGRAM or loss LOAD");
 }

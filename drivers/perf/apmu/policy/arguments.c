@@ -123,7 +123,7 @@ static int apmu_take_throttle_cpus(struct apmu_policy *policy, u64 cpus, char *w
 		return apmu_refuse(why, -EINVAL,
 				   "Policy %s throttles CPUs, so say which ones it may.",
 				   apmu_policy_name(policy));
-	if (!throttles && cpus)
+	if (!throttles && cpus && !(policy->image.header->flags & APMU_IMAGE_MAY_THROTTLE))
 		return apmu_refuse(why, -EINVAL, "Policy %s does not throttle CPUs.",
 				   apmu_policy_name(policy));
 

@@ -44,7 +44,8 @@ static bool has_unknown_words(const struct apmu_image_header *header)
 		       header->sandbox ? offsetof(struct apmu_image_header, limits[APMU_NR_HOOKS]) :
 					 offsetof(struct apmu_image_header, limits);
 
-	return header->flags & ~APMU_IMAGE_THROTTLES || header->sandbox > APMU_IMAGE_SANDBOXED ||
+	return header->flags & ~(APMU_IMAGE_THROTTLES | APMU_IMAGE_MAY_THROTTLE) ||
+	       header->sandbox > APMU_IMAGE_SANDBOXED ||
 	       memchr_inv(&header->hooks[APMU_NR_HOOKS], 0, spare) ||
 	       memchr_inv((const void *)header + known, 0, sizeof(*header) - known);
 }

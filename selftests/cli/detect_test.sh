@@ -1,0 +1,58 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# The detect policy, on a CPU whose usual program hits in the LLC.
+# shellcheck disable=SC2154 # tap.sh sets $scratch
+
+. ./cli.sh
+
+events=llc_read/source=2/,mem_read/source=2/,mem_write/source=2/
+
+setup() {
+	hog 2 LLCr
+}
+
+teardown() {
+	stop_hogs
+	apmu unload detect
+}
+
+# learn OPTION...: for 20 ms.
+learn() {
+	apmu load detect learn=200 -e $events --detach "$@" >/dev/null
+	sleep 0.1
+}
+
+expect_state() {
+	apmu list --json detect >"$scratch/out"
+	holds "$1" "$scratch/out"
+}
+
+attack() {
+	apmu-load --quiet --cpu 2 MMrw &
+	sleep 0.1
+	kill -KILL $!
+	wait $! || true
+}
+
+held_us() {
+	cat /sys/class/apmu/apmu0/resctrl/throttle_time_us
+}
+
+an_attack_is_reported_and_the_usual_program_is_not() {
+	learn
+	expect_state '.policy.verified and .params.learn == 0 and .state.alarms == 0'
+	attack
+	expect_state '.state.alarms > 0 and .policy.records == .state.alarms'
+}
+
+an_attacker_is_throttled_if_that_is_allowed() {
+	before=$(held_us)
+	learn --throttle 2
+	expect_eq "$(held_us)" "$before"
+	attack
+	# One alarm holds for 100 periods of 100 us.
+	expect_between $(($(held_us) - before)) 9000 10000000
+}
+
+run_tests an_attack_is_reported_and_the_usual_program_is_not \
+	an_attacker_is_throttled_if_that_is_allowed
