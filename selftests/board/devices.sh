@@ -8,7 +8,7 @@
 
 setup() {
 	mkfifo "$scratch/ready"
-	chrt -f 50 ./keep_busy "$scratch/ready" &
+	./keep_busy "$scratch/ready" &
 	devices=$!
 	read -r _ <"$scratch/ready"
 }

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <linux/serial.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -105,6 +106,8 @@ int main(int argc, char **argv)
 	if (regs == MAP_FAILED)
 		err(1, "cannot map the accelerator");
 
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 50 }))
+		err(1, "sched_setscheduler");
 	signal(SIGTERM, stop);
 	lost_letters = -letters_behind(console);
 	dprintf(open_or_exit(argv[1], O_WRONLY), "ready\n");

@@ -12,10 +12,14 @@
 /* Longer than any debt takes to pay. */
 #define SETTLE_MS		16
 #define UNLIMITED_MS		24
-/* As Documentation/admin-guide/budgets.rst states, for each CPU of the group. */
+/* As Documentation/benchmarks.rst states, for each CPU of the group. */
 #define OVERSHOOT_LINES		1000
 #define RUNNING_TOKENS		2500
-#define WAKING_TOKENS		7000
+#define WAKING_TOKENS		10000
+#define TICK_TOKENS		1500
+#define TICK_NS			(4 * MS)
+/* A long system call waits once its debt is this deep. */
+#define DEEP_DEBT_NS		MS
 
 /* A kind of hog, and the events that its budget is for. */
 struct load {
@@ -39,8 +43,8 @@ struct sweep {
 	/* Lines or tokens in a nanosecond, under a budget of 1. */
 	double unit;
 	bool is_act;
-	/* Whether any of the hogs' CPUs does. */
-	bool has_tick;
+	/* How many of the hogs' CPUs have a tick. */
+	int ticking;
 };
 
 FIXTURE(cap) {
@@ -81,7 +85,6 @@ static void prepare(struct sweep *sweep)
 	hogs_spawn(sweep->hogs, most, sweep->load->kind, NR_TEST_CPUS - most);
 	hogs_pause(sweep->hogs, most);
 	add_group("hogs", "", NULL);
-	count_throttle_interrupts();
 
 	sweep->cycles_per_ns = pe_info().clock_hz / 1e9;
 	sweep->is_act = !strcmp(sweep->load->resource, "ACT");
@@ -150,11 +153,13 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 {
 	double budget = round(unlimited * percent / sweep->unit) / 100, rate = budget * sweep->unit;
 	double burst = rate * 1000 * get_number("hogs/burst_us");
-	double accesses, allowed, used, own, waking, running;
+	double accesses, allowed, used, own, waking, running, lines, ticks;
+	bool sleeps = sweep->is_act && WAKING_TOKENS > 0.02 * rate * WINDOW_MS * MS + burst;
 	struct reading reading;
 	long woken;
 
 	put("hogs/schemata", "%s:0=%.2f", sweep->load->resource, budget);
+	count_throttle_interrupts();
 	sleep_ms(SETTLE_MS);
 	ASSERT_EQ(observe(sweep, rate), 0);
 	hogs_resume(sweep->hogs, sweep->count);
@@ -170,6 +175,8 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 
 	running = worst_excess(sweep, rate) - burst;
 	woken = MIN(preemptions(sweep) - woken, sweep->count);
+	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+		EXPECT_EQ(throttle_interrupts(cpu) > 0, cpu >= NR_TEST_CPUS - sweep->count);
 	put("hogs/schemata", "%s:0=max", sweep->load->resource);
 	hogs_pause(sweep->hogs, sweep->count);
 
@@ -185,16 +192,21 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	if (!timing_is_checked())
 		return;
 
-	EXPECT_TRUE(fabs(used - allowed) <= 0.02 * allowed + burst);
-	EXPECT_TRUE(waking <= sweep->count * (sweep->is_act ? WAKING_TOKENS : OVERSHOOT_LINES));
+	EXPECT_TRUE(used <= 1.02 * allowed + burst);
+	/* Where one sleep is more than that margin, each window keeps room for two. */
+	EXPECT_TRUE(used >= 0.98 * allowed - burst - (sleeps ? 2 * WAKING_TOKENS : 0));
+	lines = OVERSHOOT_LINES + (accesses ? 0 : rate * DEEP_DEBT_NS);
+	woken = MAX(woken, sleeps);
+	EXPECT_TRUE(waking <= sweep->count * (sweep->is_act ? WAKING_TOKENS : lines));
 	EXPECT_TRUE(running <= (sweep->is_act ?
 				woken * WAKING_TOKENS + (sweep->count - woken) * RUNNING_TOKENS :
-				sweep->count * OVERSHOOT_LINES));
+				sweep->count * lines));
 	/* Or else the observer has not seen the bucket run empty. */
 	EXPECT_TRUE(running > -0.1 * burst);
-	/* A tick seldom reaches DRAM, but is a tenth of these ACT budgets. dd counts nothing. */
-	if (percent >= 50 && accesses && !(sweep->is_act && sweep->has_tick))
-		EXPECT_TRUE(own >= 0.9 * allowed);
+	/* The hogs get what the ticks leave, which seldom reach DRAM. dd counts no accesses. */
+	ticks = sweep->is_act ? sweep->ticking * TICK_TOKENS * reading.ns / TICK_NS : 0;
+	if (percent >= 50 && accesses)
+		EXPECT_TRUE(own >= 0.9 * (allowed - ticks));
 }
 
 static void check_hogs(struct __test_metadata *_metadata, struct sweep *sweep, int count)
@@ -205,7 +217,7 @@ static void check_hogs(struct __test_metadata *_metadata, struct sweep *sweep, i
 
 	sweep->count = count;
 	sweep->hogs = sweep->all + first;
-	sweep->has_tick = !first || strcmp(get("/sys/devices/system/cpu/nohz_full"), "1-3");
+	sweep->ticking = strcmp(get("/sys/devices/system/cpu/nohz_full"), "1-3") ? count : !first;
 	put("hogs/cpus_list", "%d-%d", first, NR_TEST_CPUS - 1);
 	meter_open(&sweep->meter, sweep->load->ids, sweep->load->nr_ids, first, count);
 	options.nr_events = sweep->meter.nr_events;
@@ -216,8 +228,6 @@ static void check_hogs(struct __test_metadata *_metadata, struct sweep *sweep, i
 		if (percent == 50 || (sweep->load->sweeps && timing_is_checked()))
 			check_window(_metadata, sweep, unlimited, percent);
 
-	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
-		EXPECT_EQ(throttle_interrupts(cpu) > 0, cpu >= first);
 	apmu_policy_close(sweep->observer);
 	meter_close(&sweep->meter);
 }

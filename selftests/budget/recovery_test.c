@@ -59,7 +59,7 @@ TEST_F(throttled, budgets_change_cpus_move_and_groups_go)
 		{ "g/schemata", TIGHT_BUDGET, { true, true } },
 		{ "g/cpus_list", "2", { false, true } },
 		{ "g/cpus", "2", { true, false } },
-		{ "cpus_list", "0-3", { false, false } },
+		{ "g/cpus_list", "3", { false, false } },
 		{ "g/cpus_list", "1-2", { true, true } },
 		{ "g/schemata", "MB:0=max", { false, false } },
 		{ "g/schemata", TIGHT_BUDGET, { true, true } },
@@ -82,6 +82,7 @@ TEST_F(throttled, budgets_change_cpus_move_and_groups_go)
 	EXPECT_STREQ(get(TOTAL_BYTES), "Unavailable");
 	add_group("g", "", NULL);
 	EXPECT_STREQ(get("g/" TOTAL_BYTES), "0");
+	put("g/cpus_list", "3");
 	EXPECT_GE(get_number(TOTAL_BYTES), self->bytes[0]);
 }
 
@@ -214,20 +215,23 @@ TEST_F_TIMEOUT(starved, log_stays_clean_and_a_shell_lifts_the_budget, 300)
 	sleep_ms(20);
 	klogctl(KLOG_CLEAR, NULL, 0);
 	put("schemata", "ACT:0=%g\nMB:0=%g", act, mb);
-	watch = watch_enforcement();
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
 		before[cpu] = hogs_accesses(&self->hogs[cpu], 1);
 	sleep_ms(3100);
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
 		EXPECT_GT(hogs_accesses(&self->hogs[cpu], 1), before[cpu]);
 
+	watch = watch_enforcement();
 	asked = workload_now_ns();
 	fputs("echo 'ACT:0=max\nMB:0=max' > " RESCTRL "schemata\n", shell);
 	fflush(shell);
-	ASSERT_TRUE(enforcement_changed(watch, 200000));
+	/* The shell's own system calls can be too much for this budget, which is a change too. */
+	do {
+		ASSERT_TRUE(enforcement_changed(watch, 200000));
+		watch = watch_enforcement();
+	} while (strcmp(get("info/enforcement"), "idle"));
 	TH_LOG("lifted in %llu ms", (workload_now_ns() - asked) / MS);
 
-	EXPECT_STREQ(get("info/enforcement"), "idle");
 	EXPECT_EQ(pclose(shell), 0);
 	EXPECT_STREQ(kernel_complaints(), "");
 	EXPECT_GT(get_number("throttle_time_us"), NR_TEST_CPUS * (timing_is_checked() ? 2e6 : 0));

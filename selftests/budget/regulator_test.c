@@ -63,23 +63,29 @@ TEST_F(regulator, runs_from_the_first_budget_to_the_last)
 	EXPECT_EQ(pe_info().free_counters, 32);
 }
 
+static __u64 mean_cycles(struct apmu_policy_status from, struct apmu_policy_status to)
+{
+	return (to.cycles - from.cycles) / (to.runs - from.runs);
+}
+
 TEST_F(regulator, pass_over_four_groups_takes_at_most_260_cycles)
 {
-	struct apmu_policy_status idle, held;
+	struct apmu_policy_status before, idle, held;
 
 	for (char cpu[] = "0"; *cpu < '0' + NR_TEST_CPUS; ++*cpu)
 		add_group(cpu, cpu, "ACT:0=15");
+	before = regulator_status();
 	sleep_ms(20);
 	idle = regulator_status();
 	hogs_spawn(self->hogs, NR_TEST_CPUS, WORKLOAD_LLCR, 0);
 	sleep_ms(20);
 	held = regulator_status();
 
-	TH_LOG("idle: mean %llu; under load: mean %llu, worst %u cycles", idle.cycles / idle.runs,
-	       (held.cycles - idle.cycles) / (held.runs - idle.runs), held.worst_cycles);
+	TH_LOG("idle: mean %llu; under load: mean %llu, worst %u cycles", mean_cycles(before, idle),
+	       mean_cycles(idle, held), held.worst_cycles);
 	EXPECT_GT(get_number("3/throttle_count"), 0);
-	EXPECT_LE((held.cycles - idle.cycles) / (held.runs - idle.runs), 260);
-	EXPECT_LE(idle.cycles / idle.runs, 260);
+	EXPECT_LE(mean_cycles(idle, held), 260);
+	EXPECT_LE(mean_cycles(before, idle), 260);
 }
 
 TEST_F(regulator, reclaim_gives_what_others_leave_of_the_global_limit)
@@ -136,6 +142,12 @@ TEST_F(regulator, tightest_resource_binds_and_monitors_agree_with_perf)
 		     64 * (reading.counts[0] + reading.counts[1]), 0.2);
 }
 
+/* At the least budgets a sleep is a tenth of a window, and each window keeps room for two. */
+static bool is_used(double used, double budget)
+{
+	return is_below("used", used, 1.025 * budget) && is_below("least", 0.8 * budget, used);
+}
+
 TEST_F(regulator, least_budgets_hold_for_one_cpu_which_still_gets_on)
 {
 	static const int ids[] = { APMU_EVENT_LLC_READ, APMU_EVENT_MEM_READ, APMU_EVENT_MEM_WRITE };
@@ -152,7 +164,7 @@ TEST_F(regulator, least_budgets_hold_for_one_cpu_which_still_gets_on)
 	EXPECT_GT(hogs_rate(self->hogs, 1, 3200), 0);
 	r = meter_read(&self->meter);
 	if (timing_is_checked())
-		EXPECT_NEAR((r.counts[1] + r.counts[2]) * 64 / MIB * 1e9 / r.ns, mb, 2.5);
+		EXPECT_TRUE(is_used((r.counts[1] + r.counts[2]) * 64 / MIB * 1e9 / r.ns, mb));
 
 	put("g/schemata", "MB:0=max\nACT:0=%g", act);
 	sleep_ms(50);
@@ -160,8 +172,8 @@ TEST_F(regulator, least_budgets_hold_for_one_cpu_which_still_gets_on)
 	EXPECT_GT(hogs_rate(self->hogs, 1, 1200), 0);
 	r = meter_read(&self->meter);
 	if (timing_is_checked())
-		EXPECT_NEAR(r.counts[0] + 0.6121 * r.counts[1] + 0.4397 * r.counts[2],
-			    act / 100 * 0.0344 * pe_info().clock_hz * r.ns / 1e9, 2.5);
+		EXPECT_TRUE(is_used(resource_used(&act_resource, r),
+				    resource_rate(&act_resource, act) * r.ns));
 }
 
 TEST_F(regulator, throttle_time_is_what_the_hog_lost)

@@ -124,9 +124,17 @@ TEST_F(tasks, budget_follows_fork_and_the_exec_of_a_setuid_program)
 	EXPECT_TRUE(cpus_use_budget(&self->meter, "g", 15));
 }
 
+static double group_lines(const char *group)
+{
+	char path[80];
+
+	snprintf(path, sizeof(path), "%s/mon_data/mon_L3_00/mbm_total_bytes", group);
+	return get_number(path) / WORKLOAD_LINE_BYTES;
+}
+
 static struct perf_evsel *count_task(pid_t pid, int id)
 {
-	struct perf_evsel *event = event_open(event_attr("apmu_cpu", id), pid, -1);
+	struct perf_evsel *event = event_open(event_attr("apmu_cpu", APMU_PERF_CONFIG(id)), pid, -1);
 
 	if (!event)
 		err(1, "cannot count task %d", pid);
@@ -137,8 +145,9 @@ TEST_F(tasks, two_groups_on_one_cpu_each_get_their_own_budget)
 {
 	static const char *const groups[] = { "a", "b" };
 	static const double budgets[] = { 4, 8 };
-	double scale = pe_info().clock_hz / 50e6, lines[2] = {}, ns;
+	double scale = pe_info().clock_hz / 50e6, charged[2] = {}, own[2] = {}, ns[2] = {};
 	struct perf_evsel *events[2][2];
+	struct reading reading;
 
 	for (int i = 0; i < 2; i++) {
 		char schemata[32];
@@ -152,16 +161,25 @@ TEST_F(tasks, two_groups_on_one_cpu_each_get_their_own_budget)
 	}
 	sleep_ms(50);
 
-	ns = workload_now_ns();
-	for (int i = 0; i < 4; i++)
-		lines[i / 2] -= event_count(events[i / 2][i % 2]);
-	sleep_until(ns + WINDOW_MS * MS);
-	ns = workload_now_ns() - ns;
-	for (int i = 0; i < 4; i++)
-		lines[i / 2] += event_count(events[i / 2][i % 2]);
+	meter_open(&self->meter, mb_resource.ids, mb_resource.nr_ids, 1, 1);
+	for (int sign = -1; sign <= 1; sign += 2) {
+		reading = meter_read(&self->meter);
+		for (int i = 0; i < 2; i++) {
+			charged[i] += sign * group_lines(groups[i]);
+			ns[i] += sign * (double)workload_now_ns();
+			own[i] += sign * (double)(event_count(events[i][0]) + event_count(events[i][1]));
+		}
+		sleep_ms(sign < 0 ? WINDOW_MS : 0);
+	}
 
-	for (int i = 0; i < 2; i++)
-		EXPECT_TRUE(is_budget(groups[i], budgets[i] * scale, lines[i], ns));
+	EXPECT_TRUE(is_budget("a", (budgets[0] + budgets[1]) * scale,
+			      resource_used(&mb_resource, reading), reading.ns));
+	for (int i = 0; i < 2; i++) {
+		EXPECT_TRUE(is_budget(groups[i], budgets[i] * scale, charged[i], ns[i]));
+		/* A group also pays for waking its task, which the task's events do not see. */
+		EXPECT_BELOW(own[i], 1.01 * charged[i]);
+		EXPECT_BELOW(0.75 * charged[i], own[i]);
+	}
 }
 
 TEST_F(tasks, task_beside_a_limited_one_is_never_held_and_gains_its_time)
@@ -171,7 +189,7 @@ TEST_F(tasks, task_beside_a_limited_one_is_never_held_and_gains_its_time)
 	double held = get_number("throttle_count"), before, beside_budget;
 
 	before = program_rate(bystander, 200);
-	add_group("g", "", "MB:0=3");
+	add_group("g", "", "MB:0=4");
 	join_group("g", hog->pid);
 	sleep_ms(20);
 	beside_budget = program_rate(bystander, 200);
@@ -230,14 +248,6 @@ static void run_hog_among_sleepers(struct program *program)
 	run_dram_hog(program);
 }
 
-static double group_lines(int group)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "%d/mon_data/mon_L3_00/mbm_total_bytes", group);
-	return get_number(path) / WORKLOAD_LINE_BYTES;
-}
-
 TEST_F_TIMEOUT(tasks, sixteen_groups_hold_a_thousand_tasks, 300)
 {
 	double lines[MANY_GROUPS], ns[MANY_GROUPS], total = 0, budgets = 0;
@@ -256,18 +266,23 @@ TEST_F_TIMEOUT(tasks, sixteen_groups_hold_a_thousand_tasks, 300)
 			sleep_ms(4);
 		snprintf(name, sizeof(name), "%d/schemata", i);
 		put(name, "MB:0=%g", 4 + i / 4.0);
+		/* Three CPUs cannot wake sixteen tasks every 2 ms. */
+		snprintf(name, sizeof(name), "%d/burst_us", i);
+		put(name, "20000");
 		budgets += 4 + i / 4.0;
 	}
 	sleep_ms(50);
 
 	meter_open(&self->meter, mb_resource.ids, mb_resource.nr_ids, 1, 3);
 	for (int i = 0; i < MANY_GROUPS; i++) {
-		lines[i] = group_lines(i);
+		snprintf(name, sizeof(name), "%d", i);
+		lines[i] = group_lines(name);
 		ns[i] = workload_now_ns();
 	}
 	sleep_ms(2 * WINDOW_MS);
 	for (int i = 0; i < MANY_GROUPS; i++) {
-		lines[i] = group_lines(i) - lines[i];
+		snprintf(name, sizeof(name), "%d", i);
+		lines[i] = group_lines(name) - lines[i];
 		ns[i] = workload_now_ns() - ns[i];
 	}
 	reading = meter_read(&self->meter);

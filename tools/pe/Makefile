@@ -11,6 +11,10 @@ all: $(O)/runtime.bin $(POLICIES) $(O)/bursts.apmu
 $(O)/%.apmu: policies/%.c $(APMU_SDK_FILES)
 	$(build-policy)
 
+# The runtime needs no register saved, and compressed instructions, which are faster, can use s1.
+$(O)/regulator.apmu: POLICY_CFLAGS += $(addprefix -fcall-used-s,1 2 3 4 5 6 7 8 9 10 11) \
+	$(addprefix -ffixed-,a6 a7 t0 t1 t2 t3 t4 t5 t6)
+
 $(O)/%.apmu: example/%.c $(APMU_SDK_FILES)
 	$(build-policy)
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Stands in for the regulator and holds CPUs 1-3. It dies soon after its second
+ * Stands in for the regulator and keeps CPUs 1-3 in debt. It dies soon after its second
  * table: by a trap or, if the period is odd, by not returning.
  */
 #define APMU_UNVERIFIED
@@ -10,6 +10,8 @@
 
 /* Enough for the write to succeed. */
 #define PASSES_TO_LIVE	50
+/* Twice the default burst. */
+#define DEBT_CYCLES	1000000
 
 static void count_table(struct apmu_regulator_state *state)
 {
@@ -18,6 +20,10 @@ static void count_table(struct apmu_regulator_state *state)
 
 static void regulate(struct apmu_regulator_state *state)
 {
+	uint32_t now = !state->table ? 0 : *(volatile uint32_t *)state->tables[0].timer;
+
+	state->tables[0].buckets[0].paid = (now + DEBT_CYCLES) * APMU_REGULATOR_SCALE;
+	state->tables[1].buckets[0].paid = state->tables[0].buckets[0].paid;
 	apmu_throttle(0xe);
 	if (state->table < 2 || state->placement++ < PASSES_TO_LIVE)
 		return;

@@ -79,7 +79,7 @@ static __attribute__((__optimize__("O2"))) void sample(struct state *state)
 	} while (++event < nr);
 }
 
-static void reset(struct state *state)
+static __attribute__((__noinline__)) void reset(struct state *state)
 {
 	uint32_t event = apmu_nr_events();
 

@@ -26,13 +26,17 @@ static inline uint32_t read_time(const struct apmu_regulator_state *state)
 	return read_register(state->timer) * APMU_REGULATOR_SCALE;
 }
 
-/* Leaves few values live, so that they fit the registers of compressed instructions. */
+/* Ends a step here. Few values are then live, and fit the registers of compressed instructions. */
+static inline uint32_t settled(uint32_t value)
+{
+	__asm__ __volatile__("" : "+r"(value));
+	return value;
+}
+
 static inline uint32_t add_term(uint32_t sum, const struct apmu_regulator_bucket *bucket,
 				const uint32_t *counters, int term)
 {
-	sum += apmu_counter_read(counters[term]) * bucket->costs[term];
-	__asm__ __volatile__("" : "+r"(sum));
-	return sum;
+	return settled(sum + apmu_counter_read(counters[term]) * bucket->costs[term]);
 }
 
 static inline uint32_t add_fast_terms(uint32_t sum, const struct apmu_regulator_bucket *bucket,
@@ -76,7 +80,8 @@ static inline void regroup(const struct apmu_regulator_table *table,
 		bucket->counters[0] = counters[0];
 		bucket->counters[1] = counters[1];
 		bucket->counters[2] = counters[2];
-		bucket->kind = sources == 1 && !bucket->costs[3] && bucket->gate == APMU_REGULATOR_STRICT ?
+		bucket->kind = sources == 1 && !bucket->costs[3] && bucket->gate == APMU_REGULATOR_STRICT &&
+			       bucket->ceiling == APMU_REGULATOR_CEILING ?
 			       APMU_REGULATOR_SIMPLE : APMU_REGULATOR_GENERAL;
 	}
 	bucket->members = members;
@@ -144,7 +149,23 @@ static noinline void finish_pass(struct apmu_regulator_state *state, uint32_t no
 	}
 }
 
-/* A taken branch costs 6 cycles and a saved register 4, so this has as few as it can. */
+/* Returns the bucket's members if they are to be held. */
+static always_inline uint32_t check_simple_bucket(struct apmu_regulator_bucket *bucket, uint32_t now)
+{
+	uint32_t sum = add_fast_terms(0, bucket, bucket->counters), base = bucket->base;
+	int32_t debt;
+
+	bucket->paid = sum -= base;
+	debt = settled(sum) - now;
+	if (unlikely(debt > APMU_REGULATOR_CEILING))
+		base += debt - APMU_REGULATOR_CEILING;
+	/* A full bucket saves up no more. */
+	bucket->base = settled(base) + (debt & debt >> 31);
+
+	return settled((bucket->burst - debt) >> 31) & bucket->members;
+}
+
+/* A taken branch costs 6 cycles, so this has as few as it can. */
 static fast void regulate(struct apmu_regulator_state *state)
 {
 	struct apmu_regulator_bucket *bucket = (void *)state->first[APMU_REGULATOR_SIMPLE];
@@ -154,17 +175,13 @@ static fast void regulate(struct apmu_regulator_state *state)
 		return;
 
 	now = read_time(state);
-	for (; bucket; bucket = (void *)bucket->next) {
-		uint32_t base = bucket->base;
-		uint32_t paid = add_fast_terms(-base, bucket, bucket->counters);
-		int32_t debt = paid - now;
-
-		bucket->paid = paid;
-		held |= bucket->members & (bucket->burst - debt) >> 31;
-		/* A full bucket saves up no more. */
-		bucket->base = base + (debt & debt >> 31);
-		if (unlikely(debt > bucket->ceiling))
-			bucket->base = base + debt - bucket->ceiling;
+	while (bucket) {
+		held |= check_simple_bucket(bucket, now);
+		bucket = (void *)bucket->next;
+		if (unlikely(!bucket))
+			break;
+		held |= check_simple_bucket(bucket, now);
+		bucket = (void *)bucket->next;
 	}
 
 	stamp = read_register(state->stamp);

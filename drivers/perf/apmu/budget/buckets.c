@@ -9,13 +9,12 @@
 
 /*
  * These are in cycles, since what a tick or a wait costs is too. Together they
- * keep a debt within its 2^27 cycles: the longest burst, the most debt, and what
+ * keep a debt within its 2^27 cycles: the regulator's ceiling, and what
  * one period of traffic, at an access in 29 cycles, costs at the least budget.
  */
 #define APMU_MIN_BURST_CYCLES		2500
 #define APMU_DEFAULT_BURST_CYCLES	500000
 #define APMU_MAX_BURST_CYCLES		25000000
-#define APMU_MAX_DEBT_CYCLES		70000000
 #define APMU_MIN_PERIOD_CYCLES		1000
 #define APMU_MAX_PERIOD_CYCLES		50000
 
@@ -127,13 +126,13 @@ int apmu_buckets_build(const struct apmu_limits *limits, const struct apmu_meter
 	for (unsigned int i = 0; i < limits->nr; i++) {
 		struct apmu_regulator_bucket *bucket = &table->buckets[i];
 		const struct apmu_limit *limit = &limits->limit[i];
-		u32 most_debt = limit->group == APMU_GLOBAL_GROUP ? APMU_MAX_GLOBAL_DEBT_CYCLES :
-								    APMU_MAX_DEBT_CYCLES;
 
 		for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
 			bucket->costs[apmu_term_of[traffic]] = limit->costs[traffic];
 		bucket->burst = limit->burst * APMU_REGULATOR_SCALE;
-		bucket->ceiling = (limit->burst + most_debt) * APMU_REGULATOR_SCALE;
+		bucket->ceiling = APMU_REGULATOR_CEILING;
+		if (limit->group == APMU_GLOBAL_GROUP)
+			bucket->ceiling = bucket->burst + APMU_MAX_GLOBAL_DEBT_CYCLES * APMU_REGULATOR_SCALE;
 		bucket->gate = limit->reclaim ? APMU_REGULATOR_GLOBAL : APMU_REGULATOR_STRICT;
 		bucket->group = limit->group;
 	}

@@ -112,7 +112,7 @@ int apmu_floor_check(struct apmu_budgets *budgets, const struct apmu_setup *setu
 
 			if (budget != APMU_NO_BUDGET && budget < floor)
 				return apmu_refuse(why, -ERANGE,
-						   "%s:0=%s cannot hold against the tick of %u CPU%s in '%.32s': the least is %s:0=%s.",
+						   "%s:0=%s cannot hold against the kernel's own traffic on %u CPU%s in '%.32s': the least is %s:0=%s.",
 						   name, apmu_decimal(budget, APMU_BUDGET_ONE).text,
 						   nr_cpus, nr_cpus == 1 ? "" : "s", group->name, name,
 						   apmu_decimal(floor, APMU_BUDGET_ONE).text);

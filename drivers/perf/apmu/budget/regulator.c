@@ -14,6 +14,9 @@
 #define APMU_REGULATOR_FIRMWARE	"apmu/regulator.apmu"
 MODULE_FIRMWARE(APMU_REGULATOR_FIRMWARE);
 
+/* A store that misses the LLC causes one event of each kind, and takes longer than this. */
+#define APMU_MISS_CYCLES	64
+
 /**
  * struct apmu_ledger - one table, and where in it each group's debt is
  * @rcu: frees it
@@ -167,6 +170,16 @@ static void apmu_regulator_caps(struct apmu_enforcer *enforcer, struct apmu_budg
 	apmu_buckets_caps(&(struct apmu_rates){ apmu->clock_hz, apmu->llc->line_bytes }, caps);
 }
 
+static u32 apmu_limit_speed(const struct apmu_limit *limit)
+{
+	u32 cost = 0;
+
+	for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
+		cost += limit->costs[traffic];
+
+	return DIV_ROUND_UP(cost, APMU_COST_SCALE * APMU_MISS_CYCLES);
+}
+
 static void apmu_ledger_index(struct apmu_ledger *ledger)
 {
 	for (int group = 0; group <= APMU_GLOBAL_GROUP; group++)
@@ -182,6 +195,7 @@ static void apmu_ledger_index(struct apmu_ledger *ledger)
 		entry->limit.debt = apmu_regulator_account_debt;
 		entry->limit.spent = apmu_regulator_account_spent;
 		entry->limit.burst = limit->burst;
+		entry->limit.speed = max(entry->limit.speed, apmu_limit_speed(limit));
 		entry->limit.tick = max(entry->limit.tick, limit->tick);
 		/* Nearly all, but not so nearly that it overflows before the task runs again. */
 		entry->limit.refill =

@@ -145,7 +145,8 @@ static void apmu_state_notify(struct work_struct *work)
 
 void apmu_state_changed(struct apmu *apmu)
 {
-	queue_work(system_highpri_wq, &apmu->budgets->notify);
+	/* Not on this CPU alone, where a real-time task may never let a worker run. */
+	queue_work(system_unbound_wq, &apmu->budgets->notify);
 }
 
 void apmu_budgets_on_change(struct apmu *apmu, void (*changed)(void *data), void *data)

@@ -151,7 +151,7 @@ void apmu_revoke_finish(struct apmu_counters *counters)
 	}
 
 	if (counters->revoked)
-		queue_work(system_highpri_wq, &counters->settle);
+		queue_work(system_unbound_wq, &counters->settle);
 	counters->revoked = false;
 }
 
@@ -159,7 +159,7 @@ void apmu_revoke_finish(struct apmu_counters *counters)
 void apmu_counters_offer(struct apmu_counters *counters)
 {
 	if (READ_ONCE(counters->alarms_short) || !cpumask_empty(&counters->short_cpus))
-		queue_work(system_highpri_wq, &counters->settle);
+		queue_work(system_unbound_wq, &counters->settle);
 }
 
 void apmu_counters_settle(struct work_struct *work)

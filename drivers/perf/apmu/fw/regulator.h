@@ -25,13 +25,16 @@
 /* Times are in this fraction of a cycle, so a debt spans 2^27 cycles. */
 #define APMU_REGULATOR_SCALE	16
 
+/* The debt, with the burst, beyond which a group's is forgiven. */
+#define APMU_REGULATOR_CEILING	(0x5a80000 * APMU_REGULATOR_SCALE)
+
 #define APMU_REGULATOR_CPUS	14
 #define APMU_REGULATOR_SOURCES	16
 #define APMU_REGULATOR_BUCKETS	40
 #define APMU_REGULATOR_TERMS	4
 #define APMU_REGULATOR_FAST_TERMS 3
 
-/* A simple bucket is strict, and has one source and only the fast terms. */
+/* A simple bucket is strict, and has the usual ceiling, one source and only the fast terms. */
 #define APMU_REGULATOR_SIMPLE	0
 #define APMU_REGULATOR_GENERAL	1
 

@@ -230,7 +230,7 @@ static void apmu_irqs_watch(struct apmu_chore *chore)
 	}
 
 	if (misrouted)
-		queue_work(system_highpri_wq, &irqs->repair);
+		queue_work(system_unbound_wq, &irqs->repair);
 	if (READ_ONCE(irqs->requested))
 		apmu_chore_schedule(chore, polling ? APMU_IRQ_POLL_NS : APMU_IRQ_WATCH_NS);
 }

@@ -89,7 +89,7 @@ void apmu_pe_declare_dead(struct apmu_pe *pe)
 {
 	apmu_pe_stall(pe);
 	if (pe->state == APMU_PE_RUNNING)
-		queue_work(system_highpri_wq, pe->trouble);
+		queue_work(system_unbound_wq, pe->trouble);
 	WRITE_ONCE(pe->state, APMU_PE_DEAD);
 }
 

@@ -27,7 +27,7 @@ void apmu_pe_note_evictions(struct apmu_pe *pe)
 	u32 evictions = apmu_pe_get(pe, APMU_CONTROL(evictions));
 
 	if (evictions != pe->evictions)
-		queue_work(system_highpri_wq, pe->trouble);
+		queue_work(system_unbound_wq, pe->trouble);
 	pe->evictions = evictions;
 }
 

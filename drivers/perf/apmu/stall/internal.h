@@ -22,20 +22,25 @@
 
 #define APMU_MOST_CONTENDERS	16
 
+/* A sleep, with whatever else the kernel does meanwhile, costs as much as this many ticks. */
+#define APMU_TICKS_PER_SLEEP	5
+
 /**
  * struct apmu_spacing - how far apart an account's releases must be
- * @not_before: nobody is released until then
- * @lump_ns: the time in which the budget earns what a release may cause
- * @unseen_ns: how much longer than its debt each round has needed
- * @released: the time of the last release
+ * @paid: when the second bucket is full again, or 0 if there is no need of one
+ * @updated: when that was last worked out, or 0
  * @spent: the account's traffic until then
+ * @round_ns: what it has spent since a task last came or left
+ * @lumps_ns: the most of that in this epoch, and in the one before
+ * @epoch: when this one began
  */
 struct apmu_spacing {
-	ktime_t not_before;
-	s64 lump_ns;
-	s64 unseen_ns;
-	ktime_t released;
+	ktime_t paid;
+	ktime_t updated;
 	u32 spent;
+	s64 round_ns;
+	s64 lumps_ns[2];
+	ktime_t epoch;
 };
 
 /**
@@ -44,13 +49,15 @@ struct apmu_spacing {
  * @limit: or NULL; read with interrupts off
  * @refill: as in the last limit
  * @tick: likewise
+ * @burst: likewise
+ * @speed: likewise
  * @waiters: how many tasks are spinning or sleeping
  * @sleep_turns: how many more waits are to sleep, as spinning did not lower the debt
  * @lock: guards what follows
- * @sleepers: in the order in which they came
+ * @sleepers: those with credit, and then the others in the order in which they came
  * @timer: releases them
  * @batch: how many it releases at once
- * @waking_debt: the debt that its own interrupt may cause, which it overlooks
+ * @waking_ns: the debt that its own interrupt may cause, which it overlooks
  * @spacing: of releases
  * @stalls: how many waits have ended
  * @stalled_ns: their total length
@@ -60,13 +67,15 @@ struct apmu_account {
 	const struct apmu_account_limit __rcu *limit;
 	u32 refill;
 	u32 tick;
+	u32 burst;
+	u32 speed;
 	atomic_t waiters;
 	unsigned int sleep_turns;
 	raw_spinlock_t lock;
 	struct list_head sleepers;
 	struct hrtimer timer;
 	unsigned int batch;
-	s32 waking_debt;
+	s64 waking_ns;
 	struct apmu_spacing spacing;
 	u64 stalls;
 	u64 stalled_ns;
@@ -162,6 +171,7 @@ struct apmu_stall {
  * @must_end: says whether a spin must end early, and sets @end if so
  * @watched: in the kernel, a lock that the task may hold for writing
  * @begun: it has really waited
+ * @slept: it was released from the queue
  * @hid_signal: it has put off a signal, which must be flagged again
  * @ns: for how long it has waited
  * @end: why it ended
@@ -173,6 +183,7 @@ struct apmu_wait {
 	bool (*must_end)(struct apmu_wait *wait);
 	struct rw_semaphore *watched;
 	bool begun;
+	bool slept;
 	bool hid_signal;
 	u64 ns;
 	enum apmu_stall_end end;
@@ -230,16 +241,18 @@ void apmu_wait_end(struct apmu_wait *wait);
 bool apmu_spin_for(struct apmu_wait *wait, u32 cycles);
 bool apmu_spin_while_held(struct apmu_wait *wait);
 
-/* spacing.c: these need the account's lock. */
-void apmu_spacing_note_debt(struct apmu_account *account, ktime_t now, s32 debt);
-void apmu_spacing_note_release(struct apmu_account *account, ktime_t now);
+/* spacing.c */
+/* Returns the second bucket's debt in nanoseconds. This needs the account's lock. */
+s64 apmu_spacing_update(struct apmu_account *account, ktime_t now, s32 debt);
+/* In nanoseconds, the most that one task has lately spent between two sleeps. */
+s64 apmu_spacing_lump(struct apmu_account *account);
 
 /* queue.c */
 void apmu_account_init(struct apmu_stall *stall, struct apmu_account *account);
 /* Far below zero for an account without a limit. */
 s32 apmu_account_debt(struct apmu_account *account);
-/* Returns false if the task left before its turn. */
-bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt);
+/* Waits until the debt is down to @credit. Returns false if the task left before its turn. */
+bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt, s32 credit);
 int apmu_boosts_watch(struct apmu_stall *stall);
 void apmu_boosts_unwatch(struct apmu_stall *stall);
 

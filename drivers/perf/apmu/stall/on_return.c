@@ -8,13 +8,15 @@
 
 #include "internal.h"
 
-/* The steps for which a task runs after a wait. A sleep costs more, so it earns more. */
+/* The steps for which a task runs after a wait. */
 #define APMU_GRACE_AFTER_SPIN		4
-#define APMU_GRACE_AFTER_SLEEP		60
 #define APMU_GRACE_OF_RESPITE		64
 
 /* How deep into debt a task may go while a real-time task waits for its lock. */
 #define APMU_BOOST_CREDIT_US		30000
+
+/* With half of a burst, a lump of traffic that needs no spacing out. */
+#define APMU_SMALL_DEBT_US		4000
 
 /* Others of its group may always be first to spend what was earned. */
 #define APMU_MOST_TICKS_SPUN		4
@@ -63,19 +65,31 @@ static void apmu_unhide_signals(void)
 
 static bool apmu_budget_spin_must_end(struct apmu_wait *wait)
 {
-	return !single_task_running() || apmu_is_boosted(current) || apmu_signal_ends_wait(wait);
+	return !single_task_running() || apmu_is_boosted(current) || apmu_signal_ends_wait(wait) ||
+	       this_cpu_read(wait->stall->cpus->account) != wait->account;
 }
 
-/* A CPU that spins goes on ticking, which may take at most half of the budget. */
+/*
+ * Tasks that spin all go on at once, and their CPUs tick meanwhile. So what they
+ * cause together must be small, and the ticks may take half of the budget at most.
+ */
 static bool apmu_spin_is_cheap(struct apmu_account *account, s32 debt, s32 tick_period)
 {
-	unsigned int waiters = atomic_read(&account->waiters) + 1;
+	struct apmu *apmu = account->stall->apmu;
+	u32 waiters = atomic_read(&account->waiters) + 1, tick = READ_ONCE(account->tick);
+	u32 burst = READ_ONCE(account->burst);
+	s32 small = apmu_us_to_cycles(apmu, APMU_SMALL_DEBT_US) + burst / 2;
 
-	if (waiters > num_online_cpus() || !single_task_running() || debt > 2 * tick_period)
+	if (waiters > num_online_cpus() || !single_task_running() ||
+	    debt + (s32)READ_ONCE(account->refill) > 2 * tick_period || debt > small ||
+	    waiters * tick * 5 / 2 > small)
+		return false;
+	if (waiters * tick > tick_period / 2 && account->stall->idle_is_quiet &&
+	    !tick_nohz_full_cpu(raw_smp_processor_id()))
 		return false;
 
-	return waiters * READ_ONCE(account->tick) <= tick_period / 2 ||
-	       tick_nohz_full_cpu(raw_smp_processor_id()) || !account->stall->idle_is_quiet;
+	return apmu_spacing_lump(account) <=
+	       apmu_cycles_to_ns(apmu, small + burst + APMU_TICKS_PER_SLEEP * tick);
 }
 
 static bool apmu_spin_until_paid(struct apmu_wait *wait, s32 debt, s32 tick_period)
@@ -121,41 +135,42 @@ static bool apmu_spin_off_debt(struct apmu_wait *wait, s32 debt)
 	return paid;
 }
 
-/* A boosted task passes the queue, and waits only for what it owes beyond its credit. */
-static void apmu_wait_on_credit(struct apmu_wait *wait, s32 overdraft)
+/* A sleep costs more than a spin, so the task may then spend about as much again, and a burst. */
+static unsigned int apmu_grace_after_sleep(struct apmu_account *account)
 {
-	u32 cycles = overdraft + READ_ONCE(wait->account->refill);
-	ktime_t start = ktime_get(), timeout = apmu_cycles_to_ns(wait->stall->apmu, cycles);
+	u32 worth = APMU_TICKS_PER_SLEEP * READ_ONCE(account->tick) + READ_ONCE(account->burst);
 
-	apmu_wait_begin(wait);
-	set_current_state(APMU_TASK_HELD);
-	schedule_hrtimeout(&timeout, HRTIMER_MODE_REL_PINNED);
-	wait->ns += ktime_get() - start;
+	return clamp_t(u32, worth / READ_ONCE(account->speed) / APMU_DOORBELL_STEP_CYCLES,
+		       APMU_GRACE_AFTER_SPIN, APMU_GRACE_OF_RESPITE);
+}
+
+static bool apmu_is_spaced_out(struct apmu_account *account, u32 credit_us)
+{
+	return ktime_add_us(ktime_get(), credit_us) >= READ_ONCE(account->spacing.paid);
 }
 
 /* Returns the steps of grace that the task has earned. */
 static unsigned int apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung)
 {
-	s32 credit = apmu_us_to_cycles(wait->stall->apmu, APMU_BOOST_CREDIT_US);
 	bool may_spin = true;
 
 	while (!apmu_signal_ends_wait(wait)) {
 		struct apmu_account *account = this_cpu_read(wait->stall->cpus->account);
 		s32 debt = apmu_account_debt(account), refill = READ_ONCE(account->refill);
+		s32 credit = 0;
 
 		wait->account = account;
-		if (apmu_is_boosted(current) && debt <= credit) {
+		if (apmu_is_boosted(current)) {
+			credit = apmu_us_to_cycles(wait->stall->apmu, APMU_BOOST_CREDIT_US);
+			may_spin = false;
+		}
+		if (credit && debt <= credit && apmu_is_spaced_out(account, APMU_BOOST_CREDIT_US)) {
 			wait->end = APMU_STALL_BOOSTED;
 			return APMU_GRACE_OF_RESPITE;
 		}
-		if (apmu_is_boosted(current)) {
-			apmu_wait_on_credit(wait, debt - credit);
-			continue;
-		}
 
 		/* A task that the doorbell caught waits for a refill, or it would ring again. */
-		if (debt <= (was_rung ? -refill / 2 : 0) &&
-		    (was_rung || ktime_get() >= READ_ONCE(account->spacing.not_before)))
+		if (was_rung ? debt <= -refill / 2 : debt <= 0 && apmu_is_spaced_out(account, 0))
 			return wait->begun ? APMU_GRACE_AFTER_SPIN : 0;
 
 		if (may_spin && debt > -refill / 2) {
@@ -166,8 +181,9 @@ static unsigned int apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung)
 				continue;
 		}
 
-		if (apmu_sleep_in_queue(wait, debt))
-			return APMU_GRACE_AFTER_SLEEP;
+		wait->slept = apmu_sleep_in_queue(wait, debt, credit);
+		if (wait->slept)
+			return apmu_grace_after_sleep(account);
 	}
 
 	return 0;
@@ -207,7 +223,7 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 	grace = apmu_wait_for_budget(&wait, was_rung);
 
 	/* After a sleep the doorbell may hold for the budget again, so a policy must ring anew. */
-	if (wait.end == APMU_STALL_RELEASED && was_rung && grace != APMU_GRACE_AFTER_SLEEP) {
+	if (wait.end == APMU_STALL_RELEASED && was_rung && !wait.slept) {
 		budget_ns = wait.ns;
 		wait.ns = 0;
 		wait.must_end = apmu_policy_spin_must_end;

@@ -15,6 +15,7 @@
 struct apmu_sleeper {
 	struct list_head node;
 	struct task_struct *task;
+	s32 credit;
 };
 
 s32 apmu_account_debt(struct apmu_account *account)
@@ -36,14 +37,39 @@ static void apmu_release_first(struct apmu_account *account)
 	wake_up_process(sleeper->task);
 }
 
-/* When to release the next task. A timer that runs on ticks is set early, so as not to be late. */
-static ktime_t apmu_release_time(struct apmu_account *account, ktime_t now, s32 debt)
+/* The deeper of the account's two debts, less the first sleeper's credit. */
+static s64 apmu_overdue_ns(struct apmu_account *account, ktime_t now, s32 debt)
 {
+	struct apmu_sleeper *first = list_first_entry(&account->sleepers, typeof(*first), node);
 	struct apmu *apmu = account->stall->apmu;
-	s64 refill_ns = apmu_cycles_to_ns(apmu, READ_ONCE(account->refill));
-	s64 debt_ns = apmu_cycles_to_ns(apmu, max(debt, 0));
+	s64 debt_ns = apmu_cycles_to_ns(apmu, abs(debt));
 
-	return max(account->spacing.not_before, now + debt_ns + max(refill_ns - hrtimer_resolution, 1LL));
+	return max(debt < 0 ? -debt_ns : debt_ns, apmu_spacing_update(account, now, debt)) -
+	       (s64)apmu_cycles_to_ns(apmu, first->credit);
+}
+
+/*
+ * When to release the next task. It takes a while to get a CPU, in which a full bucket
+ * would lose budget. For the same reason a timer that runs on ticks is set early.
+ */
+static ktime_t apmu_release_time(struct apmu_account *account, ktime_t now, s64 overdue_ns)
+{
+	s64 refill_ns = apmu_cycles_to_ns(account->stall->apmu, READ_ONCE(account->refill));
+
+	return now + max(overdue_ns, 0LL) + max(refill_ns / 2 - hrtimer_resolution, 1LL);
+}
+
+static void apmu_release_batch(struct apmu_account *account, s64 overdue_ns)
+{
+	s64 refill_ns = apmu_cycles_to_ns(account->stall->apmu, READ_ONCE(account->refill));
+
+	account->spacing.round_ns = 0;
+	for (int i = 0; i < account->batch && !list_empty(&account->sleepers); i++)
+		apmu_release_first(account);
+
+	/* More than a refill is unspent, so the last batch was too small. */
+	if (overdue_ns < -refill_ns * 9 / 8)
+		account->batch = min(2 * account->batch, APMU_MOST_RELEASED);
 }
 
 static enum hrtimer_restart apmu_release_sleepers(struct hrtimer *timer)
@@ -51,57 +77,76 @@ static enum hrtimer_restart apmu_release_sleepers(struct hrtimer *timer)
 	struct apmu_account *account = container_of(timer, struct apmu_account, timer);
 	s32 debt = apmu_account_debt(account);
 	ktime_t now = ktime_get();
+	s64 overdue_ns;
 
 	guard(raw_spinlock)(&account->lock);
-	if (debt > account->waking_debt || now < account->spacing.not_before) {
+	if (list_empty(&account->sleepers))
+		return HRTIMER_NORESTART;
+
+	overdue_ns = apmu_overdue_ns(account, now, debt);
+	if (overdue_ns > 0)
 		account->batch = max(account->batch / 2, 1U);
-	} else {
-		apmu_spacing_note_release(account, now);
-		for (int i = 0; i < account->batch && !list_empty(&account->sleepers); i++)
-			apmu_release_first(account);
-		/* More than a refill is unspent, so the last batch was too small. */
-		if (debt < -(s32)(READ_ONCE(account->refill) * 9 / 8))
-			account->batch = min(2 * account->batch, APMU_MOST_RELEASED);
-	}
+	if (overdue_ns <= account->waking_ns)
+		apmu_release_batch(account, overdue_ns);
 	/* Under a small budget this interrupt alone costs more than a burst, every time. */
-	account->waking_debt = max(debt, 0) * 3 / 2;
+	account->waking_ns = max(overdue_ns, 0LL) * 3 / 2;
 
 	if (!list_empty(&account->sleepers))
-		hrtimer_start(timer, apmu_release_time(account, now, debt),
+		hrtimer_start(timer, apmu_release_time(account, now, overdue_ns),
 			      HRTIMER_MODE_ABS_PINNED_HARD);
 
 	return HRTIMER_NORESTART;
 }
 
+/* Returns the node that @sleeper goes before. */
+static struct list_head *apmu_place_in_queue(struct apmu_account *account,
+					     const struct apmu_sleeper *sleeper)
+{
+	struct apmu_sleeper *other;
+
+	if (sleeper->credit)
+		list_for_each_entry(other, &account->sleepers, node)
+			if (!other->credit)
+				return &other->node;
+
+	return &account->sleepers;
+}
+
 static void apmu_enqueue(struct apmu_account *account, struct apmu_sleeper *sleeper, s32 debt,
 			 ktime_t now)
 {
-	ktime_t paid = now + apmu_cycles_to_ns(account->stall->apmu, max(debt, 0));
 	struct hrtimer *timer = &account->timer;
 	ktime_t release;
+	s64 overdue_ns;
 
 	guard(raw_spinlock_irqsave)(&account->lock);
 	if (!apmu_account_is_limited(account))
 		return;
 
-	list_add_tail(&sleeper->node, &account->sleepers);
-	apmu_spacing_note_debt(account, now, debt);
-	release = apmu_release_time(account, now, debt);
+	list_add_tail(&sleeper->node, apmu_place_in_queue(account, sleeper));
+	overdue_ns = apmu_overdue_ns(account, now, debt);
+	account->spacing.round_ns = 0;
+	release = apmu_release_time(account, now, overdue_ns);
 	/* The timer runs on a sleeper's CPU, so that it disturbs nobody else. */
-	if (!hrtimer_is_queued(timer) || hrtimer_get_expires(timer) < paid ||
+	if (!hrtimer_is_queued(timer) || hrtimer_get_expires(timer) < now + overdue_ns ||
 	    hrtimer_get_expires(timer) > release)
 		hrtimer_start(timer, release, HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
-static bool apmu_must_leave_queue(struct apmu_wait *wait)
+static bool apmu_has_gained_credit(const struct apmu_sleeper *sleeper)
 {
-	return apmu_signal_ends_wait(wait) || apmu_is_boosted(current) ||
+	return !sleeper->credit && apmu_is_boosted(sleeper->task);
+}
+
+static bool apmu_must_leave_queue(struct apmu_wait *wait, const struct apmu_sleeper *sleeper)
+{
+	return apmu_signal_ends_wait(wait) || apmu_has_gained_credit(sleeper) ||
 	       this_cpu_read(wait->stall->cpus->account) != wait->account;
 }
 
-bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt)
+bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt, s32 credit)
 {
-	struct apmu_sleeper sleeper = { LIST_HEAD_INIT(sleeper.node), current };
+	struct apmu_sleeper sleeper = { LIST_HEAD_INIT(sleeper.node), current, credit };
 	struct apmu_account *account = wait->account;
 	ktime_t start = ktime_get();
 	bool released;
@@ -109,9 +154,10 @@ bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt)
 	apmu_wait_begin(wait);
 	atomic_inc(&account->waiters);
 	apmu_enqueue(account, &sleeper, debt, start);
-	while (!list_empty_careful(&sleeper.node) && !apmu_must_leave_queue(wait)) {
+	while (!list_empty_careful(&sleeper.node) && !apmu_must_leave_queue(wait, &sleeper)) {
 		set_current_state(APMU_TASK_HELD);
-		if (!list_empty_careful(&sleeper.node) && !apmu_is_boosted(current))
+		if (!list_empty_careful(&sleeper.node) && !apmu_has_gained_credit(&sleeper) &&
+		    this_cpu_read(wait->stall->cpus->account) == account)
 			schedule();
 		__set_current_state(TASK_RUNNING);
 	}
@@ -141,6 +187,8 @@ void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
 	if (limit) {
 		WRITE_ONCE(account->refill, limit->refill);
 		WRITE_ONCE(account->tick, limit->tick);
+		WRITE_ONCE(account->burst, limit->burst);
+		WRITE_ONCE(account->speed, limit->speed);
 	}
 	rcu_assign_pointer(account->limit, limit);
 	WRITE_ONCE(account->sleep_turns, 0);
@@ -171,6 +219,7 @@ void apmu_account_init(struct apmu_stall *stall, struct apmu_account *account)
 {
 	account->stall = stall;
 	account->batch = 1;
+	account->speed = 1;
 	raw_spin_lock_init(&account->lock);
 	INIT_LIST_HEAD(&account->sleepers);
 	hrtimer_setup(&account->timer, apmu_release_sleepers, CLOCK_MONOTONIC,
@@ -187,7 +236,7 @@ static void apmu_wake_boosted(struct irq_work *work)
 
 		guard(raw_spinlock)(&account->lock);
 		list_for_each_entry(sleeper, &account->sleepers, node)
-			if (apmu_is_boosted(sleeper->task))
+			if (apmu_has_gained_credit(sleeper))
 				wake_up_process(sleeper->task);
 	}
 }

@@ -4,7 +4,8 @@
  *
  * Under a small budget, one wake-up or one system call takes many milliseconds to
  * earn. Paying each lump off is then not enough: a window can hold one more lump
- * than pauses. So each pause is longer by a surcharge, and some budget goes unused.
+ * than pauses. So such an account also pays into a second bucket, whose rate is
+ * lower by the share of a window that its largest lump takes.
  */
 #include "internal.h"
 
@@ -12,57 +13,80 @@
 #define APMU_WINDOW_NS		(200 * NSEC_PER_MSEC)
 #define APMU_ALLOWANCE_NS	(3 * NSEC_PER_MSEC)
 
-/* Going to sleep, and whatever else the kernel does meanwhile, costs up to this many ticks. */
-#define APMU_TICKS_PER_SLEEP	5
+/* A lump is remembered for one or two of these. */
+#define APMU_EPOCH_NS		(2 * APMU_WINDOW_NS)
 
-/* The time that traffic worth @ns may take, so that a window has room for one more lump. */
-static s64 apmu_with_surcharge(const struct apmu_spacing *spacing, s64 ns)
+static s64 apmu_largest_lump(const struct apmu_spacing *spacing)
 {
-	s64 room = APMU_WINDOW_NS + APMU_ALLOWANCE_NS - spacing->lump_ns;
-
-	if (ns >= room)
-		return max_t(s64, ns, APMU_WINDOW_NS);
-
-	return div64_s64(ns * APMU_WINDOW_NS, room);
+	return max(spacing->lumps_ns[0], spacing->lumps_ns[1]);
 }
 
-void apmu_spacing_note_debt(struct apmu_account *account, ktime_t now, s32 debt)
+static void apmu_note_lump(struct apmu_spacing *spacing, ktime_t now, s64 ns)
 {
-	struct apmu_spacing *spacing = &account->spacing;
-	struct apmu *apmu = account->stall->apmu;
-	s64 debt_ns = apmu_cycles_to_ns(apmu, max(debt, 0));
-	s64 lump_ns = debt_ns + APMU_TICKS_PER_SLEEP * apmu_cycles_to_ns(apmu, account->tick);
+	s64 age = now - spacing->epoch;
 
-	lockdep_assert_held(&account->lock);
-	if (!spacing->lump_ns)
-		spacing->unseen_ns = (lump_ns - debt_ns) / 2;
-	spacing->lump_ns = max(lump_ns, spacing->lump_ns / 2);
-	if (spacing->lump_ns > APMU_ALLOWANCE_NS)
-		spacing->not_before = max(spacing->not_before,
-					  now + apmu_with_surcharge(spacing, debt_ns) + spacing->unseen_ns);
+	if (age > APMU_EPOCH_NS) {
+		spacing->lumps_ns[1] = age > 2 * APMU_EPOCH_NS ? 0 : spacing->lumps_ns[0];
+		spacing->lumps_ns[0] = 0;
+		spacing->epoch = now;
+	}
+	spacing->lumps_ns[0] = max(spacing->lumps_ns[0], ns);
 }
 
-/*
- * A debt does not show what going to sleep will cost, and a full bucket hides it
- * afterwards. So compare each round's whole traffic with the time that it took.
- */
-void apmu_spacing_note_release(struct apmu_account *account, ktime_t now)
+/* By how much the next lump may pass what a window allows. A large one is hard to predict. */
+static s64 apmu_excess(const struct apmu_spacing *spacing, s64 burst_ns, s64 sleep_ns)
+{
+	s64 lump_ns = apmu_largest_lump(spacing) - burst_ns;
+
+	return lump_ns + sleep_ns + max(lump_ns - sleep_ns, 0LL) * 3 / 4 - APMU_ALLOWANCE_NS;
+}
+
+/* The time that the second bucket takes to earn traffic worth @ns. */
+static s64 apmu_with_surcharge(s64 ns, s64 excess_ns)
+{
+	return div64_s64(ns * APMU_WINDOW_NS,
+			 max_t(s64, APMU_WINDOW_NS - excess_ns, APMU_WINDOW_NS / 4));
+}
+
+s64 apmu_spacing_update(struct apmu_account *account, ktime_t now, s32 debt)
 {
 	const struct apmu_account_limit *limit = rcu_dereference_sched(account->limit);
 	struct apmu_spacing *spacing = &account->spacing;
-	s64 took_ns = now - spacing->released, spent_ns, short_ns;
+	s64 burst_ns, sleep_ns, owed_ns, spent_ns, excess_ns;
+	struct apmu *apmu = account->stall->apmu;
+	ktime_t paid;
 	u32 spent;
 
 	lockdep_assert_held(&account->lock);
-	if (!limit || spacing->lump_ns <= APMU_ALLOWANCE_NS)
-		return;
+	if (!limit)
+		return S64_MIN;
 
 	spent = limit->spent(limit);
-	spent_ns = apmu_cycles_to_ns(account->stall->apmu, spent - spacing->spent);
-	short_ns = apmu_with_surcharge(spacing, spent_ns) - took_ns;
-	if (took_ns < APMU_WINDOW_NS)
-		spacing->unseen_ns = clamp_t(s64, spacing->unseen_ns + short_ns / 2, 0,
-					     spacing->lump_ns);
+	spent_ns = spacing->updated ? apmu_cycles_to_ns(apmu, spent - spacing->spent) : 0;
+	burst_ns = apmu_cycles_to_ns(apmu, limit->burst);
+	sleep_ns = APMU_TICKS_PER_SLEEP * apmu_cycles_to_ns(apmu, limit->tick);
+	owed_ns = apmu_cycles_to_ns(apmu, max_t(s32, debt + limit->burst, 0));
+
+	/* What is no longer owed was spent long ago, or evenly, and so is no lump. */
+	spent_ns = min(spent_ns, owed_ns + sleep_ns);
+	spacing->round_ns = min(spacing->round_ns + spent_ns, owed_ns);
+	apmu_note_lump(spacing, now, spacing->round_ns);
+
+	excess_ns = apmu_excess(spacing, burst_ns, sleep_ns);
+	paid = max(spacing->paid, spacing->updated) + apmu_with_surcharge(spent_ns, excess_ns);
+	paid = clamp(paid, now + owed_ns, now + max_t(s64, owed_ns, APMU_WINDOW_NS));
+	WRITE_ONCE(spacing->paid, excess_ns > 0 ? paid : 0);
+	spacing->updated = now;
 	spacing->spent = spent;
-	spacing->released = now;
+
+	return spacing->paid ? spacing->paid - now - burst_ns : S64_MIN;
+}
+
+s64 apmu_spacing_lump(struct apmu_account *account)
+{
+	guard(raw_spinlock_irqsave)(&account->lock);
+	if (apmu_largest_lump(&account->spacing))
+		apmu_note_lump(&account->spacing, ktime_get(), 0);
+
+	return apmu_largest_lump(&account->spacing);
 }

@@ -41,6 +41,7 @@ enum apmu_stall_end {
  * @burst: in cycles
  * @refill: how much of the burst to wait for, so that waits are few
  * @tick: the debt that one tick of one CPU adds
+ * @speed: how many times faster than its budget one CPU can spend
  */
 struct apmu_account_limit {
 	s32 (*debt)(const struct apmu_account_limit *limit);
@@ -48,6 +49,7 @@ struct apmu_account_limit {
 	u32 burst;
 	u32 refill;
 	u32 tick;
+	u32 speed;
 };
 
 int apmu_stall_init(struct apmu *apmu);
