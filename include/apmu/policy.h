@@ -70,7 +70,7 @@ extern char apmu_events_offset[], apmu_events_size[], apmu_fields_offset[], apmu
 /* Initialisers of &struct apmu_event_spec: the events of a load that names none. */
 #define APMU_EVENTS(...)							\
 	const struct apmu_event_spec apmu_events[] APMU_PART("events") = { __VA_ARGS__ }; \
-	static const uint32_t apmu_nr_listed = sizeof(apmu_events) / sizeof(apmu_events[0])
+	static const uint32_t apmu_nr_listed = sizeof(apmu_events) / sizeof(struct apmu_event_spec)
 
 #define APMU_IS_SIGNED(value)							\
 	_Generic((value), int : 1, long : 1, long long : 1, default : 0)
@@ -106,7 +106,7 @@ extern const struct apmu_image_header apmu_header;
 static const uint32_t apmu_nr_listed;
 
 #define APMU_IS_KNOWN(test)	(__builtin_constant_p(test) && (test))
-#define APMU_INLINE		inline __attribute__((__always_inline__))
+#define APMU_INLINE		__attribute__((__always_inline__))
 #define APMU_MISTAKE(text)	__attribute__((__error__(text)))
 
 APMU_MISTAKE("the policy has no such event: list it in APMU_EVENTS(), or raise .max_events")
@@ -117,7 +117,8 @@ APMU_MISTAKE("a policy that throttles needs .flags = APMU_IMAGE_THROTTLES")
 void apmu_may_not_throttle(void);
 
 #define APMU_FAULT(fault) do {							\
-	__asm__ __volatile__(".insn 2, %0" : : "i"(APMU_FAULT_INSN(APMU_FAULT_##fault)) : "memory"); \
+	__asm__ __volatile__(".insn 2, %0"					\
+			     : : "i"(APMU_FAULT_INSN(APMU_FAULT_##fault)) : "memory"); \
 	__builtin_unreachable();						\
 } while (0)
 
@@ -180,7 +181,7 @@ static inline void apmu_counter_write(uint32_t index, uint32_t count)
 }
 
 /* Returns where the event's entries of &apmu_context.counter begin and end. */
-static APMU_INLINE const uint8_t *apmu_find_event(uint32_t event)
+static inline APMU_INLINE const uint8_t *apmu_find_event(uint32_t event)
 {
 	bool as_listed = !apmu_header.min_events && !apmu_header.max_events;
 
@@ -225,7 +226,7 @@ static inline uint32_t apmu_take_counters(const uint8_t *first)
  *
  * Return: a count that started anywhere and wraps, so use differences.
  */
-static APMU_INLINE uint32_t apmu_read(uint32_t event)
+static inline APMU_INLINE uint32_t apmu_read(uint32_t event)
 {
 	return apmu_add_counters(apmu_find_event(event));
 }
@@ -235,7 +236,7 @@ static APMU_INLINE uint32_t apmu_read(uint32_t event)
  * @event: its position among the policy's events
  * @last: a member of the state; call this once in the start hook to set it
  */
-static APMU_INLINE uint32_t apmu_delta(uint32_t event, uint32_t *last)
+static inline APMU_INLINE uint32_t apmu_delta(uint32_t event, uint32_t *last)
 {
 	uint32_t count = apmu_read(event), before = *last;
 
@@ -247,7 +248,7 @@ static APMU_INLINE uint32_t apmu_delta(uint32_t event, uint32_t *last)
  * apmu_take_max() - read a maximum, such as llc_read_latency_max, and start it again
  * @event: its position among the policy's events
  */
-static APMU_INLINE uint32_t apmu_take_max(uint32_t event)
+static inline APMU_INLINE uint32_t apmu_take_max(uint32_t event)
 {
 	return apmu_take_counters(apmu_find_event(event));
 }
@@ -262,7 +263,7 @@ static inline void *apmu_record(void)
  * apmu_emit() - hand apmu_record() to the reader, overwriting the oldest if it is behind
  * @size: how many bytes of it were filled in
  */
-static APMU_INLINE void apmu_emit(uint32_t size)
+static inline APMU_INLINE void apmu_emit(uint32_t size)
 {
 	register uint32_t a0 __asm__("a0");
 
@@ -282,7 +283,7 @@ static APMU_INLINE void apmu_emit(uint32_t size)
  * apmu_throttle() - hold CPUs back, until the next call or the policy's end
  * @cpus: bit n for Linux CPU n, which must be among apmu_throttle_cpus()
  */
-static APMU_INLINE void apmu_throttle(uint32_t cpus)
+static inline APMU_INLINE void apmu_throttle(uint32_t cpus)
 {
 	if (APMU_IS_KNOWN(!(apmu_header.flags & (APMU_IMAGE_THROTTLES | APMU_IMAGE_MAY_THROTTLE))))
 		apmu_may_not_throttle();

@@ -25,11 +25,12 @@ start_hog() {
 	read -r _ <"$scratch/hog-ready"
 }
 
+# let_hog_run PARTS: for that part of its time.
 let_hog_run() {
-	usleep $((hog_ms * 1000 / ${1:-1}))
+	usleep $((hog_ms * 1000 / $1))
 }
 
-# budget_held [PERCENT]: the hog gets at least that much; the kernel's traffic takes the rest.
+# budget_held PERCENT: the hog gets at least that much; the kernel's traffic takes the rest.
 budget_held() {
 	local accesses ns
 
@@ -37,7 +38,7 @@ budget_held() {
 	wait "$hog"
 	read -r _ accesses _ _ ns _ <"$scratch/hog"
 	echo "the hog got $((accesses * 62500000 / ns)) of $((budget_mib * 1024)) KiB/s"
-	expect_between $((accesses * 62500000 / ns)) $((budget_mib * 1024 * ${1:-25} / 100)) \
+	expect_between $((accesses * 62500000 / ns)) $((budget_mib * 1024 * $1 / 100)) \
 		$((budget_mib * 1024 * 105 / 100))
 	expect_eq "$(cat $resctrl/info/enforcement)" enforced
 }

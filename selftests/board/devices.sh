@@ -51,16 +51,16 @@ a_silenced_console_is_noticed() {
 a_budget_beside_the_devices_cpu_holds() {
 	set_budget 1-3
 	start_hog 2
-	let_hog_run
-	budget_held
+	let_hog_run 1
+	budget_held 25
 	devices_lost_nothing
 }
 
 a_budget_on_the_devices_cpu_holds() {
 	set_budget 0
 	start_hog 0
-	let_hog_run
-	budget_held
+	let_hog_run 1
+	budget_held 25
 	devices_lost_nothing
 }
 
@@ -74,7 +74,7 @@ a_budget_holds_while_devices_move_across_its_cpus() {
 		move_device accel-socket $cpu
 		let_hog_run 4
 	done
-	budget_held
+	budget_held 25
 	devices_lost_nothing
 }
 
@@ -86,7 +86,7 @@ a_budget_holds_when_devices_take_every_cpu() {
 	move_device ttyS0 2
 	move_device accel-socket 3
 	let_hog_run 2
-	budget_held
+	budget_held 25
 	devices_lost_nothing
 }
 
@@ -111,7 +111,7 @@ the_driver_comes_and_goes() {
 	set_budget 0
 	start_hog 0
 	let_hog_run 2
-	budget_held
+	budget_held 25
 	devices_lost_nothing
 }
 
@@ -127,7 +127,7 @@ a_budget_holds_through_hotplug() {
 		echo 1 >/sys/devices/system/cpu/cpu$cpu/online
 		let_hog_run 4
 	done
-	budget_held
+	budget_held 25
 	devices_lost_nothing
 }
 

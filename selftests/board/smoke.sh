@@ -16,7 +16,7 @@ samples_arrive() {
 a_budget_holds() {
 	set_budget 1-3
 	start_hog 2
-	let_hog_run
+	let_hog_run 1
 	budget_held 70
 }
 

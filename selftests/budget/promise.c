@@ -24,8 +24,8 @@ FIXTURE_VARIANT(promise) {
 	bool by_task;
 };
 
-#define ACT	&act_resource
-#define MB	&mb_resource
+#define ACT	(&act_resource)
+#define MB	(&mb_resource)
 
 FIXTURE_VARIANT_ADD(promise, least_hogs) { run_hog, ACT, 5 };
 FIXTURE_VARIANT_ADD(promise, hogs) { run_hog, ACT, 15 };
@@ -77,7 +77,8 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		foreign = idle_rate(&self->meter, resource);
 	add_group("g", variant->by_task ? "" : "1-3", NULL);
 	for (int i = 0; i < 3; i++) {
-		self->programs[i] = program_start(variant->run, 1 + i, variant->by_task ? "g" : NULL);
+		self->programs[i] =
+			program_start(variant->run, 1 + i, variant->by_task ? "g" : NULL);
 		kill(self->programs[i]->pid, SIGSTOP);
 	}
 	put("g/schemata", "%s:0=%g", resource->name, budget);
@@ -96,7 +97,8 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		sleep_ms(STEP_MS);
 		reading = meter_read(&self->meter);
 		ns[step] = ns[step - 1] + reading.ns;
-		used[step] = used[step - 1] + resource_used(resource, reading) - foreign * reading.ns;
+		used[step] =
+			used[step - 1] + resource_used(resource, reading) - foreign * reading.ns;
 	}
 	for (int i = 0; i < 3; i++)
 		progress += program_progress(self->programs[i]);
@@ -105,10 +107,11 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		while (ns[last] - ns[first + 1] >= WINDOW_MS * MS)
 			first++;
 		if (ns[last] - ns[first] >= WINDOW_MS * MS)
-			worst = fmax(worst, (used[last] - used[first]) / rate / (ns[last] - ns[first]));
+			worst = fmax(worst,
+				     (used[last] - used[first]) / rate / (ns[last] - ns[first]));
 	}
-	TH_LOG("%s:0=%g: used %.2f; the worst window %+.2f%%; work done %lu", resource->name, budget,
-	       budget * used[STEPS] / rate / ns[STEPS], 100 * (worst - 1), progress);
+	TH_LOG("%s:0=%g: used %.2f; the worst window %+.2f%%; work done %lu", resource->name,
+	       budget, budget * used[STEPS] / rate / ns[STEPS], 100 * (worst - 1), progress);
 
 	EXPECT_GT(get_number("g/throttle_count"), 0);
 	if (timing_is_checked()) {
@@ -117,7 +120,8 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		 * The budget is not met by starving the programs. But a window keeps room for a
 		 * lump like their start or a fork, which at 50 MHz takes half of it.
 		 */
-		EXPECT_TRUE(used[STEPS] >= (pe_info().clock_hz > 50000000 ? 0.8 : 0.4) * rate * ns[STEPS]);
+		EXPECT_TRUE(used[STEPS] >=
+			    (pe_info().clock_hz > 50000000 ? 0.8 : 0.4) * rate * ns[STEPS]);
 		EXPECT_STREQ(get("info/enforcement"), "enforced");
 		EXPECT_FALSE(enforcement_changed(watch, 0));
 	}

@@ -142,7 +142,11 @@ TEST_F(throttled, dead_regulator_releases_every_cpu_and_says_so)
 		sleep_until(death + 10 * MS);
 		EXPECT_TRUE(runs_freely(&self->hogs[0]));
 		EXPECT_TRUE(runs_freely(&self->hogs[1]));
-		EXPECT_TRUE(enforcement_changed(watch, 1000));
+		/* The overrun may be seen before its cause. */
+		do {
+			ASSERT_TRUE(enforcement_changed(watch, 1000));
+			watch = watch_enforcement();
+		} while (strstr(get("info/enforcement"), "exceeds"));
 		if (timing_is_checked())
 			EXPECT_LE(workload_now_ns() - death, 100 * MS);
 		TH_LOG("after %llu ms, %s", (workload_now_ns() - death) / MS,

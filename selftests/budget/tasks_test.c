@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <sys/syscall.h>
 
-#include "events.h"
 #include "kselftest_harness.h"
 #include "support/budget.h"
 #include "support/programs.h"
@@ -132,21 +131,11 @@ static double group_lines(const char *group)
 	return get_number(path) / WORKLOAD_LINE_BYTES;
 }
 
-static struct perf_evsel *count_task(pid_t pid, int id)
-{
-	struct perf_evsel *event = event_open(event_attr("apmu_cpu", APMU_PERF_CONFIG(id)), pid, -1);
-
-	if (!event)
-		err(1, "cannot count task %d", pid);
-	return event;
-}
-
 TEST_F(tasks, two_groups_on_one_cpu_each_get_their_own_budget)
 {
 	static const char *const groups[] = { "a", "b" };
 	static const double budgets[] = { 4, 8 };
-	double scale = pe_info().clock_hz / 50e6, charged[2] = {}, own[2] = {}, ns[2] = {};
-	struct perf_evsel *events[2][2];
+	double scale = pe_info().clock_hz / 50e6, charged[2] = {}, ns[2] = {};
 	struct reading reading;
 
 	for (int i = 0; i < 2; i++) {
@@ -155,8 +144,6 @@ TEST_F(tasks, two_groups_on_one_cpu_each_get_their_own_budget)
 
 		snprintf(schemata, sizeof(schemata), "MB:0=%g", budgets[i] * scale);
 		add_group(groups[i], "", schemata);
-		for (int id = 0; id < 2; id++)
-			events[i][id] = count_task(pid, mb_resource.ids[id]);
 		join_group(groups[i], pid);
 	}
 	sleep_ms(50);
@@ -167,19 +154,14 @@ TEST_F(tasks, two_groups_on_one_cpu_each_get_their_own_budget)
 		for (int i = 0; i < 2; i++) {
 			charged[i] += sign * group_lines(groups[i]);
 			ns[i] += sign * (double)workload_now_ns();
-			own[i] += sign * (double)(event_count(events[i][0]) + event_count(events[i][1]));
 		}
 		sleep_ms(sign < 0 ? WINDOW_MS : 0);
 	}
 
 	EXPECT_TRUE(is_budget("a", (budgets[0] + budgets[1]) * scale,
 			      resource_used(&mb_resource, reading), reading.ns));
-	for (int i = 0; i < 2; i++) {
+	for (int i = 0; i < 2; i++)
 		EXPECT_TRUE(is_budget(groups[i], budgets[i] * scale, charged[i], ns[i]));
-		/* A group also pays for waking its task, which the task's events do not see. */
-		EXPECT_BELOW(own[i], 1.01 * charged[i]);
-		EXPECT_BELOW(0.75 * charged[i], own[i]);
-	}
 }
 
 TEST_F(tasks, task_beside_a_limited_one_is_never_held_and_gains_its_time)

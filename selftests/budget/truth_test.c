@@ -50,7 +50,8 @@ TEST_F(truth, floor_covers_an_idle_cpu_and_less_is_refused)
 /* No budget can stop the interrupts that an outsider sends to the group's CPU. */
 TEST_F(truth, overrun_is_named_within_100_ms_and_until_it_ends)
 {
-	struct perf_evsel *clock = event_open(event_attr("software", PERF_COUNT_SW_CPU_CLOCK), -1, 1);
+	struct perf_evsel *clock =
+		event_open(event_attr("software", PERF_COUNT_SW_CPU_CLOCK), -1, 1);
 	double budget = get_number("info/ACT/min_bandwidth"), used = 0, allowed;
 	uint64_t start, exceeded = 0;
 	int watch;

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # apmu budget and calibrate, and budgets in apmu top.
-# shellcheck disable=SC2154,SC2016 # tap.sh sets $scratch and $output, and jq has its own $names
+# shellcheck shell=dash disable=SC2154,SC2016 # tap.sh sets $scratch and $output, and jq has its own $names
 
 . ./cli.sh
 

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # apmu hist, against its own arithmetic and against perf.
-# shellcheck disable=SC2154,SC2016 # tap.sh sets $scratch and $output, and jq has its own $names
+# shellcheck shell=dash disable=SC2154,SC2016 # tap.sh sets $scratch and $output, and jq has its own $names
 
 . ./cli.sh
 
@@ -26,7 +26,7 @@ expect_consistent() {
 # beside_perf EVENT TERMS [OPTION]...: perf counts EVENT's responses, and those of 128 cycles or
 # more, once around hist and once within it. Its counts bound those of hist on either side.
 beside_perf() {
-	local event=$1 terms=$2 events
+	local event="$1" terms="$2" events
 
 	shift 2
 	events="apmu/$event$terms/,apmu/$event$terms,info,info_op=8,info_start=7,info_end=15"

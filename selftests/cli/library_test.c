@@ -200,8 +200,8 @@ TEST_F(bursts, a_read_waits_no_longer_than_it_was_told)
 TEST(a_lock_on_the_directory_delays_no_budget)
 {
 	ASSERT_EQ(0, flock(open("/sys/class/apmu/apmu0/resctrl", O_RDONLY | O_CLOEXEC), LOCK_EX));
-	EXPECT_EQ(0, system("apmu budget set bulk --cpus 3 MB=90 && apmu budget save >/dev/null && "
-			    "apmu budget clear bulk"));
+	EXPECT_EQ(0, system("apmu budget set bulk --cpus 3 MB=90"));
+	EXPECT_EQ(0, system("apmu budget save >/dev/null && apmu budget clear bulk"));
 }
 
 TEST_HARNESS_MAIN

@@ -56,7 +56,8 @@ TEST_F(sandbox, a_mistake_is_named_with_its_line_and_delays_others_by_one_limit)
 
 	for (enum mistake mistake = MISTAKE_NULL; mistake < NR_MISTAKES; mistake++) {
 		int fd = MUST_LOAD(self->mistaken, MISTAKEN);
-		int witness = MUST_LOAD(self->witness, .period = WITNESS_PERIOD, .ring_records = 2000,
+		int witness = MUST_LOAD(self->witness, .period = WITNESS_PERIOD,
+					.ring_records = 2000,
 					PARAMS({ "burst", 1 }, { "value", 77 }));
 		struct apmu_policy_status status;
 		char place[32];
@@ -94,7 +95,8 @@ TEST_F(sandbox, time_limits_may_not_add_up_to_more_than_the_bound)
 	self->mistaken->limits[APMU_HOOK_PERIOD] = half;
 	MUST_LOAD(self->mistaken, MISTAKEN);
 	self->mistaken->limits[APMU_HOOK_PERIOD] = half + 1;
-	EXPECT_REFUSAL(LOAD(self->mistaken, MISTAKEN), ENOSPC, "delay the regulator by 250001 cycles");
+	EXPECT_REFUSAL(LOAD(self->mistaken, MISTAKEN), ENOSPC,
+		       "delay the regulator by 250001 cycles");
 	self->mistaken->limits[APMU_HOOK_PERIOD] = half;
 	MUST_LOAD(self->mistaken, MISTAKEN);
 }

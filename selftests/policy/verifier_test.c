@@ -17,10 +17,12 @@ enum { BLT = 4, BGE, BLTU, BGEU };
 #define EMIT			JALR(RA, 0, GP)
 #define ABOVE(reg, n)		BRANCH(BLTU, reg, S8, 4 * (n))
 #define BELOW(reg, n)		BRANCH(BGEU, reg, S9, 4 * (n))
-#define OWN(reg, n)		R_TYPE(0x33, 1, 0, S11, S7, reg), BRANCH(BLT, S11, 0, 4 * (n))
-#define TIME(clock, deadline, n) CSRR(S11, clock),					\
-	(0x9002 | S11 << 7 | (deadline) << 2) | BRANCH(BGE, S11, 0, 4 * (n) - 2) << 16,	\
-	BRANCH(BGE, S11, 0, 4 * (n) - 2) >> 16 | C_NOP << 16
+#define SHIFT(reg)		R_TYPE(0x33, 1, 0, S11, S7, reg)
+#define FOREIGN_IF(n)		BRANCH(BLT, S11, 0, 4 * (n))
+/* A check of the time is a csrr and these two, since its c.add is half a word. */
+#define LATE(n)			BRANCH(BGE, S11, 0, 4 * (n) - 2)
+#define ADD_DEADLINE(reg, n)	(0x9002 | S11 << 7 | (reg) << 2 | LATE(n) << 16)
+#define END_OF_CHECK(n)		(LATE(n) >> 16 | C_NOP << 16)
 #define MCYCLE			0xb00
 #define MINSTRET		0xb02
 
@@ -81,11 +83,11 @@ TEST(the_sandboxs_registers_stay)
 
 TEST(a_counter_is_checked_before_it_is_written)
 {
-	ACCEPTS(OWN(A1, 3), CNT_WR(0, 0, A1), RET, FAULT);
+	ACCEPTS(SHIFT(A1), FOREIGN_IF(3), CNT_WR(0, 0, A1), RET, FAULT);
 	REFUSES(FOREIGN, CNT_WR(0, 0, A1), RET);
-	REFUSES(FOREIGN, OWN(A2, 3), CNT_WR(0, 0, A1), RET, FAULT);
-	REFUSES(FOREIGN, OWN(A1, 3), CNT_WR(0, 1, A1), RET, FAULT);
-	REFUSES(FOREIGN, OWN(S11, 3), CNT_WR(0, 0, S11), RET, FAULT);
+	REFUSES(FOREIGN, SHIFT(A2), FOREIGN_IF(3), CNT_WR(0, 0, A1), RET, FAULT);
+	REFUSES(FOREIGN, SHIFT(A1), FOREIGN_IF(3), CNT_WR(0, 1, A1), RET, FAULT);
+	REFUSES(FOREIGN, SHIFT(S11), FOREIGN_IF(3), CNT_WR(0, 0, S11), RET, FAULT);
 }
 
 TEST(a_loop_or_a_long_path_checks_the_time)
@@ -93,10 +95,12 @@ TEST(a_loop_or_a_long_path_checks_the_time)
 	/* A division takes 37 cycles. */
 	uint32_t divisions[APMU_SANDBOX_UNTIMED / 37 + 2];
 
-	ACCEPTS(TIME(MCYCLE, S10, 3), JAL(0, -12), FAULT);
+	ACCEPTS(CSRR(S11, MCYCLE), ADD_DEADLINE(S10, 3), END_OF_CHECK(3), JAL(0, -12), FAULT);
 	REFUSES(UNTIMED, SPIN);
-	REFUSES(UNTIMED, TIME(MINSTRET, S10, 3), JAL(0, -12), FAULT);
-	REFUSES(UNTIMED, TIME(MCYCLE, S9, 3), JAL(0, -12), FAULT);
+	REFUSES(UNTIMED, CSRR(S11, MINSTRET), ADD_DEADLINE(S10, 3), END_OF_CHECK(3), JAL(0, -12),
+		FAULT);
+	REFUSES(UNTIMED, CSRR(S11, MCYCLE), ADD_DEADLINE(S9, 3), END_OF_CHECK(3), JAL(0, -12),
+		FAULT);
 
 	for (size_t i = 0; i < ARRAY_SIZE(divisions); i++)
 		divisions[i] = i + 1 < ARRAY_SIZE(divisions) ? DIV(A1, A1, A2) : RET;

@@ -47,7 +47,8 @@ start_container() {
 
 delete_container() {
 	$runtime delete --force $id
-	[ ! -e $resctrl/$id ] && [ ! -e $sysfs/$id ] || fail "the group is left"
+	[ ! -e $resctrl/$id ] || fail "the group is left"
+	[ ! -e $sysfs/$id ] || fail "the group is left in sysfs"
 }
 
 # per_second EVENT: its rate on CPU 2.

@@ -116,12 +116,10 @@ static inline bool lists(const char *path, pid_t tid)
 	return false;
 }
 
-/* Runs the tests, each of which ends with reset_setup(). */
-#define RESCTRL_TEST_MAIN				\
-	int main(int argc, char **argv)			\
-	{						\
-		reset_setup();				\
-		return test_harness_run(argc, argv);	\
-	}
+/* Each test ends with this too. */
+static __attribute__((__constructor__)) void start_afresh(void)
+{
+	reset_setup();
+}
 
 #endif

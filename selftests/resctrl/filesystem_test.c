@@ -68,8 +68,8 @@ TEST_F(mounted, looks_as_its_clients_expect)
 	EXPECT_NE(strstr(get("/proc/mounts"), " /sys/fs/resctrl resctrl rw,relatime 0"), NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
 		EXPECT_STREQ(get(values[i][0]), values[i][1]);
-	EXPECT_STREQ(listing(MOUNT), "budget_mode burst_us cpus cpus_list info min_schemata mode "
-		     "mon_data mon_groups schemata size tasks throttle_count throttle_time_us ");
+	EXPECT_STREQ(listing(MOUNT),
+		     "budget_mode burst_us cpus cpus_list info min_schemata mode mon_data mon_groups schemata size tasks throttle_count throttle_time_us ");
 }
 
 TEST_F(mounted, min_bandwidth_is_the_least_whole_number_that_is_taken)
@@ -280,4 +280,4 @@ TEST_F(mounted, the_module_cannot_go_meanwhile)
 	EXPECT_EQ(mount_resctrl(NULL), 0);
 }
 
-RESCTRL_TEST_MAIN
+TEST_HARNESS_MAIN

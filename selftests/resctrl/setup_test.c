@@ -26,7 +26,7 @@ TEST_F(setup, takes_lines_as_people_type_them)
 	EXPECT_STREQ(get(SYSFS "a/schemata"),
 		     "ACT:0=max\nMB:0=90\nMBR:0=max\nMBW:0=max\nL3:0=ffff");
 	EXPECT_STREQ(get(SYSFS "info/period_cycles"), "4000");
-	EXPECT_NE(strstr(get(SETUP), "\nwith\\040space/cpus_list \n"), NULL);
+	EXPECT_NE(strstr(get(SETUP), "\nwith\\040space/cpus_list\040\n"), NULL);
 }
 
 TEST_F(setup, only_the_end_state_must_be_valid)
@@ -37,7 +37,8 @@ TEST_F(setup, only_the_end_state_must_be_valid)
 	/* After either line the two groups overlap, and after the next two no weight is left. */
 	EXPECT_EQ(put(SETUP, "default/schemata L3:0=ff\ng/schemata L3:0=ff00\n"
 			     "info/ACT/weight_mem_read 0\ninfo/ACT/weight_mem_write 0\n"
-			     "info/ACT/weight_llc_read 0\ninfo/ACT/weight_llc_write 1\napply\n"), 0);
+			     "info/ACT/weight_llc_read 0\ninfo/ACT/weight_llc_write 1\napply\n"),
+		  0);
 	EXPECT_STREQ(get(SYSFS "info/L3/bit_usage"), "0=EEEEEEEESSSSSSSS");
 }
 
@@ -64,8 +65,10 @@ TEST_F(setup, a_refusal_names_the_file_and_changes_nothing)
 	ASSERT_EQ(put(SETUP, "old/cpus_list 3\napply"), 0);
 	before = strdup(get(SETUP));
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		bool is_low = cases[i].error == ERANGE;
+
 		snprintf(text, sizeof(text), "new/cpus_list 2-3\n%s\n%s\n", cases[i].line,
-			 cases[i].error == ERANGE ? "apply" : "replace");
+			 is_low ? "apply" : "replace");
 		EXPECT_REFUSED(put(SETUP, text), cases[i].error, cases[i].cause);
 		EXPECT_STREQ(get(SETUP), before);
 		EXPECT_FALSE(exists(SYSFS "new"));
@@ -150,4 +153,4 @@ TEST_F(setup, one_that_is_too_long_is_refused)
 	EXPECT_REFUSED(apmu_budget_write(0, NULL, "info/setup", flood), -E2BIG, "at most 262144");
 }
 
-RESCTRL_TEST_MAIN
+TEST_HARNESS_MAIN

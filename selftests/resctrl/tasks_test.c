@@ -161,4 +161,4 @@ TEST_F_TIMEOUT(tasks, every_thread_moves_and_a_long_list_is_whole, 300)
 	EXPECT_GT(ftell(early), getpagesize());
 }
 
-RESCTRL_TEST_MAIN
+TEST_HARNESS_MAIN

@@ -44,7 +44,7 @@ static bool ours_is_loaded(void)
 static void refuse_other_module(void)
 {
 	if (!exists("/sys/module"))
-		errx(EXIT_FAILURE, "sysfs is not mounted; run 'mount -t sysfs sysfs /sys'");
+		errx(EXIT_FAILURE, "sysfs is not mounted; run 'mount -t sysfs none /sys'");
 	if (exists("/sys/module/" MODULE) && !ours_is_loaded())
 		errx(EXIT_FAILURE, "another module called " MODULE " is loaded; %s",
 		     "unload it with '/etc/init.d/S50apmu stop' or 'rmmod " MODULE "'");

@@ -343,7 +343,7 @@ static void report_raised(const char *owner, json_object *wanted, json_object *g
 
 		if (strcmp(limit.key, "L3") && asked &&
 		    strtod(text_of(got, limit.key), NULL) > asked + ROUNDING)
-			warnx("%s: %s=%g cannot hold on this machine, so it is %s, the least that can",
+			warnx("%s: %s=%g cannot hold here, so it is %s, the least that can",
 			      owner, limit.key, asked, text_of(got, limit.key));
 	}
 }

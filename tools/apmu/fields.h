@@ -5,11 +5,12 @@
 
 #include "output.h"
 
-json_object *value_to_json(const struct apmu_image_field *field, uint64_t value);
+struct json_object *value_to_json(const struct apmu_image_field *field, uint64_t value);
 /* A record may be shorter than its fields, so these give only what @data has. */
-json_object *field_to_json(const struct apmu_image_field *field, const void *data, size_t size);
-json_object *fields_to_json(const struct apmu_image *image, enum apmu_field_kind kind,
-			    const void *data, size_t size);
+struct json_object *field_to_json(const struct apmu_image_field *field, const void *data,
+				  size_t size);
+struct json_object *fields_to_json(const struct apmu_image *image, enum apmu_field_kind kind,
+				   const void *data, size_t size);
 void print_pairs(const char *title, json_object *pairs);
 
 /* Adds the members "params" and "state", which print_state() prints. */

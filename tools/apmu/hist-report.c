@@ -144,7 +144,8 @@ static void print_method(const struct histogram *histogram)
 
 	putc('\n', out);
 	if (bands->nr > 1) {
-		fputs(bands->counted == 1 ? "Exact at these edges:" : "Scaled at these edges:", out);
+		fputs(bands->counted == 1 ? "Exact at these edges:" : "Scaled at these edges:",
+		      out);
 		for (unsigned int i = 1; i < bands->nr; i++)
 			fprintf(out, " %u", bands->edges[i]);
 		putc('\n', out);
@@ -155,7 +156,7 @@ static void print_method(const struct histogram *histogram)
 	if (bands->shortfall)
 		print_line("There are %s edges, as %s.", bands->nr > 1 ? "fewer" : "no",
 			   bands->shortfall);
-	print_line("The shape%s is from samples of %.1f%% of the responses, which favour slow ones.",
+	print_line("The shape%s is from samples of %.1f%% of the responses, often the slow ones.",
 		   bands->nr > 1 ? " between edges" : "", sampled);
 }
 

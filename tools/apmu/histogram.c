@@ -11,7 +11,7 @@ static uint64_t next_part(struct apportionment *parts, uint64_t weight)
 	uint64_t before = parts->given;
 
 	parts->weights_so_far += weight;
-	parts->given = (unsigned __int128)parts->whole * parts->weights_so_far / parts->all_weights;
+	parts->given = (__uint128_t)parts->whole * parts->weights_so_far / parts->all_weights;
 	return parts->given - before;
 }
 

@@ -132,10 +132,9 @@ static void prepare(struct wanted *wanted, json_object *copy)
 		const char *text = json_object_get_string(json_object_array_get_idx(events, i));
 
 		options->events = wanted->events;
-		options->nr_events += check(apmu_events_parse(NULL, text,
-							      wanted->events + options->nr_events,
-							      NULL,
-							      APMU_MAX_EVENTS - options->nr_events));
+		options->nr_events +=
+			check(apmu_events_parse(NULL, text, wanted->events + options->nr_events,
+						NULL, APMU_MAX_EVENTS - options->nr_events));
 	}
 	check(apmu_policy_check(device(), protect_image(), options));
 	options->flags = APMU_LOAD_DETACH;

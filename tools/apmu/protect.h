@@ -8,7 +8,7 @@
 
 #include "output.h"
 
-json_object *read_protect(void);
+struct json_object *read_protect(void);
 /* Makes @setup the whole set-up, with its list "protect" if it has one, or exits. */
 void restore_with_protect(json_object *setup);
 

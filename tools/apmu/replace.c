@@ -117,7 +117,7 @@ static void take_permissions(int fd, const struct stat *old)
 	else if (!fchown(fd, old->st_uid, old->st_gid) || !fchown(fd, -1, old->st_gid))
 		fchmod(fd, old->st_mode & ACCESSPERMS);
 	else
-		fchmod(fd, old->st_mode & ACCESSPERMS & ~S_IRWXG);
+		fchmod(fd, old->st_mode & ACCESSPERMS & ~0070);
 }
 
 FILE *begin_replacement(const char *path)

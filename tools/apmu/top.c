@@ -187,7 +187,8 @@ static void add_group_rates(const struct top *top, json_object *group, json_obje
 		activity = NAN;
 		dram = growth(group, before, "mbm_total_bytes") / MIB / seconds;
 	} else {
-		activity = activity_percent(top, cpus, json_object_object_get(setup, "calibration"));
+		activity =
+			activity_percent(top, cpus, json_object_object_get(setup, "calibration"));
 		dram = mib_per_second(top, cpus, DRAM, READS) +
 		       mib_per_second(top, cpus, DRAM, WRITES);
 	}

@@ -227,7 +227,8 @@ int apmu_budget_commit(unsigned int index, struct apmu_budget_change *change, un
 		fputs(flags & APMU_BUDGET_REPLACE ? "replace\n" : "apply\n", change->stream);
 
 	if (flags & ~APMU_BUDGET_REPLACE)
-		result = libapmu_fail(EINVAL, "cannot change the budgets: unknown flags %#x", flags);
+		result =
+			libapmu_fail(EINVAL, "cannot change the budgets: unknown flags %#x", flags);
 	else if (!change || fflush(change->stream) || ferror(change->stream))
 		result = libapmu_fail(ENOMEM, "cannot change the budgets: %m");
 	else
@@ -310,8 +311,8 @@ int apmu_budget_move(unsigned int index, const char *group, pid_t pid)
 	free(moved.tids);
 	close(tasks);
 	if (result > 0)
-		return libapmu_fail(EAGAIN, "process %d starts threads faster than they can be moved",
-				    pid);
+		return libapmu_fail(EAGAIN,
+				    "process %d starts threads faster than they can be moved", pid);
 	return result;
 }
 

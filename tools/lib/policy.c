@@ -193,7 +193,8 @@ int apmu_policy_inspect(struct apmu_policy *policy, struct apmu_inspect *inspect
 struct apmu_image *apmu_policy_get_image(struct apmu_policy *policy)
 {
 	void *file = malloc(APMU_MAX_IMAGE_SIZE);
-	struct apmu_inspect inspect = { .image = (uintptr_t)file, .image_size = APMU_MAX_IMAGE_SIZE };
+	struct apmu_inspect inspect = { .image = (uintptr_t)file,
+					.image_size = APMU_MAX_IMAGE_SIZE };
 	struct apmu_image *image = NULL;
 
 	if (!file)

@@ -115,7 +115,9 @@ static void write_call(struct code *code, uint32_t entry)
 
 static void write_emit(struct code *code)
 {
-	static const uint8_t changed[] = { 5, 6, 7, 10, 11, 12, 13, 14, 15, 16, 17, 28, 29, 30, 31 };
+	static const uint8_t changed[] = {
+		5, 6, 7, 10, 11, 12, 13, 14, 15, 16, 17, 28, 29, 30, 31
+	};
 
 	code->size = EMIT_AT;
 	for (size_t i = 0; i < sizeof(changed); i++)
@@ -174,7 +176,7 @@ static void fill_region(void)
 {
 	uint32_t words[(END - START) / 4];
 
-	for (size_t i = 0; i < sizeof(words) / sizeof(words[0]); i++)
+	for (size_t i = 0; i < sizeof(words) / sizeof(uint32_t); i++)
 		words[i] = random() % 2 ? any_value() : random() % 8;
 	copy_in(START, (void *)words, sizeof(words));
 }
@@ -218,7 +220,8 @@ void machine_start(const char *qemu)
 		dup2(ends[1], STDIN_FILENO);
 		dup2(ends[1], STDOUT_FILENO);
 		execl(qemu, qemu, "-M", "he-soc,revision=b", "-bios", "none", "-display", "none",
-		      "-nodefaults", "-accel", "qtest", "-qtest", "stdio", "-qtest-log", "none", NULL);
+		      "-nodefaults", "-accel", "qtest", "-qtest", "stdio", "-qtest-log", "none",
+		      NULL);
 		err(1, "%s", qemu);
 	}
 	close(ends[1]);

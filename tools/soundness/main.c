@@ -101,7 +101,7 @@ int main(int argc, char **argv)
 		endings[ending]++;
 	}
 
-	printf("%lu images: %lu ran and returned, %lu ran out of time, %lu trapped, and none escaped\n",
+	printf("%lu images: %lu ran and returned, %lu ran out of time, %lu trapped, none escaped\n",
 	       images, endings[RETURNED], endings[OUT_OF_TIME], endings[TRAPPED]);
 	return 0;
 }

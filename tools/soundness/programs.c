@@ -42,7 +42,8 @@ static void access_memory(struct code *code, uint32_t base)
 	uint32_t width = random() % 3, reg = any_register();
 	int32_t offset = any_displacement();
 
-	append(code, random() % 2 ? LOAD(width, reg, offset, base) : STORE(width, reg, offset, base));
+	append(code,
+	       random() % 2 ? LOAD(width, reg, offset, base) : STORE(width, reg, offset, base));
 }
 
 static void check_time(struct code *code)

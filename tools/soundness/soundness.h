@@ -22,7 +22,7 @@ struct code {
 
 #define ONE_OF(...) ({							\
 	const int32_t all_[] = { __VA_ARGS__ };				\
-	all_[random() % (sizeof(all_) / sizeof(all_[0]))];		\
+	all_[random() % (sizeof(all_) / sizeof(int32_t))];		\
 })
 
 /* programs.c */

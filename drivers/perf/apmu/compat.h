@@ -12,7 +12,7 @@
 	(KERNEL_VERSION(LINUX_VERSION_MAJOR, LINUX_VERSION_PATCHLEVEL, 0) < \
 	 KERNEL_VERSION(major, minor, 0))
 
-#if !__has_include(<linux/cleanup.h>)
+#ifndef DEFINE_GUARD
 #error "The driver uses guard(), which Linux has from 6.5 on, and in 6.1 from 6.1.79 on."
 #endif
 

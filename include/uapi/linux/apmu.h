@@ -79,7 +79,7 @@ struct apmu_event_spec {
 
 /* A sandboxed hook's time limit in cycles, unless its file sets one, and the most that it can. */
 #define APMU_DEFAULT_LIMIT(hook) \
-	((hook) == APMU_HOOK_PERIOD || (hook) == APMU_HOOK_ACTIVITY ? 10000U : 50000U)
+	(1 << (hook) & (1 << APMU_HOOK_PERIOD | 1 << APMU_HOOK_ACTIVITY) ? 10000U : 50000U)
 #define APMU_MAX_LIMIT		200000U
 
 /**

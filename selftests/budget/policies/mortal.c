@@ -20,8 +20,12 @@ static void count_table(struct apmu_regulator_state *state)
 
 static void regulate(struct apmu_regulator_state *state)
 {
-	uint32_t now = !state->table ? 0 : *(volatile uint32_t *)state->tables[0].timer;
+	uint32_t now;
 
+	if (!state->table)
+		return;
+
+	now = *(volatile uint32_t *)state->tables[0].timer;
 	state->tables[0].buckets[0].paid = (now + DEBT_CYCLES) * APMU_REGULATOR_SCALE;
 	state->tables[1].buckets[0].paid = state->tables[0].buckets[0].paid;
 	apmu_throttle(0xe);

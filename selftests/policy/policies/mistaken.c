@@ -27,7 +27,7 @@ static void period(struct mistaken *state)
 	MAKE(OVERRUN, memset(state->few, 0, state->five * 1000));
 	MAKE(INDEX, state->few[state->five] = 1);
 	MAKE(SMASHED_STACK, memset(buffer, 0xff, state->five * 1000));
-	MAKE(ENDLESS_LOOP, while (*(volatile uint32_t *)&state->five));
+	MAKE(ENDLESS_LOOP, do {} while (*(volatile uint32_t *)&state->five));
 	MAKE(COUNTER, apmu_counter_write(apmu_context()->counter[0], 0));
 	MAKE(THROTTLE, apmu_throttle(state->five));
 	MAKE(EVENT, state->few[0] = apmu_read(state->five));

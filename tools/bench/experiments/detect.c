@@ -69,7 +69,8 @@ static void attack_with(void (*attack)(void), struct apmu_policy *policy)
 
 static void watch(const char *name)
 {
-	struct apmu_event_spec events[] = { WATCHED(LLC_READ), WATCHED(MEM_READ), WATCHED(MEM_WRITE) };
+	struct apmu_event_spec events[] = { WATCHED(LLC_READ), WATCHED(MEM_READ),
+					    WATCHED(MEM_WRITE) };
 	struct apmu_param learn = { "learn", LEARN_MS * PERIODS_PER_MS };
 	struct apmu_policy *policy = load_policy("detect", (struct apmu_load_options){
 		.params = &learn, .nr_params = 1, .events = events, .nr_events = ARRAY_SIZE(events),

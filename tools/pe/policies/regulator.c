@@ -7,7 +7,8 @@
 
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 #define noinline	__attribute__((__noinline__))
-#define always_inline	inline __attribute__((__always_inline__))
+#define always_inline	__attribute__((__always_inline__))
+#define MEMBER(name)	offsetof(struct apmu_regulator_bucket, name)
 #define fast		__attribute__((__optimize__("O2")))
 
 /* Relinking when this bit of the time changes keeps an unused bucket's time from wrapping. */
@@ -26,17 +27,13 @@ static inline uint32_t read_time(const struct apmu_regulator_state *state)
 	return read_register(state->timer) * APMU_REGULATOR_SCALE;
 }
 
-/* Ends a step here. Few values are then live, and fit the registers of compressed instructions. */
-static inline uint32_t settled(uint32_t value)
-{
-	__asm__ __volatile__("" : "+r"(value));
-	return value;
-}
-
+/* Leaves few values live, so that they fit the registers of compressed instructions. */
 static inline uint32_t add_term(uint32_t sum, const struct apmu_regulator_bucket *bucket,
 				const uint32_t *counters, int term)
 {
-	return settled(sum + apmu_counter_read(counters[term]) * bucket->costs[term]);
+	sum += apmu_counter_read(counters[term]) * bucket->costs[term];
+	__asm__ __volatile__("" : "+r"(sum));
+	return sum;
 }
 
 static inline uint32_t add_fast_terms(uint32_t sum, const struct apmu_regulator_bucket *bucket,
@@ -46,8 +43,8 @@ static inline uint32_t add_fast_terms(uint32_t sum, const struct apmu_regulator_
 			counters, 2);
 }
 
-static always_inline uint32_t weigh(const struct apmu_regulator_table *table,
-				    const struct apmu_regulator_bucket *bucket)
+static inline always_inline uint32_t weigh(const struct apmu_regulator_table *table,
+					   const struct apmu_regulator_bucket *bucket)
 {
 	const uint32_t *counters = table->sources[0];
 	uint32_t sum = 0;
@@ -80,9 +77,10 @@ static inline void regroup(const struct apmu_regulator_table *table,
 		bucket->counters[0] = counters[0];
 		bucket->counters[1] = counters[1];
 		bucket->counters[2] = counters[2];
-		bucket->kind = sources == 1 && !bucket->costs[3] && bucket->gate == APMU_REGULATOR_STRICT &&
-			       bucket->ceiling == APMU_REGULATOR_CEILING ?
-			       APMU_REGULATOR_SIMPLE : APMU_REGULATOR_GENERAL;
+		bucket->kind = APMU_REGULATOR_GENERAL;
+		if (sources == 1 && !bucket->costs[3] && bucket->gate == APMU_REGULATOR_STRICT &&
+		    bucket->ceiling == APMU_REGULATOR_CEILING)
+			bucket->kind = APMU_REGULATOR_SIMPLE;
 	}
 	bucket->members = members;
 }
@@ -116,7 +114,8 @@ static noinline void relink(struct apmu_regulator_state *state)
 }
 
 static inline uint32_t check_bucket(const struct apmu_regulator_state *state,
-				    struct apmu_regulator_bucket *bucket, uint32_t now, uint32_t held)
+				    struct apmu_regulator_bucket *bucket, uint32_t now,
+				    uint32_t held)
 {
 	uint32_t sum = weigh((void *)state->table, bucket);
 	int32_t debt = sum - bucket->base - now, most = bucket->burst;
@@ -149,41 +148,80 @@ static noinline void finish_pass(struct apmu_regulator_state *state, uint32_t no
 	}
 }
 
-/* Returns the bucket's members if they are to be held. */
-static always_inline uint32_t check_simple_bucket(struct apmu_regulator_bucket *bucket, uint32_t now)
+/*
+ * The pass over the simple buckets, which returns those to be held. It does what
+ * check_bucket() does. A taken branch costs 6 cycles and a wide instruction 2, so
+ * this is unrolled, and keeps to the registers of compressed instructions.
+ */
+static inline always_inline uint32_t check_simple_buckets(uint32_t first, uint32_t time)
 {
-	uint32_t sum = add_fast_terms(0, bucket, bucket->counters), base = bucket->base;
-	int32_t debt;
+	register uint32_t bucket __asm__("s1") = first, now __asm__("a1") = time;
+	register uint32_t held __asm__("a2") = 0;
 
-	bucket->paid = sum -= base;
-	debt = settled(sum) - now;
-	if (unlikely(debt > APMU_REGULATOR_CEILING))
-		base += debt - APMU_REGULATOR_CEILING;
-	/* A full bucket saves up no more. */
-	bucket->base = settled(base) + (debt & debt >> 31);
-
-	return settled((bucket->burst - debt) >> 31) & bucket->members;
+	__asm__ __volatile__(".macro weigh_term term, sum\n"
+			     "lw \\sum, %[counters] + 4 * \\term(s1)\n"
+			     ".insn r 0x07, 0, 0, \\sum, \\sum, x0\n"
+			     "lw a5, %[costs] + 4 * \\term(s1)\n"
+			     "mul \\sum, \\sum, a5\n"
+			     ".endm\n"
+			     "beqz s1, 9f\n"
+			     "0:\n"
+			     ".irp half, 1, 2\n"
+			     "weigh_term 0, a3\n"
+			     "weigh_term 1, a4\n"
+			     "add a3, a3, a4\n"
+			     "weigh_term 2, a4\n"
+			     "add a3, a3, a4\n"
+			     "lw a5, %[base](s1)\n"
+			     "sub a3, a3, a5\n"
+			     "sw a3, %[paid](s1)\n"
+			     "sub a3, a3, a1\n"
+			     "blt %[ceiling], a3, 1\\half\\()f\n"
+			     /* A full bucket saves up no more. */
+			     "2\\half: srai a4, a3, 31\n"
+			     "and a4, a4, a3\n"
+			     "add a5, a5, a4\n"
+			     "sw a5, %[base](s1)\n"
+			     "lw a4, %[burst](s1)\n"
+			     "sub a4, a4, a3\n"
+			     "srai a4, a4, 31\n"
+			     "lw a5, %[members](s1)\n"
+			     "and a4, a4, a5\n"
+			     "or a2, a2, a4\n"
+			     "lw s1, %[next](s1)\n"
+			     ".if \\half == 1\n"
+			     "beqz s1, 9f\n"
+			     ".endif\n"
+			     ".endr\n"
+			     "bnez s1, 0b\n"
+			     "9:\n"
+			     /* What is beyond the ceiling is forgiven, out of the way. */
+			     ".subsection 1\n"
+			     ".irp half, 1, 2\n"
+			     "1\\half: add a5, a5, a3\n"
+			     "sub a5, a5, %[ceiling]\n"
+			     "j 2\\half\\()b\n"
+			     ".endr\n"
+			     ".previous"
+			     : "+r"(bucket), "+r"(held)
+			     : "r"(now), [ceiling] "r"(APMU_REGULATOR_CEILING),
+			       [counters] "i"(MEMBER(counters)), [costs] "i"(MEMBER(costs)),
+			       [base] "i"(MEMBER(base)), [paid] "i"(MEMBER(paid)),
+			       [burst] "i"(MEMBER(burst)), [members] "i"(MEMBER(members)),
+			       [next] "i"(MEMBER(next))
+			     : "a3", "a4", "a5", "memory");
+	return held;
 }
 
-/* A taken branch costs 6 cycles, so this has as few as it can. */
 static fast void regulate(struct apmu_regulator_state *state)
 {
-	struct apmu_regulator_bucket *bucket = (void *)state->first[APMU_REGULATOR_SIMPLE];
-	uint32_t held = 0, now, stamp, placement;
+	uint32_t held, now, stamp, placement;
 
 	if (unlikely(!state->timer))
 		return;
 
 	now = read_time(state);
-	while (bucket) {
-		held |= check_simple_bucket(bucket, now);
-		bucket = (void *)bucket->next;
-		if (unlikely(!bucket))
-			break;
-		held |= check_simple_bucket(bucket, now);
-		bucket = (void *)bucket->next;
-	}
-
+	held = check_simple_buckets(state->first[APMU_REGULATOR_SIMPLE], now);
 	stamp = read_register(state->stamp);
 	placement = (stamp >> APMU_REGULATOR_MOVE_SHIFT) + (now >> SWEEP_SHIFT << SWEEP_SHIFT);
 	if (unlikely((placement ^ state->placement) | state->first[APMU_REGULATOR_GENERAL]))

@@ -23,7 +23,8 @@ entry:
 	andi	sp, sp, -APMU_RT_SLOT_ALIGN
 	beqz	sp, 1f
 	lw	sp, APMU_RT_SLOT_REGISTERS(sp)
-	.irp	n, 0,1,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
+	sw	zero, 0(sp)
+	.irp n, 1,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
 	sw	x\n, 4 * \n(sp)
 	.endr
 	csrr	a0, mscratch

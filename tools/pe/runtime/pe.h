@@ -5,6 +5,7 @@
 
 #include <apmu/policy.h>
 
+#define __aligned(bytes) __attribute__((__aligned__(bytes)))
 #include "fw/runtime.h"
 
 #define rarely(test)	__builtin_expect(!!(test), 0)

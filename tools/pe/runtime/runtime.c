@@ -46,9 +46,9 @@ static inline void jump_to_hook(uint32_t name, uint32_t pc, uint32_t pending)
 			       [running] "i"(offsetof(struct apmu_rt_control, running)),
 			       [heartbeat] "i"(offsetof(struct apmu_rt_control, heartbeat)),
 			       [time] "i"(offsetof(struct apmu_context, time))
-			     : "a0", "a2", "a3", "a6", "a7", "t0", "t1", "t2", "t3", "t4", "t5", "t6",
-			       "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11",
-			       "memory");
+			     : "a0", "a2", "a3", "a6", "a7", "t0", "t1", "t2", "t3", "t4", "t5",
+			       "t6", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10",
+			       "s11", "memory");
 }
 
 /*

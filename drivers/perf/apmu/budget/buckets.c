@@ -132,7 +132,8 @@ int apmu_buckets_build(const struct apmu_limits *limits, const struct apmu_meter
 		bucket->burst = limit->burst * APMU_REGULATOR_SCALE;
 		bucket->ceiling = APMU_REGULATOR_CEILING;
 		if (limit->group == APMU_GLOBAL_GROUP)
-			bucket->ceiling = bucket->burst + APMU_MAX_GLOBAL_DEBT_CYCLES * APMU_REGULATOR_SCALE;
+			bucket->ceiling =
+				bucket->burst + APMU_MAX_GLOBAL_DEBT_CYCLES * APMU_REGULATOR_SCALE;
 		bucket->gate = limit->reclaim ? APMU_REGULATOR_GLOBAL : APMU_REGULATOR_STRICT;
 		bucket->group = limit->group;
 	}

@@ -107,6 +107,7 @@ static int apmu_commit(struct apmu_budgets *budgets, const struct apmu_setup *se
 {
 	struct apmu_regime *regime __free(kfree) = kmalloc(sizeof(*regime), GFP_KERNEL);
 	struct apmu_enforcer *enforcer = budgets->enforcer;
+	bool had_failed = enforcer->failure(enforcer);
 	struct apmu_meter_needs needs;
 	int err;
 
@@ -130,6 +131,10 @@ static int apmu_commit(struct apmu_budgets *budgets, const struct apmu_setup *se
 		goto abort;
 
 	apmu_adopt(budgets, setup, tagged, no_free_ptr(regime));
+	/* What a dead enforcer let through says nothing of a new one. */
+	if (had_failed)
+		scoped_guard(raw_spinlock_irq, &budgets->lock)
+			apmu_state_forget(budgets);
 	return 0;
 
 abort:
@@ -165,7 +170,8 @@ int apmu_budgets_apply(struct apmu *apmu, const struct apmu_setup *setup, bool r
 	if (err)
 		return err;
 
-	return apmu_commit_and_notify(budgets, setup, apmu_next_tagged(budgets, setup), revive, why);
+	return apmu_commit_and_notify(budgets, setup, apmu_next_tagged(budgets, setup), revive,
+				      why);
 }
 
 int apmu_budgets_move_task(struct apmu *apmu, struct task_struct *task, int id, char *why)
@@ -237,7 +243,8 @@ static void apmu_budgets_exit(void *data)
 	apmu_chore_cancel(&budgets->sampling);
 
 	regime->limits.nr = 0;
-	budgets->enforcer->prepare(budgets->enforcer, &regime->limits, &regime->meters, false, NULL);
+	budgets->enforcer->prepare(budgets->enforcer, &regime->limits, &regime->meters, false,
+				   NULL);
 	budgets->enforcer->commit(budgets->enforcer);
 	apmu_state_exit(budgets);
 	apmu_meters_put(&regime->meters);

@@ -22,7 +22,7 @@ static void apmu_wait_for_tick(void)
 {
 	unsigned long start = jiffies;
 
-	while (jiffies == start)
+	while (!time_after(jiffies, start))
 		barrier();
 }
 
@@ -35,10 +35,10 @@ static void apmu_measure_tick(struct apmu_budgets *budgets, struct apmu_meters *
 		for (struct apmu_meter *meter = meters->meter; meter < meters->meter + meters->nr;
 		     meter++) {
 			u32 *least = &budgets->rates.tick_traffic[meter->traffic];
-			u32 count = apmu_counter_read(&meter->claim);
+			u32 count = apmu_counter_read(&meter->claim), last = meter->last;
 
 			if (tick)
-				*least = min_t(u32, *least, (count - meter->last) & APMU_COUNT_VALUE);
+				*least = min_t(u32, *least, (count - last) & APMU_COUNT_VALUE);
 			meter->last = count;
 		}
 	}
@@ -114,8 +114,8 @@ int apmu_floor_check(struct apmu_budgets *budgets, const struct apmu_setup *setu
 				return apmu_refuse(why, -ERANGE,
 						   "%s:0=%s cannot hold against the kernel's own traffic on %u CPU%s in '%.32s': the least is %s:0=%s.",
 						   name, apmu_decimal(budget, APMU_BUDGET_ONE).text,
-						   nr_cpus, nr_cpus == 1 ? "" : "s", group->name, name,
-						   apmu_decimal(floor, APMU_BUDGET_ONE).text);
+						   nr_cpus, nr_cpus == 1 ? "" : "s", group->name,
+						   name, apmu_decimal(floor, APMU_BUDGET_ONE).text);
 		}
 	}
 

@@ -22,11 +22,11 @@ const u8 apmu_traffic_events[APMU_NR_TRAFFIC] = {
 static int apmu_meters_add(struct apmu *apmu, struct apmu_meters *meters, unsigned long cpus,
 			   enum apmu_traffic traffic, struct apmu_event *event)
 {
-	DECLARE_BITMAP(mask, NR_CPUS) = { cpus };
+	struct cpumask mask = { { cpus } };
 	unsigned int cpu;
 	int err;
 
-	err = apmu_event_cover(apmu, apmu_traffic_events[traffic], to_cpumask(mask), event);
+	err = apmu_event_cover(apmu, apmu_traffic_events[traffic], &mask, event);
 	for (unsigned int i = 0; !err && i < event->nr; i++) {
 		struct apmu_meter *meter = &meters->meter[meters->nr];
 

@@ -89,7 +89,8 @@ static int apmu_plan_limits(struct apmu_planner *planner, int id, const struct a
 
 	for (; limit.resource < APMU_NR_BANDWIDTHS; limit.resource++) {
 		u32 budget = schemata->values[limit.resource];
-		int err = budget == APMU_NO_BUDGET ? 0 : apmu_plan_limit(planner, limit, budget, cpus);
+		int err = budget == APMU_NO_BUDGET ? 0 :
+						     apmu_plan_limit(planner, limit, budget, cpus);
 
 		if (err)
 			return err;
@@ -134,7 +135,8 @@ static void apmu_plan_groups(struct apmu_planner *planner, u64 tagged)
 
 	for_each_possible_cpu(cpu)
 		for_each_possible_cpu(peer)
-			if (peer == cpu || (!tagged && regime->group_of[peer] == regime->group_of[cpu]))
+			if (peer == cpu ||
+			    (!tagged && regime->group_of[peer] == regime->group_of[cpu]))
 				planner->needs->peers[cpu] |= BIT(peer);
 }
 

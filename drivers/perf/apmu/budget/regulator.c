@@ -198,8 +198,8 @@ static void apmu_ledger_index(struct apmu_ledger *ledger)
 		entry->limit.speed = max(entry->limit.speed, apmu_limit_speed(limit));
 		entry->limit.tick = max(entry->limit.tick, limit->tick);
 		/* Nearly all, but not so nearly that it overflows before the task runs again. */
-		entry->limit.refill =
-			limit->burst - clamp(2 * ledger->limits.period, limit->burst / 4, limit->burst);
+		entry->limit.refill = limit->burst - clamp(2 * ledger->limits.period,
+							   limit->burst / 4, limit->burst);
 	}
 }
 

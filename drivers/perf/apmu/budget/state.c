@@ -62,7 +62,8 @@ static bool apmu_find_overruns(struct apmu_budgets *budgets)
 	last = apmu_take_sample(budgets);
 	for (const struct apmu_limit *limit = limits->limit; limit < limits->limit + limits->nr;
 	     limit++)
-		if (limit->group != APMU_GLOBAL_GROUP && apmu_is_overrun(budgets, limit, first, last))
+		if (limit->group != APMU_GLOBAL_GROUP &&
+		    apmu_is_overrun(budgets, limit, first, last))
 			overruns[limit->group] |= BIT(limit->resource);
 
 	if (!memcmp(overruns, budgets->overruns, sizeof(overruns)))

@@ -19,8 +19,9 @@ static int apmu_load_check(struct apmu_load *arg)
 		return apmu_refuse(arg->error, -EINVAL,
 				   "The load has an unknown flag, or a reserved field is set.");
 	if (arg->image_size > APMU_MAX_IMAGE_SIZE)
-		return apmu_refuse(arg->error, -EFBIG, "The image has %u bytes, and the limit is %d.",
-				   arg->image_size, APMU_MAX_IMAGE_SIZE);
+		return apmu_refuse(arg->error, -EFBIG,
+				   "The image has %u bytes, and the limit is %d.", arg->image_size,
+				   APMU_MAX_IMAGE_SIZE);
 	return 0;
 }
 

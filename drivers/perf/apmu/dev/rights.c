@@ -44,7 +44,8 @@ bool apmu_may_control(struct apmu_policy *policy)
 	char why[APMU_TEXT_SIZE];
 
 	apmu_policy_get_status(policy, &status);
-	if (apmu_check_right_to_run(status.flags & APMU_POLICY_F_VERIFIED, status.throttle_cpus, why))
+	if (apmu_check_right_to_run(status.flags & APMU_POLICY_F_VERIFIED, status.throttle_cpus,
+				    why))
 		return false;
 
 	return uid_eq(apmu_policy_uid(policy), current_euid()) || capable(CAP_SYS_ADMIN) ||

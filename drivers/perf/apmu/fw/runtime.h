@@ -132,7 +132,7 @@ struct apmu_rt_slot {
 	__u32 ring;
 	__u32 ring_end;
 	__u32 stride;
-} __attribute__((__aligned__(APMU_RT_SLOT_ALIGN)));
+} __aligned(APMU_RT_SLOT_ALIGN);
 
 /**
  * struct apmu_rt_control - the runtime's own data

@@ -33,8 +33,10 @@ static int apmu_llc_map_masks(struct apmu *apmu, struct device_node *node)
 		return dev_err_probe(apmu->dev, -EINVAL, "%pOF: reg does not reach the way masks\n",
 				     node);
 
-	masks = (struct resource)DEFINE_RES_MEM_NAMED(all.start + LLC_WAY_MASKS,
-						      LLC_WAY_MASK(sources), "way masks");
+	masks = all;
+	masks.name = "way masks";
+	masks.start += LLC_WAY_MASKS;
+	masks.end = masks.start + LLC_WAY_MASK(sources) - 1;
 	apmu->llc->regs = devm_ioremap_resource(apmu->dev, &masks);
 
 	return PTR_ERR_OR_ZERO((__force void *)apmu->llc->regs);

@@ -237,7 +237,7 @@ int apmu_pe_init(struct apmu_pe *pe, struct apmu *apmu, struct work_struct *trou
 	if (resource_size(apmu->dspm_res) <= APMU_RT_DSPM_SIZE)
 		return dev_err_probe(apmu->dev, -EINVAL, "reg: the dspm is too small\n");
 
-	/* If a later fetch allocated this, devres would free it while the PE can still be started. */
+	/* Allocated later, this would be freed while the PE can still be started. */
 	pe->runtime = devm_kmalloc(apmu->dev, resource_size(apmu->ispm_res), GFP_KERNEL);
 	if (!pe->runtime)
 		return -ENOMEM;

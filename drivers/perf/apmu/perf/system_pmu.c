@@ -209,7 +209,7 @@ static int apmu_system_admit(struct apmu_system_pmu *system, struct apmu_system_
 		why = "an event is system-wide: open it on one CPU, and choose CPUs with source";
 		err = -EINVAL;
 	} else if (!apmu_system_has_room_to_pin(system, nr_maxima)) {
-		why = "maxima keep their counters, and one more would leave too few for other events";
+		why = "maxima keep their counters, and one more would leave too few for others";
 		err = -EINVAL;
 	} else {
 		hash_add(system->open, &event->open, apmu_system_key(event));

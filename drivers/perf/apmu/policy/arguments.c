@@ -37,8 +37,9 @@ static bool apmu_fits_event_units(const struct apmu_policy *policy)
 	u32 codes[APMU_MAX_PORTS + 1] = {};
 
 	for (unsigned int i = 0; i < policy->nr_events; i++) {
-		const struct apmu_selector *selectors = policy->thread ?
-			apmu_thread_events_selector(policy->thread, i) : policy->events[i].selectors;
+		const struct apmu_selector *selectors =
+			policy->thread ? apmu_thread_events_selector(policy->thread, i) :
+					 policy->events[i].selectors;
 
 		for (unsigned int j = 0; j < policy->events[i].nr; j++) {
 			unsigned int port = selectors[j].filter.port;

@@ -82,7 +82,7 @@ static enum apmu_policy_state apmu_policy_explain_eviction(struct apmu_policy *p
 	u32 mcause = policy->result.mcause;
 	char place[APMU_PLACE_SIZE];
 
-	/* A helper such as memcpy() has no line, and calls nothing, so ra still gives its caller. */
+	/* A helper such as memcpy() has no line, and calls nothing, so ra gives its caller. */
 	fault->line = apmu_image_line(image, fault->pc) ?: apmu_image_line(image, fault->caller);
 	apmu_image_place(image, fault->pc, fault->line, place);
 
@@ -93,7 +93,8 @@ static enum apmu_policy_state apmu_policy_explain_eviction(struct apmu_policy *p
 	if (own_fault == APMU_FAULT_TIME && apmu_policy_is_verified(policy) && hook < APMU_NR_HOOKS)
 		return apmu_refuse(policy->reason, APMU_POLICY_RUNAWAY,
 				   "Policy %s was evicted at %s because its %s hook ran for more than %u cycles.",
-				   name, place, apmu_hook_name(hook), apmu_image_limit(image, hook));
+				   name, place, apmu_hook_name(hook),
+				   apmu_image_limit(image, hook));
 	return apmu_refuse(policy->reason, APMU_POLICY_TRAPPED,
 			   "Policy %s trapped at %s in its %s hook: %s.", name, place,
 			   apmu_hook_name(hook), apmu_trap_name(own_fault, mcause));

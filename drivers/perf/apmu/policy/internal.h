@@ -228,7 +228,8 @@ static inline u32 apmu_slot_offset(const struct apmu_policy *policy)
 /* What to add to an offset in the policy's file to get its PC. */
 static inline u32 apmu_policy_pc_bias(const struct apmu_policy *policy)
 {
-	return policy->policies->pe.origin + policy->code_offset - policy->image.header->code.offset;
+	return policy->policies->pe.origin + policy->code_offset -
+	       policy->image.header->code.offset;
 }
 
 #endif /* APMU_POLICY_INTERNAL_H */

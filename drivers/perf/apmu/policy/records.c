@@ -16,7 +16,10 @@ int apmu_ring_init(struct apmu_ring *ring, struct apmu_pe *pe, u32 record_size, 
 		   void (*hold_writer)(struct apmu_ring *ring, bool hold))
 {
 	*ring = (struct apmu_ring){
-		.pe = pe, .record_size = record_size, .capacity = capacity, .hold_writer = hold_writer,
+		.pe = pe,
+		.record_size = record_size,
+		.capacity = capacity,
+		.hold_writer = hold_writer,
 	};
 	mutex_init(&ring->read_lock);
 	spin_lock_init(&ring->lock);

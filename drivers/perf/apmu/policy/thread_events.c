@@ -11,7 +11,8 @@
 
 static_assert(APMU_MAX_MILESTONES == APMU_EVU_NR_MILESTONES);
 
-static int apmu_thread_set_milestones(struct apmu_thread_events *thread, const struct apmu_task *task, char *why)
+static int apmu_thread_set_milestones(struct apmu_thread_events *thread,
+				      const struct apmu_task *task, char *why)
 {
 	if (task->nr_milestones > APMU_MAX_MILESTONES)
 		return apmu_refuse(why, -E2BIG, "A core has %d milestones, not %u.",
@@ -60,8 +61,9 @@ void apmu_thread_events_destroy(struct apmu_thread_events *thread)
 	kfree(thread);
 }
 
-static const char *apmu_thread_decode_on(struct apmu_thread_events *thread, const struct apmu_event_config *config,
-			     unsigned int cpu, struct apmu_selector *selector)
+static const char *apmu_thread_decode_on(struct apmu_thread_events *thread,
+					 const struct apmu_event_config *config, unsigned int cpu,
+					 struct apmu_selector *selector)
 {
 	const struct apmu_unit *evu = thread->apmu->cores[cpu].evu;
 	u8 id = FIELD_GET(APMU_PERF_EVENT, config->config);
@@ -86,7 +88,8 @@ static const char *apmu_thread_decode_on(struct apmu_thread_events *thread, cons
 }
 
 const char *apmu_thread_events_decode(struct apmu_thread_events *thread,
-				 const struct apmu_event_config *config, struct apmu_event *event)
+				      const struct apmu_event_config *config,
+				      struct apmu_event *event)
 {
 	unsigned int cpu;
 
@@ -106,7 +109,7 @@ const char *apmu_thread_events_decode(struct apmu_thread_events *thread,
 }
 
 const struct apmu_selector *apmu_thread_events_selector(const struct apmu_thread_events *thread,
-						   unsigned int event)
+							unsigned int event)
 {
 	return &thread->on[0].selectors[event];
 }

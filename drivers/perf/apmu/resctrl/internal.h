@@ -120,8 +120,11 @@ struct apmu_resctrl_file {
 	unsigned int flags;
 };
 
-#define apmu_for_each_file(file, list) \
-	for (const struct apmu_resctrl_file *file = (list); file->name || file->children; file++)
+/* A list of files ends with an empty one. */
+static inline bool apmu_is_file(const struct apmu_resctrl_file *file)
+{
+	return file->name || file->children;
+}
 
 /**
  * struct apmu_resctrl_entry - a file or directory of the tree

@@ -49,10 +49,11 @@ static void print_setting(struct apmu_resctrl_access *access, struct seq_buf *ou
 static void print_settings(struct apmu_resctrl_access *access, struct seq_buf *out,
 			   const struct apmu_resctrl_file *list, struct place place)
 {
-	apmu_for_each_file(file, list) {
+	for (const struct apmu_resctrl_file *file = list; apmu_is_file(file); file++) {
 		if (file->children)
 			print_settings(access, out, file->children,
-				       (struct place){ place.owner, file->name ?: place.directory });
+				       (struct place){ place.owner,
+						       file->name ?: place.directory });
 		if (!(file->flags & APMU_FILE_SAVED))
 			continue;
 

@@ -165,7 +165,7 @@ static struct transfer *add_piece(struct apmu_resctrl_entry *entry, struct file 
 
 	if (offset != (before ? before->size : 0))
 		after = ERR_PTR(apmu_refuse(why, -ESPIPE,
-					    "A set-up is written in order, from the start of the file."));
+					    "A set-up is written in order, from its start."));
 	else if (offset + size > MAX_SETUP_SIZE)
 		after = ERR_PTR(apmu_refuse(why, -E2BIG, "A set-up has at most %d bytes.",
 					    MAX_SETUP_SIZE));

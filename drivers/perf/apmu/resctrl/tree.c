@@ -15,7 +15,7 @@ const struct apmu_resctrl_file *apmu_resctrl_find_file(const struct apmu_resctrl
 {
 	size_t length = strcspn(path, "/");
 
-	apmu_for_each_file(file, list) {
+	for (const struct apmu_resctrl_file *file = list; apmu_is_file(file); file++) {
 		const struct apmu_resctrl_file *found = NULL;
 
 		if (!file->name)
@@ -80,7 +80,7 @@ static int add_files(struct apmu_resctrl_entry *directory, const struct apmu_res
 	struct apmu_resctrl *resctrl = directory->resctrl;
 	bool has_ways = apmu_budgets_caps(resctrl->apmu)->schemata.all_ways;
 
-	apmu_for_each_file(file, list) {
+	for (const struct apmu_resctrl_file *file = list; apmu_is_file(file); file++) {
 		struct apmu_resctrl_entry *entry;
 		int err;
 
@@ -264,7 +264,7 @@ static void resctrl_exit(void *data)
 	sysfs_put(resctrl->state_node);
 
 	if (resctrl->root) {
-		/* A write that is creating or deleting a group finishes first, and later ones fail. */
+		/* A write that is creating or deleting a group finishes, and later ones fail. */
 		mutex_lock(&resctrl->tree_lock);
 		mutex_lock(&resctrl->lock);
 		mark_removed(resctrl->root);

@@ -252,8 +252,8 @@ int apmu_doorbells_get(struct apmu *apmu, unsigned long cpus, bool for_budgets, 
 	err = apmu_stall_follow_users(stall);
 	if (err) {
 		apmu_doorbells_drop(stall, cpus, for_budgets);
-		return apmu_refuse(why, err, "The scheduler's tracepoints cannot be used: error %d.",
-				   err);
+		return apmu_refuse(why, err,
+				   "The scheduler's tracepoints cannot be used: error %d.", err);
 	}
 
 	return 0;

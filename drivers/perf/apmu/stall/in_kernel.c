@@ -57,7 +57,8 @@ static void apmu_on_contention_begin(void *data, void *lock, unsigned int flags)
 		if (READ_ONCE(stall->contenders[i]) == contender)
 			return;
 	for (int i = 0; i < APMU_MOST_CONTENDERS; i++)
-		if (!READ_ONCE(stall->contenders[i]) && !cmpxchg(&stall->contenders[i], 0, contender))
+		if (!READ_ONCE(stall->contenders[i]) &&
+		    !cmpxchg(&stall->contenders[i], 0, contender))
 			return;
 }
 

@@ -25,12 +25,18 @@
 #define APMU_FUTILE_SPIN_US		1000
 #define APMU_SLEEPS_AFTER_FUTILE_SPIN	128
 
+/* A task's own handlers change only when it execs. */
+static struct sighand_struct *apmu_own_handlers(void)
+{
+	return rcu_dereference_protected(current->sighand, true);
+}
+
 static bool apmu_signal_would_stop(int signal)
 {
 	return (sigismember(&current->pending.signal, signal) ||
 		sigismember(&current->signal->shared_pending.signal, signal)) &&
 	       !sigismember(&current->blocked, signal) &&
-	       current->sighand->action[signal - 1].sa.sa_handler == SIG_DFL;
+	       apmu_own_handlers()->action[signal - 1].sa.sa_handler == SIG_DFL;
 }
 
 /*
@@ -42,7 +48,7 @@ bool apmu_signal_ends_wait(struct apmu_wait *wait)
 	if (!signal_pending(current))
 		return false;
 
-	guard(spinlock_irq)(&current->sighand->siglock);
+	guard(spinlock_irq)(&apmu_own_handlers()->siglock);
 	if (fatal_signal_pending(current) || freezing(current) ||
 	    current->jobctl & (JOBCTL_PENDING_MASK | JOBCTL_TRAP_FREEZE) ||
 	    apmu_signal_would_stop(SIGSTOP) || apmu_signal_would_stop(SIGTSTP)) {
@@ -58,7 +64,7 @@ bool apmu_signal_ends_wait(struct apmu_wait *wait)
 
 static void apmu_unhide_signals(void)
 {
-	guard(spinlock_irq)(&current->sighand->siglock);
+	guard(spinlock_irq)(&apmu_own_handlers()->siglock);
 	set_thread_flag(TIF_SIGPENDING);
 	set_thread_flag(TIF_NOTIFY_SIGNAL);
 }

@@ -35,9 +35,9 @@ static int fixture_init(struct kunit *test)
 
 static int set_cpus(struct fixture *f, int id, unsigned long cpus)
 {
-	DECLARE_BITMAP(mask, NR_CPUS) = { cpus };
+	struct cpumask mask = { { cpus } };
 
-	return apmu_group_set_cpus(&f->setup, id, to_cpumask(mask), f->why);
+	return apmu_group_set_cpus(&f->setup, id, &mask, f->why);
 }
 
 static unsigned long cpus_of(struct fixture *f, int id)

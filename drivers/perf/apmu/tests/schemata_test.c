@@ -153,7 +153,8 @@ static void mb_means_what_the_view_says(struct kunit *test)
 		syntax.view = cases[i].view;
 		KUNIT_EXPECT_GE_MSG(test, parse_as(&syntax, cases[i].typed, &schemata, why), 0,
 				    "%d", i);
-		KUNIT_EXPECT_EQ_MSG(test, schemata.values[APMU_RESOURCE_ACT], cases[i].act, "%d", i);
+		KUNIT_EXPECT_EQ_MSG(test, schemata.values[APMU_RESOURCE_ACT], cases[i].act, "%d",
+				    i);
 		KUNIT_EXPECT_EQ_MSG(test, schemata.values[APMU_RESOURCE_MB], cases[i].mb, "%d", i);
 		apmu_schemata_print(&schemata, &syntax, text);
 		KUNIT_EXPECT_STREQ(test, &text[0], cases[i].shown);

@@ -57,9 +57,9 @@ enum {
 #define IS_INDIRECT	"jumps through a pointer: call the function directly"
 
 /* Bits @high to @low of the variable "word", moved to start at bit @to. */
-#define FIELD(high, low, to)	((word >> (low) & ((2U << ((high) - (low))) - 1)) << (to))
+#define FIELD(high, low, to)	(((word & (U32_MAX >> (31 - (high)))) >> (low)) << (to))
 /* Its bit @from, as the sign of a number whose top bit is @to. */
-#define SIGN(from, to)		(-FIELD(from, from, 0) << (to))
+#define SIGN(from, to)		(-(word >> (from) & 1) << (to))
 
 static struct apmu_insn insn_of(enum apmu_insn_kind kind, u8 rd, u8 rs1, u8 rs2, s32 immediate)
 {
@@ -119,10 +119,12 @@ static struct apmu_insn decode_compressed(u32 word)
 		return insn_of(APMU_INSN_LOAD, rd, APMU_X_SP, 0,
 			       FIELD(3, 2, 6) | FIELD(12, 12, 5) | FIELD(6, 4, 2));
 	case C_SWSP:
-		return insn_of(APMU_INSN_STORE, 0, APMU_X_SP, rs2, FIELD(8, 7, 6) | FIELD(12, 9, 2));
+		return insn_of(APMU_INSN_STORE, 0, APMU_X_SP, rs2,
+			       FIELD(8, 7, 6) | FIELD(12, 9, 2));
 	case C_JR_MV_ADD:
 		if (rs2)
-			return FIELD(12, 12, 0) ? computes(rd) : insn_of(APMU_INSN_ADD, rd, rs2, 0, 0);
+			return FIELD(12, 12, 0) ? computes(rd) :
+						  insn_of(APMU_INSN_ADD, rd, rs2, 0, 0);
 		if (word == INSN_C_RET)
 			return insn_of(APMU_INSN_RETURN, 0, 0, 0, 0);
 		return refused(word == INSN_C_EBREAK ? IS_SYSTEM : IS_INDIRECT);
@@ -159,7 +161,7 @@ static struct apmu_insn decode_full(u32 word)
 		if (funct3 == COUNTER_WRITE)
 			return insn_of(APMU_INSN_WRITE_COUNTER, 0, rs1, rs2, s_type);
 		if (funct3 == COUNTER_WAIT)
-			return refused("is a wait, and only the runtime may wait: use the activity hook");
+			return refused("is a wait: use the activity hook");
 		return refused(IS_UNKNOWN);
 	case OP_BRANCH:
 		return insn_of(APMU_INSN_BRANCH, 0, rs1, rs2,
@@ -170,7 +172,8 @@ static struct apmu_insn decode_full(u32 word)
 	case OP_JALR:
 		if (word == INSN_RET)
 			return insn_of(APMU_INSN_RETURN, 0, 0, 0, 0);
-		return word == INSN_EMIT ? insn_of(APMU_INSN_EMIT, rd, 0, 0, 0) : refused(IS_INDIRECT);
+		return word == INSN_EMIT ? insn_of(APMU_INSN_EMIT, rd, 0, 0, 0) :
+					   refused(IS_INDIRECT);
 	case OP_AUIPC:
 		return refused("takes an address in the ISPM, which the PE cannot read");
 	case OP_SYSTEM:

@@ -34,6 +34,6 @@ int apmu_refuse_insn(const struct apmu_image *image, u32 offset, const char *rul
 	char place[APMU_PLACE_SIZE];
 
 	return apmu_refuse(why, -ENOEXEC, "The instruction %0*x at %s %s.", 2 * insn.size,
-			   insn.word, apmu_image_place(image, pc, apmu_image_line(image, pc), place),
-			   rule);
+			   insn.word,
+			   apmu_image_place(image, pc, apmu_image_line(image, pc), place), rule);
 }

@@ -162,8 +162,8 @@ static int go_to(struct verifier *v, struct node *caller, u32 offset, const stru
 	return err;
 }
 
-static int call(struct verifier *v, struct node *caller, u32 offset, const struct apmu_insn *insn,
-		struct facts *facts)
+static int enter(struct verifier *v, struct node *caller, u32 offset, const struct apmu_insn *insn,
+		 struct facts *facts)
 {
 	struct node *back;
 	int err;
@@ -296,7 +296,7 @@ static int follow_path(struct verifier *v, const struct node *node)
 			return 0;
 		case APMU_INSN_JUMP:
 			if (insn.rd == APMU_X_RA)
-				return call(v, node->caller, offset, &insn, &facts);
+				return enter(v, node->caller, offset, &insn, &facts);
 			return go_to(v, node->caller, offset + insn.immediate, &facts);
 		case APMU_INSN_BRANCH:
 			err = go_to(v, node->caller, offset + insn.immediate, &facts);
@@ -326,7 +326,8 @@ static int follow_hooks(struct verifier *v)
 
 	for (unsigned int hook = 0; !err && hook < APMU_NR_HOOKS; hook++)
 		if (header->hooks[hook])
-			err = go_to(v, &v->runtime, header->hooks[hook] - header->code.offset, &facts);
+			err = go_to(v, &v->runtime, header->hooks[hook] - header->code.offset,
+				    &facts);
 
 	while (!err && v->queue) {
 		struct node *node = v->queue;
