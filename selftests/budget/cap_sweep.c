@@ -17,6 +17,7 @@
 #define RUNNING_TOKENS		2500
 #define WAKING_TOKENS		10000
 #define TICK_TOKENS		1500
+#define WAIT_TOKENS		700
 #define TICK_NS			(4 * MS)
 /* A long system call waits once its debt is this deep. */
 #define DEEP_DEBT_NS		MS
@@ -153,7 +154,7 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 {
 	double budget = round(unlimited * percent / sweep->unit) / 100, rate = budget * sweep->unit;
 	double burst = rate * 1000 * get_number("hogs/burst_us");
-	double accesses, allowed, used, own, waking, running, lines, ticks;
+	double accesses, allowed, used, own, waking, running, lines, room, waits, kernels;
 	bool sleeps = sweep->is_act && WAKING_TOKENS > 0.02 * rate * WINDOW_MS * MS + burst;
 	struct reading reading;
 	long woken;
@@ -167,11 +168,13 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	woken = preemptions(sweep);
 	waking = worst_excess(sweep, rate) - burst;
 
+	waits = get_number("hogs/throttle_count");
 	meter_read(&sweep->meter);
 	accesses = hogs_accesses(sweep->hogs, sweep->count);
 	sleep_ms(WINDOW_MS);
 	reading = meter_read(&sweep->meter);
 	accesses = hogs_accesses(sweep->hogs, sweep->count) - accesses;
+	waits = get_number("hogs/throttle_count") - waits;
 
 	running = worst_excess(sweep, rate) - burst;
 	woken = MIN(preemptions(sweep) - woken, sweep->count);
@@ -194,7 +197,8 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 
 	EXPECT_TRUE(used <= 1.02 * allowed + burst);
 	/* Where one sleep is more than that margin, each window keeps room for two. */
-	EXPECT_TRUE(used >= 0.98 * allowed - burst - (sleeps ? 2 * WAKING_TOKENS : 0));
+	room = sleeps ? 2 * fmax(waking, WAKING_TOKENS) * reading.ns / (WINDOW_MS * MS) : 0;
+	EXPECT_TRUE(used >= 0.98 * allowed - burst - room);
 	lines = OVERSHOOT_LINES + (accesses ? 0 : rate * DEEP_DEBT_NS);
 	woken = MAX(woken, sleeps);
 	EXPECT_TRUE(waking <= sweep->count * (sweep->is_act ? WAKING_TOKENS : lines));
@@ -203,10 +207,12 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 				sweep->count * lines));
 	/* Or else the observer has not seen the bucket run empty. */
 	EXPECT_TRUE(running > -0.1 * burst);
-	/* The hogs get what the ticks leave, which seldom reach DRAM. dd counts no accesses. */
-	ticks = sweep->is_act ? sweep->ticking * TICK_TOKENS * reading.ns / TICK_NS : 0;
-	if (percent >= 50 && accesses)
-		EXPECT_TRUE(own >= 0.9 * (allowed - ticks));
+	if (percent < 50 || !accesses)
+		return;
+
+	/* The hogs get what ticks and waits leave. Those seldom reach DRAM. */
+	kernels = sweep->ticking * TICK_TOKENS * reading.ns / TICK_NS + waits * WAIT_TOKENS;
+	EXPECT_TRUE(own >= (sweep->is_act ? 0.98 * allowed - kernels : 0.9 * allowed));
 }
 
 static void check_hogs(struct __test_metadata *_metadata, struct sweep *sweep, int count)

@@ -128,7 +128,7 @@ FIXTURE(latency) {
 	struct hog hogs[3];
 };
 
-/* The first hog is on @cpu, which is measured. CPU 0 takes the device's interrupt. */
+/* CPU 0 takes the device's interrupt, and the driver's timer, which would delay a sender. */
 FIXTURE_VARIANT(latency) {
 	void (*time)(struct samples *samples, int cpu, unsigned int ms);
 	int cpu, hogs;
@@ -144,10 +144,12 @@ FIXTURE_VARIANT_ADD(latency, device_among_three) { time_device, 0, 3, 200 };
 
 FIXTURE_SETUP(latency)
 {
-	supervise_from(variant->cpu ? 0 : 3);
-	hogs_spawn(self->hogs, variant->hogs, WORKLOAD_MMR, variant->cpu);
+	int first = variant->hogs > 1 ? 0 : variant->cpu;
+
+	supervise_from(3);
+	hogs_spawn(self->hogs, variant->hogs, WORKLOAD_MMR, first);
 	add_group("g", "", NULL);
-	put("g/cpus_list", "%d-%d", variant->cpu, variant->cpu + variant->hogs - 1);
+	put("g/cpus_list", "%d-%d", first, first + variant->hogs - 1);
 	/* Short stalls, so that many interrupts meet the handler on its way in or out. */
 	put("g/burst_us", "200");
 }

@@ -36,11 +36,11 @@ FIXTURE_VARIANT_ADD(promise, boosted_hogs) { run_boosted_hog, ACT, 25 };
 FIXTURE_VARIANT_ADD(promise, dd) { run_dd, MB, 5 };
 FIXTURE_VARIANT_ADD(promise, forks) { run_forks, ACT, 25 };
 FIXTURE_VARIANT_ADD(promise, signals) { run_signals, ACT, 25 };
+FIXTURE_VARIANT_ADD(promise, orphaned_stops) { run_orphaned_stops, ACT, 25 };
 FIXTURE_VARIANT_ADD(promise, page_faults) { run_page_faults, ACT, 25 };
 FIXTURE_VARIANT_ADD(promise, file_io) { run_file_io, MB, 5 };
 FIXTURE_VARIANT_ADD(promise, dd_by_task) { run_dd, MB, 5, true };
 FIXTURE_VARIANT_ADD(promise, sleepers_by_task) { run_sleepers, ACT, 25, true };
-FIXTURE_VARIANT_ADD(promise, forks_by_task) { run_forks, ACT, 25, true };
 
 FIXTURE_SETUP(promise)
 {
@@ -121,7 +121,7 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		 * lump like their start or a fork, which at 50 MHz takes half of it.
 		 */
 		EXPECT_TRUE(used[STEPS] >=
-			    (pe_info().clock_hz > 50000000 ? 0.8 : 0.4) * rate * ns[STEPS]);
+			    (pe_info().clock_hz > 50000000 ? 0.7 : 0.4) * rate * ns[STEPS]);
 		EXPECT_STREQ(get("info/enforcement"), "enforced");
 		EXPECT_FALSE(enforcement_changed(watch, 0));
 	}

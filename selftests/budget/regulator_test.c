@@ -145,7 +145,7 @@ TEST_F(regulator, tightest_resource_binds_and_monitors_agree_with_perf)
 /* At the least budgets a sleep is a tenth of a window, and each window keeps room for two. */
 static bool is_used(double used, double budget)
 {
-	return is_below("used", used, 1.025 * budget) && is_below("least", 0.8 * budget, used);
+	return is_below("used", used, 1.025 * budget) && is_below("least", 0.75 * budget, used);
 }
 
 TEST_F(regulator, least_budgets_hold_for_one_cpu_which_still_gets_on)

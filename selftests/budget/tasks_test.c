@@ -233,6 +233,7 @@ static void run_hog_among_sleepers(struct program *program)
 TEST_F_TIMEOUT(tasks, sixteen_groups_hold_a_thousand_tasks, 300)
 {
 	double lines[MANY_GROUPS], ns[MANY_GROUPS], total = 0, budgets = 0;
+	double scale = pe_info().clock_hz / 250e6;
 	struct program *programs[MANY_GROUPS];
 	struct reading reading;
 	char name[32];
@@ -247,11 +248,11 @@ TEST_F_TIMEOUT(tasks, sixteen_groups_hold_a_thousand_tasks, 300)
 		while (program_progress(programs[i]) < 2)
 			sleep_ms(4);
 		snprintf(name, sizeof(name), "%d/schemata", i);
-		put(name, "MB:0=%g", 4 + i / 4.0);
-		/* Three CPUs cannot wake sixteen tasks every 2 ms. */
+		put(name, "MB:0=%g", (4 + i / 4.0) * scale);
+		/* Three CPUs cannot wake sixteen tasks at every default burst. */
 		snprintf(name, sizeof(name), "%d/burst_us", i);
-		put(name, "20000");
-		budgets += 4 + i / 4.0;
+		put(name, "%.0f", 20000 / scale);
+		budgets += (4 + i / 4.0) * scale;
 	}
 	sleep_ms(50);
 
@@ -271,7 +272,7 @@ TEST_F_TIMEOUT(tasks, sixteen_groups_hold_a_thousand_tasks, 300)
 
 	for (int i = 0; i < MANY_GROUPS; i++) {
 		snprintf(name, sizeof(name), "%d", i);
-		EXPECT_TRUE(is_budget(name, 4 + i / 4.0, lines[i], ns[i]));
+		EXPECT_TRUE(is_budget(name, (4 + i / 4.0) * scale, lines[i], ns[i]));
 		snprintf(name, sizeof(name), "%d/tasks", i);
 		total++;
 		for (const char *text = get(name); *text; text++)

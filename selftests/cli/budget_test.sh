@@ -104,6 +104,14 @@ version_1_is_restored_and_saved_again() {
 	expect_version_1
 }
 
+version_2_is_restored_whole() {
+	apmu budget restore budgets-v2.json
+	apmu budget save "$scratch/saved"
+	# shellcheck disable=SC2016 # jq's variable
+	holds '[., $old[0]] | map(.groups |= sort) | .[0] == .[1]' "$scratch/saved" \
+		--slurpfile old budgets-v2.json
+}
+
 a_file_from_another_editor_gives_the_same() {
 	respell='s/"ACT"/"act"/; s/250\.5/2.505E+02/; s/4000/"4000"/; s/$/\r/
 		s|"2-3"|"2,3," /* "x": 1, */|; s/"cpus": "1"/"cpus": 1/; s/"f"/"f",/'
@@ -314,6 +322,7 @@ calibration_makes_the_stressors_equally_active() {
 
 run_tests one_line_sets_a_budget clearing_all_leaves_only_the_calibration \
 	a_refused_change_changes_nothing version_1_is_restored_and_saved_again \
+	version_2_is_restored_whole \
 	a_file_from_another_editor_gives_the_same limits_that_a_file_leaves_out_are_lifted \
 	a_bad_file_changes_nothing a_full_set_of_groups_replaces_another \
 	processes_are_moved_and_commands_are_run_in_a_group \

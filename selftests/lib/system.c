@@ -30,6 +30,11 @@ bool timing_is_checked(void)
 	return !getenv("APMU_TEST_UNTIMED");
 }
 
+bool kernel_is_slow(void)
+{
+	return getenv("APMU_TEST_SLOW");
+}
+
 static int open_path(int flags, const char *format, va_list args)
 {
 	char path[PATH_MAX];

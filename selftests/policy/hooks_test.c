@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What a policy can rely on. witness-abi1.apmu was built for ABI 1 from
- * policies/witness.c. Never rebuild it: it stands for the files that users keep.
+ * What a policy can rely on. witness-abiN.apmu were built for ABI N from
+ * policies/witness.c. Never rebuild them: they stand for the files that users keep.
  */
 #include "policy_test.h"
 
@@ -18,6 +18,7 @@ FIXTURE_VARIANT(hooks) {
 
 FIXTURE_VARIANT_ADD(hooks, built) { "witness.apmu" };
 FIXTURE_VARIANT_ADD(hooks, stored_abi1) { "witness-abi1.apmu" };
+FIXTURE_VARIANT_ADD(hooks, stored_abi2) { "witness-abi2.apmu" };
 
 FIXTURE_SETUP(hooks)
 {

@@ -41,7 +41,7 @@ static bool live_once(struct apmu_image_header *image, unsigned int round)
 {
 	struct witness_entry entry;
 	/* A record must last until the kernel has copied it. */
-	int fd = LOAD(image, .period = timing_is_checked() ? 2500 : 100000,
+	int fd = LOAD(image, .period = kernel_is_slow() ? 100000 : 2500,
 		      .ring_records = 1 + round % 100,
 		      PARAMS({ "burst", 1 }), EVENTS({ .config = MEM_READS(round % 4) }));
 

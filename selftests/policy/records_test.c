@@ -158,7 +158,7 @@ TEST_F(records, of_two_policies_share_one_timebase)
 TEST_F(records, a_slow_reader_gets_no_torn_one_and_every_loss_is_counted)
 {
 	/* At full speed the PE goes round the ring before a debug kernel has copied one record. */
-	int fd = MUST_LOAD(self->image, .period = timing_is_checked() ? 1000 : 20000,
+	int fd = MUST_LOAD(self->image, .period = kernel_is_slow() ? 20000 : 1000,
 			   .ring_records = 64, PARAMS({ "burst", 4 }));
 	uint64_t delivered = 0, next = 0;
 	struct apmu_policy_status status;

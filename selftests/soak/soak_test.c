@@ -106,7 +106,7 @@ static void let_clients_act(struct __test_metadata *_metadata)
 
 	while (acts_so_far() < goal) {
 		ASSERT_LT(workload_now_ns(), deadline);
-		usleep(timing_is_checked() ? 3000 : 20000);
+		usleep(kernel_is_slow() ? 20000 : 3000);
 	}
 }
 
@@ -226,7 +226,7 @@ static unsigned int setting(const char *name, unsigned int preset)
 
 TEST_F_TIMEOUT(soak, leaves_everything_free_and_the_log_clean, INT_MAX)
 {
-	unsigned int rounds = setting("SOAK_ROUNDS", timing_is_checked() ? 6 : 2);
+	unsigned int rounds = setting("SOAK_ROUNDS", kernel_is_slow() ? 2 : 6);
 
 	srandom(setting("SOAK_SEED", 1));
 	for (unsigned int round = 0; round < rounds; round++)

@@ -231,6 +231,19 @@ void run_signals(struct program *program)
 	}
 }
 
+/* In a session of its own, the kernel discards the signal instead of stopping it. */
+void run_orphaned_stops(struct program *program)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGTSTP };
+	struct itimerspec often = { { 0, MS / 4 }, { 0, MS / 4 } };
+	timer_t timer;
+
+	if (setsid() < 0 || timer_create(CLOCK_MONOTONIC, &event, &timer) ||
+	    timer_settime(timer, 0, &often, NULL))
+		return;
+	run_hog(program);
+}
+
 void run_page_faults(struct program *program)
 {
 	for (;;) {

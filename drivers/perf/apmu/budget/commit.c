@@ -87,6 +87,10 @@ static void apmu_adopt(struct apmu_budgets *budgets, const struct apmu_setup *se
 	old = apmu_placement_change(budgets, regime);
 	if (regime->limited || tagged)
 		apmu_switch_repeat(&budgets->switches, cpu_online_mask);
+	/* A new group can have the id of one that goes, but must not keep its sleepers. */
+	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++)
+		if (!apmu_group_survives(budgets, setup, id))
+			apmu_account_set_limit(budgets->apmu, id, NULL);
 	budgets->enforcer->commit(budgets->enforcer);
 	apmu_meters_put(&old->meters);
 	kfree(old);

@@ -33,6 +33,7 @@ struct apmu_rates {
 /**
  * struct apmu_limit - one budget
  * @group: a control group's id, or %APMU_GLOBAL_GROUP
+ * @serial: that group's, which tells it from a later one with its id
  * @resource: which of its budgets this is
  * @reclaim: it applies only while a global limit is exceeded
  * @burst: in cycles
@@ -40,6 +41,7 @@ struct apmu_rates {
  * @costs: its rate, as the time in which it earns one event of each kind; even
  */
 struct apmu_limit {
+	u64 serial;
 	u8 group;
 	u8 resource;
 	bool reclaim;

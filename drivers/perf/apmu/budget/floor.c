@@ -15,8 +15,8 @@
 #include "stall/stall.h"
 
 #define APMU_TICKS_MEASURED	4
-/* A budget must leave the tasks something, and a tick costs more after other work. */
-#define APMU_FLOOR_PERCENT	150
+/* A tick costs more after other work, and a budget must also pay for waking its tasks. */
+#define APMU_FLOOR_PERCENT	200
 
 static void apmu_wait_for_tick(void)
 {

@@ -82,6 +82,7 @@ static int apmu_plan_limits(struct apmu_planner *planner, int id, const struct a
 			    const struct apmu_schemata *schemata, u32 cpus)
 {
 	struct apmu_limit limit = {
+		.serial = group->serial,
 		.group = id,
 		.reclaim = group->reclaim,
 		.burst = div_u64((u64)group->burst_us * planner->rates->clock_hz, USEC_PER_SEC),

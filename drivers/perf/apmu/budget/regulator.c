@@ -257,6 +257,7 @@ static u32 apmu_previous_bucket(const struct apmu_ledger *old, const struct apmu
 {
 	for (unsigned int i = 0; old && i < old->limits.nr; i++)
 		if (old->limits.limit[i].group == limit->group &&
+		    old->limits.limit[i].serial == limit->serial &&
 		    old->limits.limit[i].resource == limit->resource)
 			return i + 1;
 

@@ -74,6 +74,7 @@ bool apmu_in_grace(struct apmu_stall_cpu *cpu)
 static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 {
 	unsigned int steps;
+	bool marked;
 
 	if (is_idle_task(current) || cpu->spinning ||
 	    !(apmu_account_is_limited(READ_ONCE(cpu->account)) || READ_ONCE(cpu->user_policies))) {
@@ -88,12 +89,14 @@ static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 		return;
 	}
 
-	apmu_mark(cpu->stall, current);
+	marked = apmu_mark(cpu->stall, current);
+	if (!cpu->rings)
+		cpu->first_rung = jiffies;
 	if (cpu->rings < U8_MAX)
 		cpu->rings++;
 
-	/* The wait mutes the doorbell. Ringing again covers a task that got no mark. */
-	if (user_mode(regs)) {
+	/* Somebody may be keeping all the marks, and then user code waits here. */
+	if (user_mode(regs) && marked) {
 		apmu_ring_again_in(cpu, APMU_MOST_DEFERRAL_STEPS);
 	} else if (cpu->rings == 1 || !apmu_wait_in_kernel(cpu, regs)) {
 		trace_apmu_throttle_defer(instruction_pointer(regs));

@@ -36,15 +36,24 @@
 #define APMU_STEPS_AFTER_WAIT		4
 #define APMU_MOST_STEPS_AFTER_WAIT	64
 
+#define APMU_STALE_CONTENTION		(HZ / 5)
+
 /* Stands for one task's wait for one lock, and is never 0. */
 static unsigned long apmu_contender(void *lock)
 {
 	return ((unsigned long)current * 3 + (unsigned long)lock) | 1;
 }
 
+/* Whoever has waited since long before @now waits for something else, such as a terminal. */
+static bool apmu_contends(const struct apmu_contender *contender, unsigned long now)
+{
+	return READ_ONCE(contender->id) &&
+	       time_before(now, READ_ONCE(contender->since) + APMU_STALE_CONTENTION);
+}
+
 static void apmu_on_contention_begin(void *data, void *lock, unsigned int flags)
 {
-	unsigned long contender = apmu_contender(lock);
+	unsigned long id = apmu_contender(lock);
 	struct apmu_stall *stall = data;
 
 	if (flags & LCB_F_SPIN && !(flags & LCB_F_MUTEX))
@@ -54,21 +63,27 @@ static void apmu_on_contention_begin(void *data, void *lock, unsigned int flags)
 
 	/* A mutex is reported twice: before the spin, and again before the sleep. */
 	for (int i = 0; i < APMU_MOST_CONTENDERS; i++)
-		if (READ_ONCE(stall->contenders[i]) == contender)
+		if (READ_ONCE(stall->contenders[i].id) == id)
 			return;
-	for (int i = 0; i < APMU_MOST_CONTENDERS; i++)
-		if (!READ_ONCE(stall->contenders[i]) &&
-		    !cmpxchg(&stall->contenders[i], 0, contender))
+	for (int i = 0; i < APMU_MOST_CONTENDERS; i++) {
+		struct apmu_contender *slot = &stall->contenders[i];
+		unsigned long old = READ_ONCE(slot->id);
+
+		if (!apmu_contends(slot, jiffies) && cmpxchg(&slot->id, old, id) == old) {
+			WRITE_ONCE(slot->since, jiffies);
 			return;
+		}
+	}
 }
 
 static void apmu_on_contention_end(void *data, void *lock, int result)
 {
+	unsigned long id = apmu_contender(lock);
 	struct apmu_stall *stall = data;
 
 	for (int i = 0; i < APMU_MOST_CONTENDERS; i++)
-		if (READ_ONCE(stall->contenders[i]) == apmu_contender(lock))
-			WRITE_ONCE(stall->contenders[i], 0);
+		if (READ_ONCE(stall->contenders[i].id) == id)
+			cmpxchg(&stall->contenders[i].id, id, 0);
 }
 
 int apmu_contention_watch(struct apmu_stall *stall)
@@ -111,8 +126,13 @@ static bool apmu_rwsem_has_spinner(struct rw_semaphore *rwsem)
 
 static bool apmu_lock_is_wanted(struct apmu_wait *wait)
 {
-	return apmu_is_boosted(current) || apmu_rwsem_has_spinner(wait->watched) ||
-	       memchr_inv(wait->stall->contenders, 0, sizeof(wait->stall->contenders));
+	unsigned long first_rung = this_cpu_read(wait->stall->cpus->first_rung);
+
+	for (int i = 0; i < APMU_MOST_CONTENDERS; i++)
+		if (apmu_contends(&wait->stall->contenders[i], first_rung))
+			return true;
+
+	return apmu_is_boosted(current) || apmu_rwsem_has_spinner(wait->watched);
 }
 
 static bool apmu_kernel_spin_must_end(struct apmu_wait *wait)
@@ -149,7 +169,13 @@ static bool apmu_find_rwsem(struct apmu_wait *wait)
 	case __NR_pwrite64:
 	case __NR_pwritev:
 	case __NR_pwritev2:
+	case __NR_sendfile:
+	case __NR_fallocate:
 		wait->watched = apmu_rwsem_of_file(user->orig_a0);
+		return wait->watched;
+	case __NR_splice:
+	case __NR_copy_file_range:
+		wait->watched = apmu_rwsem_of_file(user->a2);
 		return wait->watched;
 	case __NR_mmap:
 	case __NR_madvise:
@@ -177,6 +203,8 @@ static bool apmu_may_wait_at(struct apmu_wait *wait, struct pt_regs *regs)
 	bool copying = regs->status & SR_SUM && !softirq_count() &&
 		       hardirq_count() == HARDIRQ_OFFSET;
 
+	if (user_mode(regs))
+		return !need_resched();
 	if (current->flags & (PF_KTHREAD | PF_IO_WORKER))
 		return preemptible && !rt_task(current);
 	if (current->flags & PF_EXITING || need_resched())
@@ -197,6 +225,13 @@ static bool apmu_has_moved(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 		cpu->fingerprint += *reg;
 
 	return cpu->fingerprint != before;
+}
+
+/* The code is owed no progress after such a wait, or every tick would let it run. */
+static bool apmu_was_only_interrupted(const struct apmu_wait *wait)
+{
+	return wait->end == APMU_STALL_INTERRUPTED &&
+	       wait->ns > apmu_cycles_to_ns(wait->stall->apmu, APMU_DOORBELL_STEP_CYCLES);
 }
 
 /* Returns whether it has waited, and so set the next ring. */
@@ -231,7 +266,7 @@ bool apmu_wait_in_kernel(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 	cpu->stalled_in_kernel = true;
 	if (wait.end == APMU_STALL_RESPITE)
 		steps = APMU_MOST_STEPS_AFTER_WAIT;
-	else if (!apmu_has_moved(cpu, regs))
+	else if (!apmu_has_moved(cpu, regs) && !apmu_was_only_interrupted(&wait))
 		steps = clamp_t(unsigned int, 2 * last_steps, steps, APMU_MOST_STEPS_AFTER_WAIT);
 	apmu_ring_again_in(cpu, steps);
 

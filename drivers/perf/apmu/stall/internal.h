@@ -88,6 +88,7 @@ struct apmu_account {
  * @has_doorbell: @doorbell may be used
  * @muted: the doorbell will not ring again during this hold
  * @rings: how often the running task has been rung since it last waited
+ * @first_rung: the first of those, in jiffies
  * @stalled_in_kernel: the running task has waited in this system call
  * @spinning: the running task is waiting on its way to user space
  * @steps: the doorbell's last interval
@@ -104,6 +105,7 @@ struct apmu_stall_cpu {
 	bool has_doorbell;
 	bool muted;
 	u8 rings;
+	unsigned long first_rung;
 	bool stalled_in_kernel;
 	bool spinning;
 	u16 steps;
@@ -130,13 +132,23 @@ struct apmu_marks {
 };
 
 /**
+ * struct apmu_contender - a task without a limit that is waiting for a sleeping lock
+ * @id: stands for the task and the lock, or is 0
+ * @since: in jiffies
+ */
+struct apmu_contender {
+	unsigned long id;
+	unsigned long since;
+};
+
+/**
  * struct apmu_stall - this layer's state
  * @apmu: the device
  * @idle_is_quiet: see apmu_idle_is_quiet()
  * @cpus: each CPU's part
  * @accounts: by id
  * @marks: for tasks that are to wait
- * @contenders: tasks without a limit that are waiting for a sleeping lock
+ * @contenders: those that are known
  * @wake_boosted: wakes held tasks that have inherited a priority
  * @lock: guards the doorbells' users, and what follows
  * @users: of all doorbells together
@@ -152,7 +164,7 @@ struct apmu_stall {
 	struct apmu_stall_cpu __percpu *cpus;
 	struct apmu_account accounts[APMU_NR_ACCOUNTS];
 	struct apmu_marks marks;
-	unsigned long contenders[APMU_MOST_CONTENDERS];
+	struct apmu_contender contenders[APMU_MOST_CONTENDERS];
 	struct irq_work wake_boosted;
 	struct mutex lock;	/* see above */
 	unsigned int users;
@@ -221,8 +233,8 @@ bool apmu_in_grace(struct apmu_stall_cpu *cpu);
 
 /* mark.c */
 int apmu_marks_init(struct apmu_stall *stall);
-/* @task is running on this CPU, or about to, and interrupts are off. */
-void apmu_mark(struct apmu_stall *stall, struct task_struct *task);
+/* @task is running on this CPU, or about to, and interrupts are off. Marks can run out. */
+bool apmu_mark(struct apmu_stall *stall, struct task_struct *task);
 void apmu_marks_drain(struct apmu_stall *stall);
 
 /* on_return.c */

@@ -48,19 +48,21 @@ static bool apmu_is_mark(struct apmu_marks *marks, struct callback_head *work)
 	       APMU_NR_MARKS * sizeof(*marks->pool);
 }
 
-void apmu_mark(struct apmu_stall *stall, struct task_struct *task)
+bool apmu_mark(struct apmu_stall *stall, struct task_struct *task)
 {
 	struct callback_head *work, *first = READ_ONCE(task->task_works);
 	struct apmu_marks *marks = &stall->marks;
 
 	lockdep_assert_irqs_disabled();
-	if (task->flags & (PF_KTHREAD | PF_EXITING) || apmu_is_mark(marks, first))
-		return;
+	if (task->flags & (PF_KTHREAD | PF_EXITING))
+		return false;
+	if (apmu_is_mark(marks, first))
+		return true;
 
 	guard(raw_spinlock)(&marks->lock);
 	work = marks->free;
 	if (!work)
-		return;
+		return false;
 
 	marks->free = work->next;
 	atomic_inc(&marks->in_use);
@@ -69,6 +71,8 @@ void apmu_mark(struct apmu_stall *stall, struct task_struct *task)
 		work->next = first;
 	} while (!try_cmpxchg(&task->task_works, &first, work));
 	set_tsk_thread_flag(task, TIF_NOTIFY_RESUME);
+
+	return true;
 }
 
 /* Fails if @task has taken its works off the list, to run them. */

@@ -31,17 +31,15 @@ static struct sighand_struct *apmu_own_handlers(void)
 	return rcu_dereference_protected(current->sighand, true);
 }
 
-static bool apmu_signal_would_stop(int signal)
+static bool apmu_sigstop_is_pending(void)
 {
-	return (sigismember(&current->pending.signal, signal) ||
-		sigismember(&current->signal->shared_pending.signal, signal)) &&
-	       !sigismember(&current->blocked, signal) &&
-	       apmu_own_handlers()->action[signal - 1].sa.sa_handler == SIG_DFL;
+	return sigismember(&current->pending.signal, SIGSTOP) ||
+	       sigismember(&current->signal->shared_pending.signal, SIGSTOP);
 }
 
 /*
- * Whether the task is to die, stop or freeze. Any other signal would only run
- * user code, so it is put off: with its flag down, a later one still wakes the task.
+ * Whether the task is to die, stop or freeze. Any other signal could lead back to user
+ * code, even SIGTSTP, so it is put off: with its flag down, a later one still wakes the task.
  */
 bool apmu_signal_ends_wait(struct apmu_wait *wait)
 {
@@ -51,7 +49,7 @@ bool apmu_signal_ends_wait(struct apmu_wait *wait)
 	guard(spinlock_irq)(&apmu_own_handlers()->siglock);
 	if (fatal_signal_pending(current) || freezing(current) ||
 	    current->jobctl & (JOBCTL_PENDING_MASK | JOBCTL_TRAP_FREEZE) ||
-	    apmu_signal_would_stop(SIGSTOP) || apmu_signal_would_stop(SIGTSTP)) {
+	    apmu_sigstop_is_pending()) {
 		wait->end = APMU_STALL_INTERRUPTED;
 		return true;
 	}
@@ -65,7 +63,7 @@ bool apmu_signal_ends_wait(struct apmu_wait *wait)
 static void apmu_unhide_signals(void)
 {
 	guard(spinlock_irq)(&apmu_own_handlers()->siglock);
-	set_thread_flag(TIF_SIGPENDING);
+	recalc_sigpending();
 	set_thread_flag(TIF_NOTIFY_SIGNAL);
 }
 
@@ -253,5 +251,5 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 	if (grace)
 		apmu_grant_grace(cpu, grace);
 	else if (cpu->muted)
-		apmu_ring_again_in(cpu, 4 * APMU_GRACE_AFTER_SPIN);
+		apmu_ring_again_in(cpu, APMU_GRACE_AFTER_SPIN);
 }

@@ -245,8 +245,12 @@ static void apmu_wake_boosted(struct irq_work *work)
 static void apmu_on_boost(void *data, struct task_struct *task, struct task_struct *donor)
 {
 	struct apmu_stall *stall = data;
+	struct apmu_stall_cpu *cpu = per_cpu_ptr(stall->cpus, task_cpu(task));
+	bool runs_limited = READ_ONCE(task->on_cpu) &&
+			    apmu_account_is_limited(READ_ONCE(cpu->account));
 
-	if (donor && READ_ONCE(task->__state) == APMU_TASK_HELD)
+	/* A task that is running may be about to sleep, having seen its old priority. */
+	if (donor && (READ_ONCE(task->__state) == APMU_TASK_HELD || runs_limited))
 		irq_work_queue(&stall->wake_boosted);
 }
 
