@@ -35,7 +35,8 @@ void rates_open(struct rates *rates, const uint64_t *configs, unsigned int nr)
 {
 	struct perf_event_attr attr = {
 		.type = strtoul(pmu_attribute("type"), NULL, 10),
-		.size = sizeof(attr),
+		/* An older libperf copies no more than this. */
+		.size = PERF_ATTR_SIZE_VER7,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
 	struct perf_evlist *group = perf_evlist__new();

@@ -112,7 +112,8 @@ static struct perf_evsel *record_lineage(pid_t pid)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
+		/* An older libperf copies no more than this. */
+		.size = PERF_ATTR_SIZE_VER7,
 		.config = PERF_COUNT_SW_DUMMY,
 		.exclude_kernel = true,
 		.task = true,

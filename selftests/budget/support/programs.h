@@ -39,6 +39,7 @@ void run_dd(struct program *program);
 void run_forks(struct program *program);
 /* A hog with a 4 kHz interval timer, which also signals itself. */
 void run_signals(struct program *program);
+/* A hog with a 4 kHz timer whose signal is SIGTSTP. */
 void run_orphaned_stops(struct program *program);
 void run_page_faults(struct program *program);
 /* Writes a file and reads it back, 2 MiB in a call. */

@@ -169,6 +169,8 @@ static bool apmu_find_rwsem(struct apmu_wait *wait)
 	case __NR_pwrite64:
 	case __NR_pwritev:
 	case __NR_pwritev2:
+		wait->copies = true;
+		fallthrough;
 	case __NR_sendfile:
 	case __NR_fallocate:
 		wait->watched = apmu_rwsem_of_file(user->orig_a0);
@@ -188,6 +190,7 @@ static bool apmu_find_rwsem(struct apmu_wait *wait)
 	case __NR_pread64:
 	case __NR_preadv:
 	case __NR_preadv2:
+		wait->copies = true;
 		return true;
 	default:
 		return false;
@@ -234,7 +237,7 @@ static bool apmu_was_only_interrupted(const struct apmu_wait *wait)
 	       wait->ns > apmu_cycles_to_ns(wait->stall->apmu, APMU_DOORBELL_STEP_CYCLES);
 }
 
-/* Returns whether it has waited, and so set the next ring. */
+/* Returns whether it has set the next ring, as it does after a wait. */
 bool apmu_wait_in_kernel(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 {
 	struct apmu *apmu = cpu->stall->apmu;
@@ -247,13 +250,22 @@ bool apmu_wait_in_kernel(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 	s32 longest = apmu_us_to_cycles(apmu, APMU_LONGEST_SPIN_US);
 	unsigned int steps = APMU_STEPS_AFTER_WAIT, last_steps = cpu->steps;
 	s32 debt, refill = READ_ONCE(wait.account->refill);
+	bool may_wait = apmu_may_wait_at(&wait, regs), is_deep;
 
-	if (!apmu_may_wait_at(&wait, regs) || apmu_lock_is_wanted(&wait))
+	if ((!may_wait && !wait.copies) || apmu_lock_is_wanted(&wait))
 		return false;
 
 	debt = apmu_account_debt(wait.account);
-	if (debt > (cpu->stalled_in_kernel ? -refill / 2 :
-					     apmu_us_to_cycles(apmu, APMU_DEEP_DEBT_US))) {
+	is_deep = debt > (cpu->stalled_in_kernel ? -refill / 2 :
+						   apmu_us_to_cycles(apmu, APMU_DEEP_DEBT_US));
+	if (!may_wait) {
+		/* It is between two copies, so the next ring is likely to catch it in one. */
+		if (is_deep)
+			apmu_ring_again_in(cpu, APMU_STEPS_AFTER_WAIT);
+		return is_deep;
+	}
+
+	if (is_deep) {
 		apmu_doorbell_mute(cpu);
 		apmu_spin_for(&wait, min(debt + refill, longest));
 	} else if (debt <= 0) {

@@ -182,6 +182,7 @@ struct apmu_stall {
  * @ip: where the task was stopped
  * @must_end: says whether a spin must end early, and sets @end if so
  * @watched: in the kernel, a lock that the task may hold for writing
+ * @copies: in the kernel, its system call spends most of its time in copies
  * @begun: it has really waited
  * @slept: it was released from the queue
  * @hid_signal: it has put off a signal, which must be flagged again
@@ -194,6 +195,7 @@ struct apmu_wait {
 	unsigned long ip;
 	bool (*must_end)(struct apmu_wait *wait);
 	struct rw_semaphore *watched;
+	bool copies;
 	bool begun;
 	bool slept;
 	bool hid_signal;
