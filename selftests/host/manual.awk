@@ -10,13 +10,11 @@ function finish_command(    title, file) {
 	gsub(/\047/, "\047\\\047\047", title)
 	printf "printf \047%%s\\n\047 \047%s\047\n", title
 	number++
-	if (shown == "") {
-		printf "{ %s\n} || exit 1\n", command
-	} else {
+	if (shown != "")
 		printf "%s", shown >(dir "/" number ".shown")
-		file = "\"$printed/" number ".printed\""
-		printf "{ %s\n} >%s 2>&1 || { cat %s; exit 1; }\n", command, file, file
-	}
+	# Never into a pipe, where perf record would write its data.
+	file = "\"$printed/" number ".printed\""
+	printf "{ %s\n} >%s 2>&1 || { cat %s; exit 1; }\n", command, file, file
 	command = shown = ""
 }
 

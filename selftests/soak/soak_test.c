@@ -155,7 +155,7 @@ static void remove_what_outlives_clients(struct __test_metadata *_metadata)
 			ASSERT_EQ(0, write_text(GROUP_NAME(group), RESCTRL "delete_group"));
 	}
 	while (!try_ioctl(apmu_device(), APMU_NEXT_POLICY, &status)) {
-		ASSERT_EQ(APMU_POLICY_F_DETACHED, status.flags);
+		ASSERT_EQ(APMU_POLICY_F_DETACHED, status.flags & ~APMU_POLICY_F_VERIFIED);
 		ASSERT_EQ(0, unload_policy(status.id));
 	}
 }

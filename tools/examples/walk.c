@@ -12,11 +12,13 @@ int main(int argc, char **argv)
 	int by_columns = argc > 1 && !strcmp(argv[1], "columns");
 	long sum = 0;
 
-	memset(table, 1, sizeof(table));
+	for (int i = 0; i < SIDE; i++)
+		for (int j = 0; j < SIDE; j++)
+			table[i][j] = i + j;
 	for (int pass = 0; pass < 10; pass++)
 		for (int i = 0; i < SIDE; i++)
 			for (int j = 0; j < SIDE; j++)
-				sum += (by_columns ? table[j][i] : table[i][j]) & 1;
+				sum += by_columns ? table[j][i] : table[i][j];
 	printf("sum: %ld\n", sum);
 	return 0;
 }
