@@ -8,6 +8,8 @@
 events=llc_read/source=2/,mem_read/source=2/,mem_write/source=2/
 
 setup() {
+	# The commands of the test would be unusual on CPU 2.
+	taskset -p 1 $$ >/dev/null
 	hog 2 LLCr
 }
 
@@ -16,10 +18,10 @@ teardown() {
 	apmu unload detect
 }
 
-# learn OPTION...: for 20 ms.
+# learn OPTION...: for 100 ms, which takes in the kernel's own periodic work.
 learn() {
-	apmu load detect learn=200 -e $events --detach "$@" >/dev/null
-	sleep 0.1
+	apmu load detect learn=1000 -e $events --detach "$@" >/dev/null
+	sleep 0.15
 }
 
 expect_state() {

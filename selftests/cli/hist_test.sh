@@ -93,8 +93,8 @@ chosen_edges_get_those_that_the_counters_need_between_them() {
 
 too_few_counters_give_fewer_edges_and_say_so() {
 	apmu hist -E 32,48,64,96,128,192,256 -t 1ms >"$scratch/out"
-	# Of 32 counters, the PE and the policy take 9 or 10, and each edge 4.
-	expect_match "$(cat "$scratch/out")" '^Exact at these edges: 32 48 64 96 128$'
+	# Of 32 counters, the PE and the policy take 9 or 10, and each band 4.
+	expect_match "$(cat "$scratch/out")" '^Exact at these edges: 32 48 64 96$'
 	expect_match "$(cat "$scratch/out")" '^There are fewer edges, as too few counters are free'
 }
 

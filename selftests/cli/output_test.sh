@@ -84,7 +84,7 @@ control_characters_do_not_reach_the_terminal() {
 }
 
 a_name_is_no_formula_and_no_second_column() {
-	expect_match "$(apmu capture -t 1ms -e 'mem_read_total/name=-A1/')" ",'-A1$"
+	refused 2 'a name has letters' capture -e 'mem_read_total/name=-A1/'
 	refused 2 'a name has letters' capture -e 'mem_read_total/name=@SUM(A1)/'
 	refused 2 "its own 'Cycle'" capture -e mem_read_total/name=Cycle/
 	refused 2 "its own 'call'" profile --function main -e load/name=call/ -- true

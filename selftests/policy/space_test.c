@@ -123,7 +123,9 @@ TEST(a_lack_of_counters_names_their_owners)
 	EXPECT_REFUSAL(LOAD(image, .events = ADDRESS(events), .nr_events = 16), ENOSPC,
 		       "policy witness (16)");
 	TH_LOG("%s", last_error);
-	EXPECT_NE(strstr(last_error, "perf (1)"), NULL);
+	/* The perf event was no obstacle, and a work item gives its counter back. */
+	EXPECT_NE(strstr(last_error, "15 are"), NULL);
+	usleep(10000);
 	EXPECT_EQ(device_info().free_counters, 14);
 
 	/* That takes the counter of the perf event too, which is not pinned. */

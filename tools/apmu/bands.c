@@ -2,11 +2,6 @@
 /*
  * A counter compares a slice of the latency with 4-bit bounds. So it can count a band whose
  * ends are multiples of one power of two, and at most 16 times that power.
- *
- * The lowest band takes no counter: it is all responses less the other bands. The counters of
- * a group are read in turn while traffic goes on, so the event for all responses stands at
- * both ends of the group. Taking the later reading at the start and the earlier one at the end
- * never makes up a response for a lowest band that is empty.
  */
 #include <errno.h>
 #include <string.h>
@@ -62,7 +57,7 @@ static bool lay_out(struct bands *bands, const struct edge_list *wanted, unsigne
 	for (bands->nr = 0; edge < LATENCY_LIMIT; bands->edges[++bands->nr] = edge) {
 		uint32_t next = LATENCY_LIMIT;
 
-		if (bands->nr > most)
+		if (bands->nr && bands->nr >= most)
 			return false;
 		for (unsigned int i = 0; i < nr; i++)
 			if (wanted->cycles[i] > edge && wanted->cycles[i] < next)
@@ -93,13 +88,11 @@ static bool open_group(struct bands *bands, uint64_t config)
 		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
-	int cpu = atoi(pmu_attribute("cpumask")), fds[MAX_EDGES + 2];
+	int cpu = atoi(pmu_attribute("cpumask")), fds[MAX_EDGES + 1];
 
-	for (unsigned int i = 0; i <= bands->nr; i++) {
-		bool is_band = i && i < bands->nr;
-
+	for (unsigned int i = 0; i < bands->nr; i++) {
 		attr.disabled = !i;
-		attr.config1 = is_band ? band_operation(bands->edges[i], bands->edges[i + 1]) : 0;
+		attr.config1 = band_operation(bands->edges[i], bands->edges[i + 1]);
 		fds[i] = syscall(SYS_perf_event_open, &attr, -1, cpu, i ? fds[0] : -1,
 				 PERF_FLAG_FD_CLOEXEC);
 		if (fds[i] < 0) {
@@ -121,7 +114,7 @@ void bands_open(struct bands *bands, uint64_t config, const struct edge_list *wa
 {
 	*bands = (struct bands){};
 	for (unsigned int nr = wanted->nr; ; nr--) {
-		if (!lay_out(bands, wanted, nr, most < MAX_EDGES ? most : MAX_EDGES))
+		if (!lay_out(bands, wanted, nr, most <= MAX_EDGES ? most : MAX_EDGES + 1))
 			bands->shortfall = "too few counters are free";
 		else if (bands->nr == 1 || open_group(bands, config))
 			return;
@@ -144,17 +137,12 @@ void bands_stop(struct bands *bands)
 {
 	const struct group_reading *start = &bands->start;
 	struct group_reading end;
-	int64_t lowest;
 
 	if (bands->nr == 1)
 		return;
 	read_group(bands, &end);
-	lowest = end.values[0] - start->values[bands->nr];
-	for (unsigned int i = 1; i < bands->nr; i++) {
+	for (unsigned int i = 0; i < bands->nr; i++)
 		bands->responses[i] = end.values[i] - start->values[i];
-		lowest -= bands->responses[i];
-	}
-	bands->responses[0] = lowest > 0 ? lowest : 0;
 	bands->counted = (double)(end.running_ns - start->running_ns) /
 			 (end.enabled_ns - start->enabled_ns);
 }

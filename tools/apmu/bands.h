@@ -23,7 +23,7 @@ struct edge_list {
 /* What read() gives for the group. */
 struct group_reading {
 	uint64_t nr, enabled_ns, running_ns;
-	uint64_t values[MAX_EDGES + 2];
+	uint64_t values[MAX_EDGES + 1];
 };
 
 /**
@@ -49,7 +49,7 @@ struct bands {
 /* The greatest latency up to @cycles that can be an edge. */
 uint32_t round_down_to_edge(uint32_t cycles);
 
-/* Takes as many of @wanted as @most edges allow. @config is that of a _responses event. */
+/* Takes as many of @wanted as @most bands allow. @config is that of a _responses event. */
 void bands_open(struct bands *bands, uint64_t config, const struct edge_list *wanted,
 		unsigned int most);
 void bands_start(struct bands *bands);

@@ -96,7 +96,7 @@ static bool is_at_llc(uint64_t config)
 }
 
 /* How many edges fit beside the policy's two events. The first may take the @spare counters. */
-static unsigned int room_for_edges(uint64_t config, int spare)
+static unsigned int room_for_bands(uint64_t config, int spare)
 {
 	const struct apmu_info *info = device_info();
 	int each = config & APMU_PERF_ALL && is_at_llc(config) ? sysconf(_SC_NPROCESSORS_CONF) : 1;
@@ -104,14 +104,15 @@ static unsigned int room_for_edges(uint64_t config, int spare)
 
 	if (info->pe_state == APMU_PE_PARKED)
 		room -= PE_COUNTERS;
-	return room - spare >= each ? (room - spare) / each : room >= each;
+	/* One edge is worth more than the spare counters. */
+	return room - spare >= 2 * each ? (room - spare) / each : 2 * (room >= 2 * each);
 }
 
 /* @chosen is NULL for the default edges. */
 static void open_bands(struct bands *bands, uint64_t config, const struct edge_list *chosen)
 {
 	bands_open(bands, config, chosen ?: is_at_llc(config) ? &llc_edges : &memory_edges,
-		   room_for_edges(config, chosen ? 0 : SPARE_COUNTERS));
+		   room_for_bands(config, chosen ? 0 : SPARE_COUNTERS));
 }
 
 static int measure(struct histogram *histogram, struct apmu_policy *policy, struct run *run)

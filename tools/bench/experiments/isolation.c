@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How much one interferer on CPUs 0-2 slows each victim on CPU 3, under each set-up. */
+#include <limits.h>
 #include <math.h>
+#include <string.h>
 
 #include "bench.h"
 #include "interferers.h"
@@ -10,6 +12,8 @@
 #define SHORT_BURST_US		200
 /* What "protect" lets the victim's mean read latency grow to. */
 #define PROTECT_MARGIN		1.1
+/* The least budget that the driver takes for the interferers' group. */
+#define LEAST			UINT_MAX
 
 #define VICTIM_READS(measure)	APMU_PERF_CONFIG_CPU(APMU_EVENT_LLC_READ + (measure), VICTIM_CPU)
 
@@ -27,7 +31,7 @@ enum layout {
  * struct setup - one way to regulate
  * @name: for the results
  * @layout: its groups
- * @percent: the ACT budget of each group that has one, or 0
+ * @percent: the ACT budget of each group that has one, LEAST, or 0
  * @burst_us: of the interferers' group, or 0 for the default
  * @protect: that policy is loaded
  * @periodic: the periodic victim runs too
@@ -46,8 +50,7 @@ static const struct setup {
 	{ "limit-25", HALVES, 25, .periodic = true },
 	{ "limit-25-short", HALVES, 25, SHORT_BURST_US, .periodic = true },
 	{ "limit-15", HALVES, .percent = 15 },
-	{ "limit-10", HALVES, .percent = 10 },
-	{ "limit-5", HALVES, .percent = 5 },
+	{ "least", HALVES, .percent = LEAST },
 	{ "protect", HALVES, .protect = true, .periodic = true },
 };
 
@@ -105,6 +108,18 @@ static void leave_layout(enum layout layout)
 		delete_group(quarters[cpu]);
 }
 
+static unsigned int least_percent(void)
+{
+	char *text = apmu_budget_read(0, "bulk", "min_schemata");
+	const char *line = text ? strstr(text, "ACT:") : NULL;
+	unsigned int percent;
+
+	if (!line || sscanf(line, "ACT:0=%u", &percent) != 1)
+		errx(EXIT_FAILURE, "cannot read the least budget: %s", apmu_error());
+	free(text);
+	return percent;
+}
+
 static void set_budgets(const struct setup *setup)
 {
 	if (setup->layout == QUARTERS) {
@@ -113,7 +128,8 @@ static void set_budgets(const struct setup *setup)
 	} else if (setup->percent) {
 		resctrl_write("bulk", "burst_us", "%.0f",
 			      setup->burst_us ?: resctrl_read(NULL, "burst_us"));
-		resctrl_write("bulk", "schemata", "ACT:0=%u", setup->percent);
+		resctrl_write("bulk", "schemata", "ACT:0=%u",
+			      setup->percent == LEAST ? least_percent() : setup->percent);
 	} else if (setup->protect) {
 		resctrl_write("bulk", "schemata", "ACT:0=max");
 	}
@@ -185,6 +201,10 @@ static void measure_alone(const struct interferer *interferer, struct result alo
 static void measure_beside(const struct interferer *interferer, const struct setup *setup,
 			   const struct result *alone)
 {
+	/* A slow board's tick alone can use more than the smaller budgets. */
+	if (setup->layout == HALVES && setup->percent && setup->percent < least_percent())
+		return;
+
 	set_budgets(setup);
 	for (int i = 0; i < NR_VICTIMS; i++) {
 		const struct victim *victim = &victims[i];

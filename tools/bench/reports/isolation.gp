@@ -14,5 +14,5 @@ set arrow from 3.5, graph 0 to 3.5, graph 1 nohead dashtype 2 linecolor "#555555
 # The paper's set-up limits the victim too, so its slowdowns do not compare with these.
 plot "isolation-worst.csv" using "none":xtic(1) title "No budgets" linetype 2, \
      "" using "limit-25" title "Interferers at ACT 25" linetype 4, \
-     "" using "limit-15" title "Interferers at ACT 15" linetype 1, \
+     "" using "least" title "Interferers at the least ACT" linetype 1, \
      "" using "protect" title "protect" linetype 3

@@ -237,6 +237,7 @@ bool apmu_in_grace(struct apmu_stall_cpu *cpu);
 int apmu_marks_init(struct apmu_stall *stall);
 /* @task is running on this CPU, or about to, and interrupts are off. Marks can run out. */
 bool apmu_mark(struct apmu_stall *stall, struct task_struct *task);
+void apmu_unmark_current(struct apmu_stall *stall);
 void apmu_marks_drain(struct apmu_stall *stall);
 
 /* on_return.c */

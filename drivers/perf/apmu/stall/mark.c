@@ -80,11 +80,23 @@ static bool apmu_mark_cancel(struct apmu_mark *mark, struct task_struct *task)
 {
 	struct callback_head **link = &task->task_works, *work;
 
-	guard(raw_spinlock_irq)(&task->pi_lock);
+	guard(raw_spinlock_irqsave)(&task->pi_lock);
 	while ((work = READ_ONCE(*link)) && work != &mark->work)
 		link = &work->next;
 
 	return work && cmpxchg(link, work, work->next) == work;
+}
+
+void apmu_unmark_current(struct apmu_stall *stall)
+{
+	struct callback_head *work = READ_ONCE(current->task_works);
+	struct apmu_mark *mark = container_of(work, struct apmu_mark, work);
+
+	lockdep_assert_irqs_disabled();
+	if (apmu_is_mark(&stall->marks, work) && apmu_mark_cancel(mark, current)) {
+		apmu_mark_free(&stall->marks, mark);
+		atomic_dec(&stall->marks.in_use);
+	}
 }
 
 void apmu_marks_drain(struct apmu_stall *stall)

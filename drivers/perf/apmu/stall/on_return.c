@@ -213,7 +213,7 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 
 	scoped_guard(irq) {
 		cpu = this_cpu_ptr(stall->cpus);
-		/* Waking from its last wait has marked the task again. */
+		/* A mark that lay beneath another task work has outlived the last wait. */
 		if (apmu_in_grace(cpu))
 			return;
 
@@ -248,8 +248,11 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 	cpu->rings = 0;
 	cpu->stalled_in_kernel = false;
 	cpu->spinning = false;
-	if (grace)
+	if (grace) {
+		/* Waking has marked the task again, which could cost it every turn that it gets. */
+		apmu_unmark_current(stall);
 		apmu_grant_grace(cpu, grace);
-	else if (cpu->muted)
+	} else if (cpu->muted) {
 		apmu_ring_again_in(cpu, APMU_GRACE_AFTER_SPIN);
+	}
 }
