@@ -138,4 +138,36 @@ TEST_F(held, runs_once_the_module_is_unloaded)
 	ASSERT_EQ(system("modprobe apmu"), 0);
 }
 
+FIXTURE(turns) {};
+
+FIXTURE_VARIANT(turns) {
+	const char *schemata;
+};
+
+FIXTURE_VARIANT_ADD(turns, one_budget) { "ACT:0=15" };
+FIXTURE_VARIANT_ADD(turns, two_budgets) { "ACT:0=15\nMB:0=60" };
+
+FIXTURE_SETUP(turns)
+{
+	program_start(run_dram_hog, 1, NULL);
+	add_group("g", "1", variant->schemata);
+}
+
+FIXTURE_TEARDOWN_PARENT(turns)
+{
+	remove_budgets();
+}
+
+/* Each wake-up waits for the hog's turn and its own, and each of those for a few bursts. */
+TEST_F(turns, a_sleeper_gets_its_own_beside_a_hog)
+{
+	uint64_t since = workload_now_ns();
+
+	ASSERT_EQ(workload_pin(1), 0);
+	for (int i = 0; i < 10; i++)
+		sleep_ms(10);
+	EXPECT_TRUE(is_below("ms", (double)(workload_now_ns() - since) / MS, 10 * (10 + 50)) ||
+		    !timing_is_checked());
+}
+
 TEST_HARNESS_MAIN
