@@ -18,6 +18,8 @@
 #define WAKING_TOKENS		10000
 #define TICK_TOKENS		1500
 #define WAIT_TOKENS		700
+/* Without a tick, the kernel reads the clock on each way in and out, and each read traps. */
+#define TICKLESS_WAIT_TOKENS	1400
 #define TICK_NS			(4 * MS)
 /* A long system call waits once its debt is this deep. */
 #define DEEP_DEBT_NS		MS
@@ -211,7 +213,8 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 		return;
 
 	/* The hogs get what ticks and waits leave. Those seldom reach DRAM. */
-	kernels = sweep->ticking * TICK_TOKENS * reading.ns / TICK_NS + waits * WAIT_TOKENS;
+	kernels = sweep->ticking * TICK_TOKENS * reading.ns / TICK_NS +
+		  waits * (sweep->ticking == sweep->count ? WAIT_TOKENS : TICKLESS_WAIT_TOKENS);
 	EXPECT_TRUE(own >= (sweep->is_act ? 0.98 * allowed - kernels : 0.9 * allowed));
 }
 
