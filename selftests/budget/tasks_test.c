@@ -30,14 +30,33 @@ FIXTURE_TEARDOWN_PARENT(tasks)
 	unlink(SETUID_COPY);
 }
 
-/* Whether @lines in @ns are @group's budget of @mb, give or take 2% and a burst. */
-static bool is_budget(const char *group, double mb, double lines, double ns)
+/* 2% and a burst, in percent. */
+static double margin(const char *group, double ns)
 {
 	char path[32];
 
 	snprintf(path, sizeof(path), "%s/burst_us", group);
-	return is_near(group, lines, resource_rate(&mb_resource, mb) * ns,
-		       timing_is_checked() ? 2 + 100 * 1000 * get_number(path) / ns : 50);
+	return timing_is_checked() ? 2 + 100 * 1000 * get_number(path) / ns : 50;
+}
+
+/* Whether @lines in @ns are @group's budget of @mb. */
+static bool is_budget(const char *group, double mb, double lines, double ns)
+{
+	return is_near(group, lines, resource_rate(&mb_resource, mb) * ns, margin(group, ns));
+}
+
+/* Tasks that share a CPU sleep. Where only a tick can wake them, they leave some budget unused. */
+static bool is_shared_budget(const char *group, double mb, double lines, double ns)
+{
+	double budget = resource_rate(&mb_resource, mb) * ns;
+	struct timespec resolution;
+
+	clock_getres(CLOCK_MONOTONIC, &resolution);
+	if (resolution.tv_nsec < (long)MS)
+		return is_budget(group, mb, lines, ns);
+
+	return is_below(group, lines, budget * (1 + margin(group, ns) / 100)) &&
+	       is_below("four fifths", 0.8 * budget, lines);
 }
 
 static bool cpus_use_budget(struct meter *meter, const char *group, double mb)
@@ -158,10 +177,10 @@ TEST_F(tasks, two_groups_on_one_cpu_each_get_their_own_budget)
 		sleep_ms(sign < 0 ? WINDOW_MS : 0);
 	}
 
-	EXPECT_TRUE(is_budget("a", (budgets[0] + budgets[1]) * scale,
-			      resource_used(&mb_resource, reading), reading.ns));
+	EXPECT_TRUE(is_shared_budget("a", (budgets[0] + budgets[1]) * scale,
+				     resource_used(&mb_resource, reading), reading.ns));
 	for (int i = 0; i < 2; i++)
-		EXPECT_TRUE(is_budget(groups[i], budgets[i] * scale, charged[i], ns[i]));
+		EXPECT_TRUE(is_shared_budget(groups[i], budgets[i] * scale, charged[i], ns[i]));
 }
 
 TEST_F(tasks, task_beside_a_limited_one_is_never_held_and_gains_its_time)

@@ -23,11 +23,13 @@
  * @clock_hz: the APMU's clock
  * @line_bytes: what one DRAM read or write moves
  * @tick_traffic: the events of each kind that one tick causes
+ * @steady_ticks: how many CPUs tick together even while they are idle
  */
 struct apmu_rates {
 	unsigned long clock_hz;
 	u32 line_bytes;
 	u32 tick_traffic[APMU_NR_TRAFFIC];
+	u32 steady_ticks;
 };
 
 /**
@@ -36,7 +38,8 @@ struct apmu_rates {
  * @serial: that group's, which tells it from a later one with its id
  * @resource: which of its budgets this is
  * @reclaim: it applies only while a global limit is exceeded
- * @burst: in cycles
+ * @burst: what its tasks may save up, in cycles
+ * @reserve: the rest of the group's burst, which is kept for ticks
  * @tick: the time in which it earns the traffic of one tick
  * @costs: its rate, as the time in which it earns one event of each kind; even
  */
@@ -46,6 +49,7 @@ struct apmu_limit {
 	u8 resource;
 	bool reclaim;
 	u32 burst;
+	u32 reserve;
 	u32 tick;
 	u32 costs[APMU_NR_TRAFFIC];
 };

@@ -69,6 +69,7 @@ static long apmu_measure_here(void *data)
 int apmu_floor_init(struct apmu_budgets *budgets)
 {
 	budgets->idle_is_quiet = apmu_idle_is_quiet(budgets->apmu);
+	budgets->rates.steady_ticks = budgets->idle_is_quiet ? 0 : num_present_cpus();
 
 	return work_on_cpu(READ_ONCE(budgets->apmu->cpu), apmu_measure_here, budgets);
 }

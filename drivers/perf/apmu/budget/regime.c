@@ -78,6 +78,21 @@ static int apmu_plan_limit(struct apmu_planner *planner, struct apmu_limit limit
 	return 0;
 }
 
+/* Ticks that come just as the tasks have spent a whole burst would take the group past it. */
+static void apmu_reserve_for_ticks(struct apmu_planner *planner, unsigned int first)
+{
+	struct apmu_limits *limits = &planner->regime->limits;
+	u64 ticks = 0;
+
+	for (unsigned int i = first; i < limits->nr; i++)
+		ticks = max(ticks, (u64)planner->rates->steady_ticks * limits->limit[i].tick);
+
+	for (unsigned int i = first; i < limits->nr; i++) {
+		limits->limit[i].reserve = min_t(u64, ticks, limits->limit[i].burst / 2);
+		limits->limit[i].burst -= limits->limit[i].reserve;
+	}
+}
+
 static int apmu_plan_limits(struct apmu_planner *planner, int id, const struct apmu_group *group,
 			    const struct apmu_schemata *schemata, u32 cpus)
 {
@@ -87,6 +102,7 @@ static int apmu_plan_limits(struct apmu_planner *planner, int id, const struct a
 		.reclaim = group->reclaim,
 		.burst = div_u64((u64)group->burst_us * planner->rates->clock_hz, USEC_PER_SEC),
 	};
+	unsigned int first = planner->regime->limits.nr;
 
 	for (; limit.resource < APMU_NR_BANDWIDTHS; limit.resource++) {
 		u32 budget = schemata->values[limit.resource];
@@ -96,6 +112,7 @@ static int apmu_plan_limits(struct apmu_planner *planner, int id, const struct a
 		if (err)
 			return err;
 	}
+	apmu_reserve_for_ticks(planner, first);
 
 	return 0;
 }

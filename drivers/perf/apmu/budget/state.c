@@ -26,7 +26,8 @@ static bool apmu_is_overrun(struct apmu_budgets *budgets, const struct apmu_limi
 		cost += (u64)limit->costs[traffic] * (last->charged[limit->group][traffic] -
 						      first->charged[limit->group][traffic]);
 	if (cost / APMU_COST_SCALE <=
-	    (u64)max(window, last->time - first->time) + tolerance + limit->burst)
+	    (u64)max(window, last->time - first->time) + tolerance + limit->burst +
+	    limit->reserve)
 		return false;
 
 	/* A group that reclaims may be over its own budget, so long as it owes nothing. */
