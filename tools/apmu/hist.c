@@ -95,7 +95,7 @@ static bool is_at_llc(uint64_t config)
 	return (config & APMU_PERF_EVENT) < APMU_EVENT_MEM_READ;
 }
 
-/* How many edges fit beside the policy's two events. The first may take the @spare counters. */
+/* How many bands fit beside the policy's two events and @spare counters. */
 static unsigned int room_for_bands(uint64_t config, int spare)
 {
 	const struct apmu_info *info = device_info();
