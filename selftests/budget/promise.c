@@ -70,6 +70,7 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	double rate = resource_rate(resource, budget), ns[STEPS + 1] = {}, used[STEPS + 1] = {};
 	double burst_ns, foreign = 0, worst = -INFINITY;
 	uint64_t progress = 0;
+	bool enforced;
 	int watch;
 
 	meter_open(&self->meter, resource->ids, resource->nr_ids, 1, 3);
@@ -100,6 +101,8 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		used[step] =
 			used[step - 1] + resource_used(resource, reading) - foreign * reading.ns;
 	}
+	/* Before any output, which may wake its reader on the group's CPUs. */
+	enforced = !strcmp(get("info/enforcement"), "enforced") && !enforcement_changed(watch, 0);
 	for (int i = 0; i < 3; i++)
 		progress += program_progress(self->programs[i]);
 
@@ -122,8 +125,7 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		 */
 		EXPECT_TRUE(used[STEPS] >=
 			    (pe_info().clock_hz > 50000000 ? 0.7 : 0.4) * rate * ns[STEPS]);
-		EXPECT_STREQ(get("info/enforcement"), "enforced");
-		EXPECT_FALSE(enforcement_changed(watch, 0));
+		EXPECT_TRUE(enforced);
 	}
 	for (int i = 0; i < 3; i++)
 		program_kill(self->programs[i]);

@@ -213,6 +213,13 @@ TEST_F_TIMEOUT(starved, log_stays_clean_and_a_shell_lifts_the_budget, 300)
 	uint64_t asked, before[NR_TEST_CPUS];
 	int watch;
 
+	/* The shell is the subject. Each system call of this process would take a turn too. */
+	add_group("test", "", NULL);
+	join_group("test", getpid());
+	fputs("echo 'ACT:0=max\nMB:0=max' > " RESCTRL "schemata\n", shell);
+	fflush(shell);
+	sleep_ms(100);
+
 	/* The shortest that RCU accepts. */
 	put(RCU_TIMEOUT, "3");
 	put("burst_us", "%.0f", get_number("info/min_burst_us"));

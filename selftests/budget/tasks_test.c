@@ -291,14 +291,15 @@ TEST_F_TIMEOUT(tasks, sixteen_groups_hold_a_thousand_tasks, 300)
 
 	for (int i = 0; i < MANY_GROUPS; i++) {
 		snprintf(name, sizeof(name), "%d", i);
-		EXPECT_TRUE(is_budget(name, (4 + i / 4.0) * scale, lines[i], ns[i]));
+		EXPECT_TRUE(is_shared_budget(name, (4 + i / 4.0) * scale, lines[i], ns[i]));
 		snprintf(name, sizeof(name), "%d/tasks", i);
 		total++;
 		for (const char *text = get(name); *text; text++)
 			total += *text == '\n';
 	}
 	EXPECT_EQ(total, MANY_GROUPS * THREADS_IN_EACH);
-	EXPECT_TRUE(is_budget("0", budgets, resource_used(&mb_resource, reading), reading.ns));
+	EXPECT_TRUE(is_shared_budget("0", budgets, resource_used(&mb_resource, reading),
+				     reading.ns));
 }
 
 int main(int argc, char **argv)

@@ -81,7 +81,8 @@ u32 apmu_budgets_floor(struct apmu *apmu, const struct apmu_setup *setup,
 	u64 ticks = max(nr_cpus, 1U) * HZ * APMU_FLOOR_PERCENT / 100, each = 0, floor;
 	const u32 *tick = apmu->budgets->rates.tick_traffic;
 
-	if (apmu->budgets->idle_is_quiet)
+	/* On PREEMPT_RT, each wake-up also runs kernel threads and restarts the tick. */
+	if (apmu->budgets->idle_is_quiet && !IS_ENABLED(CONFIG_PREEMPT_RT))
 		return range->min;
 
 	if (resource == APMU_RESOURCE_ACT) {
