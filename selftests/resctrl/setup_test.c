@@ -65,10 +65,11 @@ TEST_F(setup, a_refusal_names_the_file_and_changes_nothing)
 	ASSERT_EQ(put(SETUP, "old/cpus_list 3\napply"), 0);
 	before = strdup(get(SETUP));
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		bool is_low = cases[i].error == ERANGE;
+		const char *verb = "replace";
 
-		snprintf(text, sizeof(text), "new/cpus_list 2-3\n%s\n%s\n", cases[i].line,
-			 is_low ? "apply" : "replace");
+		if (cases[i].error == ERANGE)
+			verb = "apply";
+		snprintf(text, sizeof(text), "new/cpus_list 2-3\n%s\n%s\n", cases[i].line, verb);
 		EXPECT_REFUSED(put(SETUP, text), cases[i].error, cases[i].cause);
 		EXPECT_STREQ(get(SETUP), before);
 		EXPECT_FALSE(exists(SYSFS "new"));

@@ -136,9 +136,10 @@ static int apmu_commit(struct apmu_budgets *budgets, const struct apmu_setup *se
 
 	apmu_adopt(budgets, setup, tagged, no_free_ptr(regime));
 	/* What a dead enforcer let through says nothing of a new one. */
-	if (had_failed)
+	if (had_failed) {
 		scoped_guard(raw_spinlock_irq, &budgets->lock)
 			apmu_state_forget(budgets);
+	}
 	return 0;
 
 abort:
