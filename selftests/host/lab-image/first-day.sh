@@ -41,6 +41,10 @@ for file in usr/bin/apmu usr/lib/libapmu.a dev/apmu; do
 done
 mount -t proc proc proc
 mount -t sysfs sysfs sys
+# The kernel looks for firmware from the true root, which here is not the image's.
+printf %s $image/lib/firmware >/sys/module/firmware_class/parameters/path
+mkdir -p /root
+mount -o bind root /root
 before=$(contents)
 
 insmod lib/modules/apmu.ko
