@@ -77,6 +77,7 @@ apmu budget restore /tmp/saved.json
 grep -q 'ACT:0=25' /sys/class/apmu/apmu0/resctrl/bulk/schemata
 echo '{"groups": [], "groups": []}' >tmp/twice.json
 refused 'duplicate' apmu budget restore /tmp/twice.json
+rm tmp/saved.json tmp/twice.json
 apmu budget clear --all
 refused 'in use' in_image apmu-driver stop 3<dev/apmu0
 
