@@ -202,7 +202,7 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	room = sleeps ? 2 * fmax(waking, WAKING_TOKENS) * reading.ns / (WINDOW_MS * MS) : 0;
 	EXPECT_TRUE(used >= 0.98 * allowed - burst - room);
 	lines = OVERSHOOT_LINES + (accesses ? 0 : rate * DEEP_DEBT_NS);
-	woken = MAX(woken, sleeps);
+	woken = sleeps ? sweep->count : woken;
 	EXPECT_TRUE(waking <= sweep->count * (sweep->is_act ? WAKING_TOKENS : lines));
 	EXPECT_TRUE(running <= (sweep->is_act ?
 				woken * WAKING_TOKENS + (sweep->count - woken) * RUNNING_TOKENS :

@@ -68,7 +68,7 @@ a_total_is_counted_as_perf_counts_it() {
 }
 
 a_total_is_counted_beside_a_budget() {
-	apmu budget set bulk --cpus 3 MB=100
+	apmu budget set bulk --cpus 3 ACT=50
 	beside_perf llc_read_responses_total ''
 }
 

@@ -104,8 +104,8 @@ static unsigned int room_for_bands(uint64_t config, int spare)
 
 	if (info->pe_state == APMU_PE_PARKED)
 		room -= PE_COUNTERS;
-	/* One edge is worth more than the spare counters. */
-	return room - spare >= 2 * each ? (room - spare) / each : 2 * (room >= 2 * each);
+	/* One edge is worth the spare counters, and a try: others may count the same events. */
+	return room - spare >= 2 * each ? (room - spare) / each : 2 * (room >= each);
 }
 
 /* @chosen is NULL for the default edges. */
