@@ -87,16 +87,23 @@ static bool apmu_mark_cancel(struct apmu_mark *mark, struct task_struct *task)
 	return work && cmpxchg(link, work, work->next) == work;
 }
 
+static void apmu_mark_withdraw(struct apmu_marks *marks, struct apmu_mark *mark,
+			       struct task_struct *task)
+{
+	if (apmu_mark_cancel(mark, task)) {
+		apmu_mark_free(marks, mark);
+		atomic_dec(&marks->in_use);
+	}
+}
+
 void apmu_unmark_current(struct apmu_stall *stall)
 {
 	struct callback_head *work = READ_ONCE(current->task_works);
 	struct apmu_mark *mark = container_of(work, struct apmu_mark, work);
 
 	lockdep_assert_irqs_disabled();
-	if (apmu_is_mark(&stall->marks, work) && apmu_mark_cancel(mark, current)) {
-		apmu_mark_free(&stall->marks, mark);
-		atomic_dec(&stall->marks.in_use);
-	}
+	if (apmu_is_mark(&stall->marks, work))
+		apmu_mark_withdraw(&stall->marks, mark, current);
 }
 
 void apmu_marks_drain(struct apmu_stall *stall)
@@ -111,10 +118,8 @@ void apmu_marks_drain(struct apmu_stall *stall)
 			/* A task runs its marks before it exits, and is freed by RCU. */
 			guard(rcu)();
 			task = READ_ONCE(mark->task);
-			if (task && apmu_mark_cancel(mark, task)) {
-				apmu_mark_free(marks, mark);
-				atomic_dec(&marks->in_use);
-			}
+			if (task)
+				apmu_mark_withdraw(marks, mark, task);
 		}
 		msleep(20);
 	}
