@@ -133,12 +133,40 @@ patternProperties:
       - compatible
       - pulp,port
 
+  '^master-[a-z0-9]+$':
+    type: object
+    description:
+      A bus master other than a CPU. Chips on which it shares the Source ID of
+      a CPU ignore the node.
+    additionalProperties: false
+
+    properties:
+      compatible:
+        const: pulp,bus-master
+
+      label:
+        description: Its name, as users see it.
+
+      pulp,source:
+        $ref: /schemas/types.yaml#/definitions/uint32
+        description: The Source ID that the memory SPU gives it.
+        maximum: 31
+
+      pulp,port:
+        $ref: '#/$defs/port'
+        description: Of its own SPU in front of the last-level cache, if it has one.
+
+    required:
+      - compatible
+      - label
+      - pulp,source
+
 $defs:
   port:
     $ref: /schemas/types.yaml#/definitions/uint32
     description: The APMU port that the unit is wired to.
     minimum: 1
-    maximum: 15
+    maximum: 31
 
 required:
   - compatible

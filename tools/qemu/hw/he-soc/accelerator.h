@@ -1,7 +1,7 @@
 /*
- * he-soc: a stand-in for the DMA master in the lab's accelerator socket
+ * he-soc: the DMA master in the lab's accelerator socket
  *
- * It takes the time of a copy and then interrupts, but it moves no data.
+ * Before revision c it only takes the time of a copy, and then interrupts.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,18 +9,27 @@
 #ifndef HW_HE_SOC_ACCELERATOR_H
 #define HW_HE_SOC_ACCELERATOR_H
 
-#include "exec/memory.h"
-#include "lockstep.h"
+#include "l1.h"
 
 typedef struct Accelerator {
     MemoryRegion region;
     LockstepAlarm alarm;
     qemu_irq line;
+    /* NULL if it moves no data */
+    L1Directory *directory;
     uint32_t control;
     uint32_t status;
-    uint32_t words;
+    /* Source, destination, length and argument */
+    uint32_t job[6];
+    uint32_t last_cycles;
+
+    uint64_t started;
+    /* Two for each word: a read, and a write of @word */
+    uint64_t requests;
+    uint64_t word;
 } Accelerator;
 
-void accelerator_init(Accelerator *s, Object *owner, qemu_irq line);
+void accelerator_init(Accelerator *s, Object *owner, qemu_irq line,
+                      L1Directory *directory);
 
 #endif

@@ -45,9 +45,6 @@ REG32(COUNT, 0x0)
     FIELD(COUNT, OVERFLOW, 30, 1)
     FIELD(COUNT, PENDING, 31, 1)
 REG32(SEL, 0x4)
-    FIELD(SEL, EVENT, 0, 8)
-    FIELD(SEL, SOURCE, 8, 8)
-    FIELD(SEL, PORT, 16, 8)
 REG32(INFO, 0x8)
     FIELD(INFO, START, 0, 5)
     FIELD(INFO, END, 5, 5)
@@ -58,11 +55,12 @@ REG32(INFO, 0x8)
     FIELD(INFO, IRQ_ENABLE, 24, 1)
 REG32(BUDGET, 0xc)
 
-/* Each of SEL's three filters */
-FIELD(FILTER, MASK, 0, 4)
-FIELD(FILTER, VALUE, 4, 4)
+/* SEL has filters for the event, source and port, each a value above a mask. */
+#define APMU_EVENT_BITS       4
+#define APMU_ID_BITS          4
+#define APMU_WIDE_ID_BITS     5
 
-#define APMU_PACKET_IDS       16
+#define APMU_PACKET_IDS       32
 #define APMU_PACKET_INFO_BITS 17
 
 typedef enum ApmuOpcode {

@@ -62,7 +62,8 @@ static uint32_t info_slice(uint32_t info, uint32_t packet_info)
     return end + 1 < start ? x : x & (BIT_ULL(end + 1 - start) - 1);
 }
 
-static bool info_condition(uint32_t info, uint32_t x, uint32_t value)
+static bool info_condition(const ApmuCounters *bank, uint32_t info, uint32_t x,
+                           uint32_t value)
 {
     uint32_t lower = FIELD_EX32(info, INFO, LOWER);
     uint32_t upper = FIELD_EX32(info, INFO, UPPER);
@@ -71,8 +72,9 @@ static bool info_condition(uint32_t info, uint32_t x, uint32_t value)
     case APMU_ADD:
         return true;
     case APMU_KEEP_MAX:
-    case APMU_KEEP_MIN: /* E1 */
         return x > value;
+    case APMU_KEEP_MIN:
+        return bank->keeps_minimum ? x < value : x > value;
     case APMU_INCR_CMP_EQ:
     case APMU_ADD_CMP_EQ:
         return x == lower;
@@ -127,7 +129,7 @@ static void apply_match(ApmuCounters *bank, unsigned n, uint32_t operand)
         return;
     }
     x = info_slice(c->info, operand);
-    if (info_condition(c->info, x, c->value)) {
+    if (info_condition(bank, c->info, x, c->value)) {
         set_value_pending(bank, n, info_action(c->info, x, c->value));
     }
 }
@@ -286,26 +288,26 @@ static void land_accepted(ApmuCounters *bank, unsigned n, uint64_t from)
     bank->counter[n].write.cycle = APMU_NEVER;
 }
 
-static bool filter_accepts(uint32_t filter, unsigned id)
+static bool filter_accepts(uint32_t filter, unsigned bits, unsigned id)
 {
-    return (id & FIELD_EX32(filter, FILTER, MASK)) ==
-           FIELD_EX32(filter, FILTER, VALUE);
+    return (id & extract32(filter, 0, bits)) == extract32(filter, bits, bits);
 }
 
 static void compile_filters(ApmuCounters *bank, unsigned n)
 {
-    uint32_t sel = bank->counter[n].sel;
-    uint32_t event = FIELD_EX32(sel, SEL, EVENT);
-    bool on = FIELD_EX32(event, FILTER, VALUE);
+    uint32_t event = bank->counter[n].sel;
+    uint32_t source = event >> 2 * APMU_EVENT_BITS;
+    uint32_t port = source >> 2 * bank->id_bits;
+    bool on = extract32(event, APMU_EVENT_BITS, APMU_EVENT_BITS);
 
     for (unsigned id = 0; id < APMU_PACKET_IDS; id++) {
-        assign_bit(&bank->by_event[id], n, filter_accepts(event, id));
+        assign_bit(&bank->by_event[id], n,
+                   filter_accepts(event, APMU_EVENT_BITS, id));
         assign_bit(&bank->by_source[id], n,
-                   filter_accepts(FIELD_EX32(sel, SEL, SOURCE), id));
+                   filter_accepts(source, bank->id_bits, id));
         assign_bit(&bank->by_port[id], n,
-                   on && filter_accepts(FIELD_EX32(sel, SEL, PORT), id));
-        bank->listening_ports = deposit32(bank->listening_ports, id, 1,
-                                          bank->by_port[id] != 0);
+                   on && filter_accepts(port, bank->id_bits, id));
+        assign_bit(&bank->listening_ports, id, bank->by_port[id]);
     }
 }
 
@@ -404,10 +406,13 @@ void apmu_timer_write(ApmuCounters *bank, unsigned reg, uint32_t data,
     find_due(bank, cycle);
 }
 
-void apmu_counters_reset(ApmuCounters *bank, qemu_irq *irq)
+void apmu_counters_reset(ApmuCounters *bank, qemu_irq *irq,
+                         const ApmuWiring *wiring)
 {
     *bank = (ApmuCounters) {
         .due = APMU_NEVER, .reload_cycle = APMU_NEVER, .irq = irq,
+        .id_bits = wiring->wide_selector ? APMU_WIDE_ID_BITS : APMU_ID_BITS,
+        .keeps_minimum = wiring->revision == APMU_REVISION_C,
     };
     for (unsigned n = 0; n < APMU_NUM_COUNTERS; n++) {
         bank->counter[n].write.cycle = APMU_NEVER;

@@ -48,7 +48,9 @@ typedef struct ApmuCounters {
     uint32_t by_port[APMU_PACKET_IDS];
     uint32_t by_event[APMU_PACKET_IDS];
     uint32_t by_source[APMU_PACKET_IDS];
-    uint16_t listening_ports;
+    uint32_t listening_ports;
+    unsigned id_bits;
+    bool keeps_minimum; /* E1 is fixed */
 
     uint32_t info_mode;
     uint32_t irq_enable;
@@ -67,7 +69,8 @@ typedef struct ApmuCounters {
     qemu_irq *irq;
 } ApmuCounters;
 
-void apmu_counters_reset(ApmuCounters *bank, qemu_irq *irq);
+void apmu_counters_reset(ApmuCounters *bank, qemu_irq *irq,
+                         const ApmuWiring *wiring);
 void apmu_counters_run_due(ApmuCounters *bank);
 
 /* Apply everything that happens before @cycle. */

@@ -40,6 +40,7 @@ typedef struct ApmuPe {
     PeInsn wait;
     uint32_t wait_mask;
 
+    uint32_t snapshots[APMU_NUM_COUNTERS];
     PeCsrs csrs;
     /* One per halfword of the ISPM, decoded when it is written */
     PeInsn code[APMU_ISPM_SIZE_B / 2 + 1];

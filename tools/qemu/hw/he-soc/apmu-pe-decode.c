@@ -79,11 +79,13 @@ static PeOp op_counter(unsigned funct3, unsigned funct7)
 {
     switch (funct3) {
     case 0:
-        return PE_CNT_RD;
+        return funct7 == 1 ? PE_CNT_READ_SNAPSHOT : PE_CNT_RD;
     case 1:
         return PE_CNT_WR;
     case 2:
         return funct7 > 1 ? PE_CNT_BAD_WAIT : PE_CNT_WFP + funct7;
+    case 3:
+        return funct7 ? PE_CNT_ILLEGAL : PE_CNT_SNAP;
     default:
         return PE_CNT_ILLEGAL;
     }

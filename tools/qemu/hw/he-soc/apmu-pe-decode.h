@@ -22,6 +22,7 @@ typedef enum PeOp {
     PE_LB, PE_LH, PE_LW, PE_LBU, PE_LHU,
     PE_SB, PE_SH, PE_SW,
     PE_CNT_RD, PE_CNT_WR, PE_CNT_WFP, PE_CNT_WFO,
+    PE_CNT_READ_SNAPSHOT, PE_CNT_SNAP,
     PE_FENCE,
     PE_READ_MCYCLE,
     PE_CSR,     /* imm is the whole instruction */
@@ -44,5 +45,12 @@ typedef struct PeInsn {
 
 /* Fills in all but fetch_cycles. A compressed instruction is bits 15:0. */
 PeInsn apmu_pe_decode(uint32_t bits, uint32_t pc);
+
+/* What @op is on a PE from before the snapshot instructions. */
+static inline PeOp apmu_pe_without_snapshots(PeOp op)
+{
+    return op == PE_CNT_READ_SNAPSHOT ? PE_CNT_RD :
+           op == PE_CNT_SNAP ? PE_CNT_ILLEGAL : op;
+}
 
 #endif

@@ -44,6 +44,9 @@ static PeInsn decode_at(const ApmuState *s, uint32_t pc)
     if (left) {
         insn = apmu_pe_decode(ldn_le_p(&s->ispm[offset], MIN(left, 4)), pc);
     }
+    if (s->wiring.revision != APMU_REVISION_C) {
+        insn.op = apmu_pe_without_snapshots(insn.op);
+    }
     if (insn.length > left) {
         insn.op = PE_FETCH_FAULT;
     }
@@ -178,13 +181,22 @@ static void begin_wait(ApmuState *s, const PeInsn *insn, uint32_t mask)
     s->pe.free_cycle = s->now + CYCLES_COUNTER - 1;
 }
 
+static void take_snapshots(ApmuState *s, uint32_t counters)
+{
+    for (unsigned n = 0; n < APMU_NUM_COUNTERS; n++) {
+        if (counters & BIT(n)) {
+            s->pe.snapshots[n] = s->counters.counter[n].value;
+        }
+    }
+}
+
 static uint32_t awaited_counters(const ApmuState *s)
 {
     return s->pe.wait_mask & (s->pe.wait.op == PE_CNT_WFP ?
                               s->counters.pending : s->counters.overflow);
 }
 
-/* Returns false if the wait lasts until @end. Stall is not looked at (E9). */
+/* Returns false if the wait lasts until @end. */
 static bool finish_wait(ApmuState *s, uint64_t end)
 {
     ApmuCounters *bank = &s->counters;
@@ -504,6 +516,16 @@ static const PeInsn *run_common(ApmuState *s, int64_t end)
             cycles = CYCLES_COUNTER;
             result = a + b < APMU_NUM_COUNTERS ? bank->counter[a + b].value : 0;
             break;
+        case PE_CNT_READ_SNAPSHOT:
+            cycles = CYCLES_COUNTER;
+            result = a + b < APMU_NUM_COUNTERS ? pe->snapshots[a + b] : 0;
+            break;
+        case PE_CNT_SNAP:
+            apmu_counters_settle(bank, cycle);
+            cycles = CYCLES_COUNTER;
+            take_snapshots(s, a);
+            result = 0;
+            break;
         case PE_CNT_WR:
             apmu_counters_settle(bank, cycle);
             if (a + imm < APMU_NUM_COUNTERS) {
@@ -563,6 +585,11 @@ void apmu_pe_run(ApmuState *s, uint64_t end)
 {
     ApmuPe *pe = &s->pe;
 
+    /* Before revision c, a PE that waits does not see the stall (E9). */
+    if (pe->state == PE_WAITING && s->wiring.revision == APMU_REVISION_C &&
+        ARRAY_FIELD_EX32(s->control, STATUS, STALL)) {
+        pe->state = PE_RUNNING;
+    }
     while (pe->state == PE_RUNNING ||
            (pe->state == PE_WAITING && finish_wait(s, end))) {
         const PeInsn *insn;

@@ -50,7 +50,7 @@ uint64_t apmu_next_activity(const ApmuState *s)
     return s->counters.due == APMU_NEVER ? APMU_NEVER : s->counters.due + 1;
 }
 
-uint16_t apmu_listening_ports(const ApmuState *s)
+uint32_t apmu_listening_ports(const ApmuState *s)
 {
     return s->counters.listening_ports;
 }
@@ -88,7 +88,7 @@ static void apmu_reset_hold(Object *obj, ResetType type)
     s->register_writes_hang = false;
     memset(s->ispm, SCRATCHPAD_POISON, sizeof(s->ispm));
     memset(s->dspm, SCRATCHPAD_POISON, sizeof(s->dspm));
-    apmu_counters_reset(&s->counters, s->irq);
+    apmu_counters_reset(&s->counters, s->irq, &s->wiring);
     apmu_pe_reset(s);
 }
 

@@ -24,15 +24,16 @@ OBJECT_DECLARE_SIMPLE_TYPE(ApmuState, APMU)
 typedef enum ApmuRevision {
     APMU_REVISION_A,
     APMU_REVISION_B,
+    APMU_REVISION_C,
 } ApmuRevision;
 
 /**
  * ApmuPacket: what one port presents in one cycle
  * @cycle: when, counted from power-on
  * @info: 17 bits
- * @port: 1 to 15
+ * @port: 1 to 15, or to 31 with a wide selector
  * @event: 4 bits; 0 is idle
- * @source: 4 bits
+ * @source: 4 bits, or likewise 5
  */
 typedef struct ApmuPacket {
     uint64_t cycle;
@@ -45,6 +46,7 @@ typedef struct ApmuPacket {
 /**
  * ApmuWiring: how the machine connects the APMU
  * @revision: selects the scratchpad layout and the errata
+ * @wide_selector: SEL has five bits for ports and sources, as with over 4 cores
  * @base: where the APMU is mapped
  * @window: the one region outside the APMU that the PE reaches, or NULL.
  *          It gets aligned 32-bit accesses, from within apmu_advance() and
@@ -58,6 +60,7 @@ typedef struct ApmuPacket {
  */
 typedef struct ApmuWiring {
     ApmuRevision revision;
+    bool wide_selector;
     hwaddr base;
     MemoryRegion *window;
     hwaddr window_base;
@@ -107,6 +110,6 @@ uint64_t apmu_next_activity(const ApmuState *s);
  *
  * Returns: bit p for port p. The machine may leave the others' packets out.
  */
-uint16_t apmu_listening_ports(const ApmuState *s);
+uint32_t apmu_listening_ports(const ApmuState *s);
 
 #endif

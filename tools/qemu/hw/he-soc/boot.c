@@ -116,8 +116,8 @@ void he_soc_leave_boot_state(bool by_jtag)
                        HE_SOC_DRAM_BASE + HE_SOC_DRAM_SIZE);
     }
 
-    /* The ROM wakes two of the harts through counters 0 and 1 (S5). */
-    for (unsigned counter = 0; counter < 2; counter++) {
+    /* The ROM wakes all but two of the harts through counters (S5). */
+    for (unsigned counter = 0; counter < he_soc_harts - 2; counter++) {
         write_register(INFO_REGISTER(counter), INFO_INTERRUPT);
         write_register(COUNT_REGISTER(counter), COUNT_OVERFLOW);
     }

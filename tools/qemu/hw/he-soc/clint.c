@@ -23,7 +23,7 @@ static void update_timers(void *opaque)
     Clint *s = opaque;
     uint64_t next = LOCKSTEP_NEVER;
 
-    for (unsigned i = 0; i < HE_SOC_HARTS; i++) {
+    for (unsigned i = 0; i < he_soc_harts; i++) {
         uint64_t compare = s->harts[i].compare;
 
         qemu_set_irq(s->harts[i].timer_line, compare <= mtime());
@@ -39,10 +39,10 @@ static uint64_t clint_read(void *opaque, hwaddr offset, unsigned size)
     Clint *s = opaque;
     hwaddr timer = (offset - CLINT_MTIMECMP) / 8;
 
-    if (offset / 4 < HE_SOC_HARTS && size == 4) {
+    if (offset / 4 < he_soc_harts && size == 4) {
         return s->harts[offset / 4].software;
     }
-    if (timer < HE_SOC_HARTS) {
+    if (timer < he_soc_harts) {
         return extract64(s->harts[timer].compare, offset % 8 * 8, size * 8);
     }
     if (offset - CLINT_MTIME < 8) {
@@ -59,10 +59,10 @@ static void clint_write(void *opaque, hwaddr offset, uint64_t value,
     Clint *s = opaque;
     hwaddr timer = (offset - CLINT_MTIMECMP) / 8;
 
-    if (offset / 4 < HE_SOC_HARTS && size == 4) {
+    if (offset / 4 < he_soc_harts && size == 4) {
         s->harts[offset / 4].software = value & 1;
         qemu_set_irq(s->harts[offset / 4].software_line, value & 1);
-    } else if (timer < HE_SOC_HARTS) {
+    } else if (timer < he_soc_harts) {
         s->harts[timer].compare = deposit64(s->harts[timer].compare,
                                             offset % 8 * 8, size * 8, value);
         update_timers(s);
@@ -82,7 +82,7 @@ static const MemoryRegionOps clint_ops = {
 
 void clint_reset(Clint *s)
 {
-    for (unsigned i = 0; i < HE_SOC_HARTS; i++) {
+    for (unsigned i = 0; i < he_soc_harts; i++) {
         s->harts[i].compare = UINT64_MAX;
         s->harts[i].software = false;
         qemu_irq_lower(s->harts[i].software_line);

@@ -20,7 +20,7 @@ typedef struct ClintHart {
 typedef struct Clint {
     MemoryRegion region;
     LockstepAlarm alarm;
-    ClintHart harts[HE_SOC_HARTS];
+    ClintHart harts[HE_SOC_MAX_HARTS];
 } Clint;
 
 /* The caller connects each hart's lines. */

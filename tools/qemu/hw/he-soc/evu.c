@@ -9,6 +9,7 @@
 #include "evu.h"
 
 #define PAGE_REGISTERS_SIZE 0x100
+#define WHOLE_PAGE_SIZE 0x1000
 #define UNIT_SIZE 0x30
 #define UNIT_MILESTONES 0x10
 #define CODE_MASK 0x1f
@@ -16,11 +17,15 @@
 
 #define EVENT_DELAY 1
 #define MILESTONE_DELAY 3
+#define TAGGED_DELAY 2
 
 static void send_packet(Evu *s, uint32_t codes, uint32_t info, uint64_t cycle)
 {
     ApmuPacket packet = { .cycle = cycle, .info = info, .port = s->port };
 
+    if (s->mode) {
+        packet.source = *s->mode;
+    }
     for (unsigned slot = 0; slot < EVU_SLOTS; slot++) {
         packet.event |= (codes >> s->slots[slot] & 1) << slot;
     }
@@ -31,7 +36,7 @@ static void send_packet(Evu *s, uint32_t codes, uint32_t info, uint64_t cycle)
 
 void evu_send(Evu *s, uint32_t codes, uint64_t cycle)
 {
-    send_packet(s, codes, 0, cycle + EVENT_DELAY);
+    send_packet(s, codes, 0, cycle + (s->mode ? TAGGED_DELAY : EVENT_DELAY));
 }
 
 void evu_commit_pc(Evu *s, uint64_t pc, uint64_t cycle)
@@ -42,7 +47,8 @@ void evu_commit_pc(Evu *s, uint64_t pc, uint64_t cycle)
         hits |= (s->milestones[m] == pc) << m;
     }
     if (hits) {
-        send_packet(s, BIT(EVU_MILESTONE), hits, cycle + MILESTONE_DELAY);
+        send_packet(s, BIT(EVU_MILESTONE), hits,
+                    cycle + (s->mode ? TAGGED_DELAY : MILESTONE_DELAY));
     }
 }
 
@@ -57,7 +63,7 @@ static void update_codes(Evu *s)
 
 static Evu *unit_at(EvuPage *page, hwaddr offset)
 {
-    if (offset / UNIT_SIZE >= HE_SOC_HARTS) {
+    if (offset / UNIT_SIZE >= he_soc_harts) {
         qemu_log_mask(LOG_GUEST_ERROR, "he-soc: no EVU at offset 0x%"
                       HWADDR_PRIx "\n", offset);
         return NULL;
@@ -82,9 +88,10 @@ static uint64_t evu_read(void *opaque, hwaddr offset, unsigned size)
     hwaddr reg = offset % UNIT_SIZE;
     Evu *s;
 
-    /* This load is how software counts the cores. */
-    if (offset == HE_SOC_HARTS * UNIT_SIZE) {
-        return page->more_cores ? 0 : PAST_THE_END;
+    /* These loads are how software counts the cores. */
+    if (!reg && offset / UNIT_SIZE >= he_soc_harts) {
+        return offset / UNIT_SIZE < he_soc_harts + page->more_cores ?
+               0 : PAST_THE_END;
     }
     s = unit_at(page, offset);
     if (!s) {
@@ -130,8 +137,8 @@ void evu_reset(Evu *s)
     update_codes(s);
 }
 
-void evu_page_init(EvuPage *page, Object *owner)
+void evu_page_init(EvuPage *page, Object *owner, bool whole_page)
 {
     memory_region_init_io(&page->region, owner, &evu_ops, page, "he-soc.evu",
-                          PAGE_REGISTERS_SIZE);
+                          whole_page ? WHOLE_PAGE_SIZE : PAGE_REGISTERS_SIZE);
 }

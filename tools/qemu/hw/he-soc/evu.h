@@ -36,6 +36,7 @@ enum {
 /**
  * Evu:
  * @codes: bit c is set while a slot holds code c
+ * @mode: the privilege that its packets carry, or NULL before revision c
  * @changed: called after each write, with the BQL held
  */
 typedef struct Evu {
@@ -44,17 +45,18 @@ typedef struct Evu {
     uint64_t milestones[EVU_MILESTONES];
     unsigned port;
     Ports *ports;
+    const uint64_t *mode;
     void (*changed)(struct Evu *evu);
 } Evu;
 
 typedef struct EvuPage {
     MemoryRegion region;
-    Evu *units[HE_SOC_HARTS];
+    Evu *units[HE_SOC_MAX_HARTS];
     /* Look like a build with more cores than the model has */
     bool more_cores;
 } EvuPage;
 
-void evu_page_init(EvuPage *page, Object *owner);
+void evu_page_init(EvuPage *page, Object *owner, bool whole_page);
 void evu_reset(Evu *s);
 
 void evu_send(Evu *s, uint32_t codes, uint64_t cycle);

@@ -29,9 +29,11 @@ static bool commits(HeSocHart *hart, uint32_t index)
     return index < hart->block_length;
 }
 
-static void access_device(HeSocHart *hart, uint32_t index)
+static void access_device(HeSocHart *hart, bool write, uint32_t index)
 {
-    uint64_t arrival = hart_cycle(hart, index) + REGISTER_LATENCY / 2;
+    uint64_t arrival = bucket_admit(hart->l1.bucket, &hart->time, write,
+                                    hart_cycle(hart, index)) +
+                       REGISTER_LATENCY / 2;
     unsigned queued;
 
     lockstep_wait(&hart->time, arrival);
@@ -90,7 +92,7 @@ locate_slowly(HeSocHart *hart, vaddr address, MMUAccessType type, int mmu_idx,
         return NOT_DRAM;
     }
     if (flags & TLB_MMIO) {
-        access_device(hart, index);
+        access_device(hart, type == MMU_DATA_STORE, index);
         return NOT_DRAM;
     }
     return (uintptr_t)host - (uintptr_t)hart->dram;

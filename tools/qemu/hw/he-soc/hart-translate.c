@@ -213,20 +213,24 @@ static void translate_code(CPUState *cpu, TranslationBlock *tb, int *max_insns,
 }
 
 /* A trap takes a cycle, so that two in a row are two events. */
-static void count_trap(CPUState *cpu)
+static void count_trap(CPUState *cpu, uint64_t from_mode)
 {
     HeSocHart *hart = HE_SOC_HART(cpu);
+    const uint64_t *mode = hart->evu.mode;
 
+    hart->evu.mode = mode ? &from_mode : NULL;
     evu_signal(&hart->evu, BIT(EVU_EXCEPTION), hart->time.clock);
+    hart->evu.mode = mode;
     lockstep_stall(&hart->time, 1);
 }
 
 static void take_exception(CPUState *cpu)
 {
     HeSocHart *hart = HE_SOC_HART(cpu);
+    uint64_t from_mode = hart->cpu.env.priv;
 
     riscv_ops->do_interrupt(cpu);
-    count_trap(cpu);
+    count_trap(cpu, from_mode);
     /* A hart that traps at its trap vector starts no block in which to wait. */
     if (hart->time.clock >= hart->time.limit + LOCKSTEP_LEAD) {
         bql_unlock();
@@ -237,10 +241,11 @@ static void take_exception(CPUState *cpu)
 
 static bool take_interrupt(CPUState *cpu, int request)
 {
+    uint64_t from_mode = HE_SOC_HART(cpu)->cpu.env.priv;
     bool taken = riscv_ops->cpu_exec_interrupt(cpu, request);
 
     if (taken) {
-        count_trap(cpu);
+        count_trap(cpu, from_mode);
     }
     return taken;
 }

@@ -1,5 +1,5 @@
 /*
- * he-soc: four CVA6 harts, a shared cache and the APMU
+ * he-soc: four or eight CVA6 harts, a shared cache and the APMU
  *
  * Documentation/hardware/model.rst describes the machine.
  *
@@ -47,10 +47,12 @@ struct HeSocState {
     bool ideal_kernel;
     char *disks[NUM_DISKS];
 
-    HeSocHart *harts[HE_SOC_HARTS];
+    HeSocHart *harts[HE_SOC_MAX_HARTS];
     L1Directory directory;
     Interconnect interconnect;
     EvuPage evus;
+    BucketPage buckets;
+    MemoryRegion pe_window;
     Ports ports;
     Plic plic;
     Clint clint;
@@ -58,6 +60,13 @@ struct HeSocState {
     Typist typist;
     Notifier exit;
 };
+
+unsigned he_soc_harts;
+
+static bool is_revision_c(const HeSocState *s)
+{
+    return s->revision == APMU_REVISION_C;
+}
 
 static void map(hwaddr base, MemoryRegion *region)
 {
@@ -107,6 +116,8 @@ static void create_memories(HeSocState *s)
         map_disk(i, s->disks[i]);
     }
 
+    s->interconnect.overlaps = is_revision_c(s);
+    s->interconnect.llc.has_cbqri = is_revision_c(s);
     llc_init(&s->interconnect.llc, OBJECT(s));
     map(MAP_LLC, &s->interconnect.llc.config);
     map(MAP_SOC_CONTROL, &s->interconnect.llc.soc_control);
@@ -117,7 +128,7 @@ static void create_harts(HeSocState *s)
     l1_directory_init(&s->directory);
     s->interconnect.ports = &s->ports;
 
-    for (unsigned i = 0; i < HE_SOC_HARTS; i++) {
+    for (unsigned i = 0; i < he_soc_harts; i++) {
         HeSocHart *hart = hart_create(MACHINE(s), i, &s->directory,
                                       &s->interconnect);
         DeviceState *dev = DEVICE(hart);
@@ -125,6 +136,8 @@ static void create_harts(HeSocState *s)
         if (s->ideal_kernel) {
             hart->ideal_modes = BIT(PRV_S) | BIT(PRV_M);
         }
+        hart->evu.mode = is_revision_c(s) ? &hart->cpu.env.priv : NULL;
+        hart->l1.bucket = &s->buckets.buckets[i];
         s->harts[i] = hart;
         s->evus.units[i] = &hart->evu;
         s->clint.harts[i].software_line = qdev_get_gpio_in(dev, IRQ_M_SOFT);
@@ -133,8 +146,10 @@ static void create_harts(HeSocState *s)
         s->plic.contexts[2 * i + 1].line = qdev_get_gpio_in(dev, IRQ_S_EXT);
     }
 
-    evu_page_init(&s->evus, OBJECT(s));
+    evu_page_init(&s->evus, OBJECT(s), is_revision_c(s));
     map(MAP_EVUS, &s->evus.region);
+    bucket_page_init(&s->buckets, OBJECT(s), is_revision_c(s));
+    map(MAP_BUCKETS, &s->buckets.region);
     clint_init(&s->clint, OBJECT(s));
     map(MAP_CLINT, &s->clint.region);
     plic_init(&s->plic, OBJECT(s));
@@ -146,15 +161,53 @@ static void report_drops(Notifier *notifier, void *data)
     ports_report_drops(&container_of(notifier, HeSocState, exit)->ports);
 }
 
+/* On revision c the PE reaches the token buckets, which follow the EVUs. */
+static MemoryRegion *behind_pe_window(HeSocState *s, hwaddr *offset)
+{
+    if (*offset < MAP_BUCKETS - MAP_EVUS) {
+        return &s->evus.region;
+    }
+    *offset -= MAP_BUCKETS - MAP_EVUS;
+    return &s->buckets.region;
+}
+
+static uint64_t pe_window_read(void *opaque, hwaddr offset, unsigned size)
+{
+    MemoryRegion *region = behind_pe_window(opaque, &offset);
+    uint64_t value = 0;
+
+    memory_region_dispatch_read(region, offset, &value, MO_LEUL,
+                                MEMTXATTRS_UNSPECIFIED);
+    return value;
+}
+
+static void pe_window_write(void *opaque, hwaddr offset, uint64_t value,
+                            unsigned size)
+{
+    MemoryRegion *region = behind_pe_window(opaque, &offset);
+
+    memory_region_dispatch_write(region, offset, value, MO_LEUL,
+                                 MEMTXATTRS_UNSPECIFIED);
+}
+
+static const MemoryRegionOps pe_window_ops = {
+    .read = pe_window_read,
+    .write = pe_window_write,
+    .endianness = DEVICE_LITTLE_ENDIAN,
+};
+
 static void create_apmu(HeSocState *s)
 {
     ApmuWiring wiring = {
         .revision = s->revision,
+        .wide_selector = he_soc_harts > 4,
         .base = MAP_APMU,
-        .window = &s->evus.region,
+        .window = is_revision_c(s) ? &s->pe_window : &s->evus.region,
         .window_base = MAP_EVUS,
     };
 
+    memory_region_init_io(&s->pe_window, OBJECT(s), &pe_window_ops, s,
+                          "he-soc.pe-window", 2 * (MAP_BUCKETS - MAP_EVUS));
     ports_init(&s->ports, OBJECT(s), &wiring, s->apmu_clock ?: s->clock);
     for (unsigned i = 0; i < APMU_NUM_COUNTERS; i++) {
         sysbus_connect_irq(SYS_BUS_DEVICE(s->ports.apmu), i,
@@ -175,9 +228,10 @@ static void create_peripherals(HeSocState *s)
         sysbus_create_simple("virtio-mmio", MAP_VIRTIO(i),
                              s->plic.inputs[source]);
     }
-    if (s->lab) {
+    if (s->lab || is_revision_c(s)) {
         accelerator_init(&s->accelerator, OBJECT(s),
-                         s->plic.inputs[IRQ_ACCELERATOR]);
+                         s->plic.inputs[IRQ_ACCELERATOR],
+                         is_revision_c(s) ? &s->directory : NULL);
         map(MAP_ACCELERATOR, &s->accelerator.region);
     }
     if (s->typing) {
@@ -188,8 +242,10 @@ static void create_peripherals(HeSocState *s)
 
 static bool check_options(HeSocState *s, Error **errp)
 {
-    if (s->boot_hart >= HE_SOC_HARTS) {
-        error_setg(errp, "boot-hart must be 0 to %d", HE_SOC_HARTS - 1);
+    if (he_soc_harts != 4 && (he_soc_harts != 8 || !is_revision_c(s))) {
+        error_setg(errp, "he-soc has 4 harts, or 8 with revision c");
+    } else if (s->boot_hart >= he_soc_harts) {
+        error_setg(errp, "boot-hart must be 0 to %u", he_soc_harts - 1);
     } else if (s->clock < MIN_CLOCK_HZ || s->clock > MAX_CLOCK_HZ) {
         error_setg(errp, "clock must be %d to %d Hz", MIN_CLOCK_HZ,
                    MAX_CLOCK_HZ);
@@ -214,6 +270,7 @@ static void he_soc_init(MachineState *machine)
 {
     HeSocState *s = HE_SOC_MACHINE(machine);
 
+    he_soc_harts = machine->smp.cpus;
     check_options(s, &error_fatal);
     lockstep_init(s->clock, s->paced);
     create_memories(s);
@@ -227,12 +284,13 @@ static void he_soc_reset(MachineState *machine, ResetType type)
 {
     HeSocState *s = HE_SOC_MACHINE(machine);
 
-    for (unsigned i = 0; i < HE_SOC_HARTS; i++) {
+    for (unsigned i = 0; i < he_soc_harts; i++) {
         he_soc_start_hart(s->harts[i], i == s->boot_hart);
         evu_reset(&s->harts[i]->evu);
     }
     qemu_devices_reset(type);
     llc_reset(&s->interconnect.llc);
+    bucket_page_reset(&s->buckets);
     clint_reset(&s->clint);
     plic_reset(&s->plic);
     if (machine->kernel_filename) {
@@ -242,8 +300,7 @@ static void he_soc_reset(MachineState *machine, ResetType type)
 
 static char *get_revision(Object *obj, Error **errp)
 {
-    return g_strdup(HE_SOC_MACHINE(obj)->revision == APMU_REVISION_A ? "a" :
-                                                                       "b");
+    return g_strdup_printf("%c", 'a' + HE_SOC_MACHINE(obj)->revision);
 }
 
 static void set_revision(Object *obj, const char *value, Error **errp)
@@ -254,8 +311,10 @@ static void set_revision(Object *obj, const char *value, Error **errp)
         s->revision = APMU_REVISION_A;
     } else if (!g_ascii_strcasecmp(value, "b")) {
         s->revision = APMU_REVISION_B;
+    } else if (!g_ascii_strcasecmp(value, "c")) {
+        s->revision = APMU_REVISION_C;
     } else {
-        error_setg(errp, "no revision '%s'; choose a or b", value);
+        error_setg(errp, "no revision '%s'; choose a, b or c", value);
     }
 }
 
@@ -282,6 +341,11 @@ static void set_jtag_boot(Object *obj, bool value, Error **errp)
 static void set_more_cores(Object *obj, bool value, Error **errp)
 {
     HE_SOC_MACHINE(obj)->evus.more_cores = value;
+}
+
+static void set_llc_probe(Object *obj, bool value, Error **errp)
+{
+    HE_SOC_MACHINE(obj)->interconnect.llc.has_probe = value;
 }
 
 static void set_disk0(Object *obj, const char *value, Error **errp)
@@ -313,18 +377,18 @@ static void he_soc_class_init(ObjectClass *oc, void *data)
 {
     MachineClass *mc = MACHINE_CLASS(oc);
 
-    mc->desc = "he-soc: four CVA6 harts and the APMU";
+    mc->desc = "he-soc: CVA6 harts and the APMU";
     mc->init = he_soc_init;
     mc->reset = he_soc_reset;
-    mc->min_cpus = HE_SOC_HARTS;
-    mc->max_cpus = HE_SOC_HARTS;
-    mc->default_cpus = HE_SOC_HARTS;
+    mc->min_cpus = 4;
+    mc->max_cpus = HE_SOC_MAX_HARTS;
+    mc->default_cpus = 4;
     mc->default_cpu_type = TYPE_HE_SOC_HART;
     mc->default_ram_size = HE_SOC_DRAM_SIZE;
     mc->default_ram_id = "he-soc.dram";
 
     object_class_property_add_str(oc, "revision", get_revision, set_revision);
-    object_class_property_set_description(oc, "revision", "The APMU's: a or b");
+    object_class_property_set_description(oc, "revision", "a, b or c");
     object_class_property_add_bool(oc, "paced", NULL, set_paced);
     object_class_property_set_description(oc, "paced",
                                           "Let idle time pass as on the host");
@@ -340,6 +404,9 @@ static void he_soc_class_init(ObjectClass *oc, void *data)
     object_class_property_add_bool(oc, "more-cores", NULL, set_more_cores);
     object_class_property_set_description(oc, "more-cores",
                                           "Answer for a fifth event unit");
+    object_class_property_add_bool(oc, "llc-probe", NULL, set_llc_probe);
+    object_class_property_set_description(oc, "llc-probe",
+                                          "Let the guest count the LLC's lines");
     object_class_property_add_str(oc, "disk0", NULL, set_disk0);
     object_class_property_add_str(oc, "disk1", NULL, set_disk1);
 }

@@ -9,12 +9,15 @@
 
 #include "qemu/units.h"
 
-#define HE_SOC_HARTS 4
+#define HE_SOC_MAX_HARTS 8
 #define HE_SOC_CYCLES_PER_TICK 2
 
 #define HE_SOC_DRAM_BASE 0x80000000ull
 #define HE_SOC_DRAM_SIZE (512 * MiB)
 
 typedef struct HeSocHart HeSocHart;
+
+/* 4 or 8. The machine sets it before it creates anything. */
+extern unsigned he_soc_harts;
 
 #endif

@@ -34,6 +34,8 @@ static const Cost transfer_costs[] = {
     [TRANSFER_WRITE_BACK] = { 25, 32 },
     [TRANSFER_ATOMIC] = { 32, 40 },
     [TRANSFER_LOAD_RESERVED] = { 32, 40 },
+    [TRANSFER_MASTER_READ] = { 32, 38 },
+    [TRANSFER_MASTER_WRITE] = { 25, 38 },
 };
 
 /* On top of those */
@@ -43,6 +45,14 @@ static const Cost llc_costs[] = {
     [LLC_EVICT_AND_REFILL] = { 28, 53 },
     [LLC_BYPASS] = { 14, 19 },
 };
+
+/*
+ * Revision c keeps a queue busy for this long, but for atomics. Its DRAM is
+ * slower for a core, and the DMA master's published times are fitted apart.
+ */
+#define OVERLAPPED_BUSY 9
+#define OVERLAPPED_CORE_REFILL 33
+#define OVERLAPPED_MASTER_REFILL (-21)
 
 /* Not published; the round trip from the crossbar to the LLC */
 #define REGISTER_BUSY 24
@@ -68,11 +78,12 @@ static void spu_observe(Ports *ports, ApmuPacket packet, uint32_t offset,
     ports_send(ports, packet);
 }
 
-static void access_dram(Interconnect *s, unsigned hart, unsigned event,
+static void access_dram(Interconnect *s, unsigned source, unsigned event,
                         uint32_t offset, unsigned size, uint64_t cycle)
 {
     ApmuPacket packet = {
-        .cycle = cycle, .port = PORT_MEMORY_SPU, .event = event, .source = hart,
+        .cycle = cycle, .port = PORT_MEMORY_SPU, .event = event,
+        .source = source,
     };
 
     spu_observe(s->ports, packet, offset, size,
@@ -82,33 +93,54 @@ static void access_dram(Interconnect *s, unsigned hart, unsigned event,
 static Cost access_llc(Interconnect *s, const Transfer *t, unsigned event,
                        uint64_t cycle)
 {
-    LlcOutcome outcome = llc_access(&s->llc, t->hart, t->offset,
+    LlcOutcome outcome = llc_access(&s->llc, t->source, t->offset,
                                     event == SPU_WRITE);
+    Cost cost;
 
     if (outcome == LLC_BYPASS) {
-        access_dram(s, t->hart, event, t->offset, t->size, cycle);
+        access_dram(s, t->source, event, t->offset, t->size, cycle);
     } else if (outcome != LLC_HIT) {
         if (outcome == LLC_EVICT_AND_REFILL) {
-            access_dram(s, t->hart, SPU_WRITE, 0, LLC_LINE_SIZE, cycle);
+            access_dram(s, t->source, SPU_WRITE, 0, LLC_LINE_SIZE, cycle);
             cycle += CYCLES_TO_EVICT;
         }
-        access_dram(s, t->hart, SPU_READ, 0, LLC_LINE_SIZE, cycle);
+        access_dram(s, t->source, SPU_READ, 0, LLC_LINE_SIZE, cycle);
     }
-    return llc_costs[outcome];
+    cost = llc_costs[outcome];
+    if (s->overlaps && outcome != LLC_HIT && outcome != LLC_BYPASS) {
+        cost.latency += t->port == PORT_SOCKET_SPU ? OVERLAPPED_MASTER_REFILL :
+                                                     OVERLAPPED_CORE_REFILL;
+    }
+    return cost;
+}
+
+/* The place in flight that is free first */
+static uint64_t *first_free(uint64_t *places)
+{
+    uint64_t *first = places;
+
+    for (unsigned i = 1; i < TRANSFERS_IN_FLIGHT; i++) {
+        first = places[i] < *first ? &places[i] : first;
+    }
+    return first;
 }
 
 unsigned interconnect_transfer(Interconnect *s, const Transfer *t,
                                uint64_t cycle)
 {
-    bool write = t->kind == TRANSFER_WRITE_BACK || t->kind == TRANSFER_ATOMIC;
+    bool write = t->kind == TRANSFER_WRITE_BACK || t->kind == TRANSFER_ATOMIC ||
+                 t->kind == TRANSFER_MASTER_WRITE;
+    bool overlaps = s->overlaps && t->kind != TRANSFER_ATOMIC &&
+                    t->kind != TRANSFER_LOAD_RESERVED;
+    uint64_t *place = overlaps ? first_free(s->in_flight_until[write]) : NULL;
     uint64_t *free_at = t->kind == TRANSFER_WRITE_BACK ?
                         &s->write_back_path_free_at :
                         &s->coherence_unit_free_at;
-    uint64_t granted = MAX(cycle, *free_at);
+    uint64_t granted = MAX(MAX(cycle, *free_at), place ? *place : 0);
     Cost cost = transfer_costs[t->kind];
     ApmuPacket packet = {
         .cycle = cycle,
-        .port = PORT_CORE_SPU(t->hart),
+        .port = t->port,
         .event = write ? SPU_WRITE : SPU_READ,
         .source = t->id,
     };
@@ -118,6 +150,10 @@ unsigned interconnect_transfer(Interconnect *s, const Transfer *t,
 
         cost.busy += extra.busy;
         cost.latency += extra.latency;
+    }
+    if (overlaps) {
+        *place = granted + cost.latency;
+        cost.busy = OVERLAPPED_BUSY;
     }
     *free_at = granted + cost.busy;
     cost.latency += granted - cycle;

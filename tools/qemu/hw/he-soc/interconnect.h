@@ -21,11 +21,15 @@ typedef enum TransferKind {
     TRANSFER_WRITE_BACK,
     TRANSFER_ATOMIC,
     TRANSFER_LOAD_RESERVED,
+    TRANSFER_MASTER_READ,
+    TRANSFER_MASTER_WRITE,
 } TransferKind;
 
 typedef struct Transfer {
     TransferKind kind;
-    uint8_t hart;
+    /* The hart, or another master's Source ID, and the port of its SPU */
+    uint8_t source;
+    uint8_t port;
     uint8_t size;
     /* Bit 0 of the AXI ID */
     uint8_t id;
@@ -33,8 +37,13 @@ typedef struct Transfer {
     uint32_t offset;
 } Transfer;
 
+#define TRANSFERS_IN_FLIGHT 4
+
 typedef struct Interconnect {
     Ports *ports;
+    /* Revision c: reads overlap, and so do writes. */
+    bool overlaps;
+    uint64_t in_flight_until[2][TRANSFERS_IN_FLIGHT];
     uint64_t coherence_unit_free_at;
     uint64_t write_back_path_free_at;
     uint64_t registers_free_at;

@@ -9,8 +9,8 @@
 #include "l1.h"
 
 #define NO_LINE UINT32_MAX
-#define ANY_HOLDS 0x0f
-#define ANY_DIRTY 0xf0
+#define ANY_HOLDS 0x00ff
+#define ANY_DIRTY 0xff00
 
 /* Only the ID of an L1D fill is known. A driver must work with either. */
 #define ID_DATA_FILL 0
@@ -38,7 +38,8 @@ static unsigned start_transfer(L1 *s, TransferKind kind, unsigned id,
 {
     Transfer transfer = {
         .kind = kind,
-        .hart = s->hart,
+        .source = s->hart,
+        .port = PORT_CORE_SPU(s->hart),
         .size = L1_LINE_SIZE,
         .id = id,
         .offset = line * L1_LINE_SIZE,
@@ -51,6 +52,12 @@ static uint64_t stall(L1 *s, uint64_t cycle, unsigned latency)
 {
     lockstep_stall(s->time, latency);
     return cycle + latency;
+}
+
+/* A read pays before the caches are looked at, as they change meanwhile. */
+static uint64_t admit(L1 *s, bool write, uint64_t cycle)
+{
+    return bucket_admit(s->bucket, s->time, write, cycle);
 }
 
 static void invalidate(L1Directory *directory, uint32_t line, unsigned harts)
@@ -82,6 +89,7 @@ static uint64_t evict(L1 *s, uint32_t *way, uint64_t cycle)
     dirty = s->directory->data[victim] & L1_DIRTY(s->hart);
     s->directory->data[victim] &= ~s->holds_dirty;
     if (dirty) {
+        cycle = admit(s, true, cycle);
         cycle = stall(s, cycle, start_transfer(s, TRANSFER_WRITE_BACK, ID_OTHER,
                                                victim, cycle));
         lockstep_wait(s->time, cycle);
@@ -110,7 +118,7 @@ void l1_load_miss(L1 *s, uint32_t offset, uint64_t cycle)
 {
     uint32_t line = offset / L1_LINE_SIZE, *way;
 
-    read_line(s, line, make_room(s, line, cycle, &way));
+    read_line(s, line, make_room(s, line, admit(s, false, cycle), &way));
     *way = line;
     s->directory->data[line] |= s->holds;
 }
@@ -118,7 +126,7 @@ void l1_load_miss(L1 *s, uint32_t offset, uint64_t cycle)
 void l1_store_miss(L1 *s, uint32_t offset, uint64_t cycle)
 {
     uint32_t line = offset / L1_LINE_SIZE, *way;
-    uint8_t *state = &s->directory->data[line];
+    uint16_t *state = &s->directory->data[line];
 
     if (*state == s->holds) {
         *state = s->holds_dirty;
@@ -126,6 +134,7 @@ void l1_store_miss(L1 *s, uint32_t offset, uint64_t cycle)
     }
 
     /* While we wait, another hart may take our copy away. */
+    cycle = admit(s, false, cycle);
     lockstep_wait(s->time, cycle);
     if (!(*state & s->holds)) {
         cycle = make_room(s, line, cycle, &way);
@@ -143,18 +152,20 @@ void l1_atomic(L1 *s, TransferKind kind, uint32_t offset, unsigned size,
     uint32_t line = offset / L1_LINE_SIZE;
     Transfer transfer = {
         .kind = kind,
-        .hart = s->hart,
+        .source = s->hart,
+        .port = PORT_CORE_SPU(s->hart),
         .size = size,
         .id = ID_OTHER,
         .offset = offset,
     };
-    uint8_t state;
+    uint16_t state;
 
+    cycle = admit(s, kind == TRANSFER_ATOMIC, cycle);
     lockstep_wait(s->time, cycle);
     state = s->directory->data[line];
     invalidate(s->directory, line, state & ANY_HOLDS);
     if (state & ANY_DIRTY) {
-        L1 *owner = s->directory->caches[ctz32(state >> HE_SOC_HARTS)];
+        L1 *owner = s->directory->caches[ctz32(state >> HE_SOC_MAX_HARTS)];
 
         cycle = stall(s, cycle, start_transfer(owner, TRANSFER_WRITE_BACK,
                                                ID_OTHER, line, cycle));
@@ -196,6 +207,7 @@ void l1_fetch(L1 *s, uint32_t line, unsigned count, uint64_t cycle)
             continue;
         }
         evu_signal(s->evu, BIT(EVU_L1I_MISS), cycle);
+        cycle = admit(s, false, cycle);
         lockstep_wait(s->time, cycle);
         way = choose_victim(s, s->code_lines[line % L1I_SETS], L1I_WAYS);
         drop_code(s, way);
@@ -215,10 +227,27 @@ void l1_flush_code(L1 *s)
     }
 }
 
+unsigned l1_access_of_master(L1Directory *directory, const Transfer *transfer,
+                             uint64_t cycle)
+{
+    Interconnect *interconnect = directory->caches[0]->interconnect;
+    uint32_t line = transfer->offset / L1_LINE_SIZE;
+    uint16_t state = directory->data[line];
+    Transfer snoop = *transfer;
+
+    if (transfer->kind == TRANSFER_MASTER_WRITE) {
+        invalidate(directory, line, state & ANY_HOLDS);
+    } else if (state) {
+        snoop.kind = TRANSFER_SNOOP;
+        transfer = &snoop;
+    }
+    return interconnect_transfer(interconnect, transfer, cycle);
+}
+
 void l1_directory_init(L1Directory *directory)
 {
     directory->code = g_new0(uint8_t, HE_SOC_DRAM_SIZE / L1_LINE_SIZE);
-    directory->data = g_new0(uint8_t, HE_SOC_DRAM_SIZE / L1_LINE_SIZE);
+    directory->data = g_new0(uint16_t, HE_SOC_DRAM_SIZE / L1_LINE_SIZE);
 }
 
 void l1_init(L1 *s, unsigned hart, L1Directory *directory)

@@ -7,6 +7,7 @@
 #ifndef HW_HE_SOC_L1_H
 #define HW_HE_SOC_L1_H
 
+#include "bucket.h"
 #include "evu.h"
 #include "interconnect.h"
 
@@ -16,27 +17,28 @@
 #define L1D_SETS 128
 #define L1D_WAYS 8
 
-/* Bits in a byte of the directory */
+/* Bits in an entry of the directory; that of code has only the first kind. */
 #define L1_HOLDS(hart) (0x01 << (hart))
-#define L1_DIRTY(hart) (0x10 << (hart))
+#define L1_DIRTY(hart) (0x100 << (hart))
 
 typedef struct L1 L1;
 
 /* Who holds each line of DRAM. It makes a hit one load, and a snoop too. */
 typedef struct L1Directory {
     uint8_t *code;
-    uint8_t *data;
-    L1 *caches[HE_SOC_HARTS];
+    uint16_t *data;
+    L1 *caches[HE_SOC_MAX_HARTS];
 } L1Directory;
 
 struct L1 {
     unsigned hart;
     uint8_t holds;
-    uint8_t holds_dirty;
+    uint16_t holds_dirty;
     uint32_t random;
     L1Directory *directory;
     LockstepHart *time;
     Evu *evu;
+    Bucket *bucket;
     Interconnect *interconnect;
     uint32_t code_lines[L1I_SETS][L1I_WAYS];
     uint32_t data_lines[L1D_SETS][L1D_WAYS];
@@ -67,5 +69,9 @@ void l1_fetch(L1 *s, uint32_t line, unsigned count, uint64_t cycle);
 void l1_flush_data(L1 *s, uint64_t cycle);
 
 void l1_flush_code(L1 *s);
+
+/* A coherent access of another master. Returns the cycles that it takes. */
+unsigned l1_access_of_master(L1Directory *directory, const Transfer *transfer,
+                             uint64_t cycle);
 
 #endif

@@ -10,6 +10,16 @@
 
 #define CONFIG_SIZE 0x1000
 #define CONFIG_MASKS 0x40
+/* The masks see two bits of a Source ID. */
+#define MASKED_SOURCES 4
+#define CONFIG_PROBE 0x400
+#define PROBED_SOURCES 32
+
+/* Of the CBQRI controllers, only the low words of their capabilities */
+#define CONFIG_CAPACITY 0x800
+#define CAPACITY_ID 0x1010
+#define CONFIG_BANDWIDTH 0xc00
+#define BANDWIDTH_ID 0x40010
 
 #define SOC_CONTROL_SIZE 0x100
 #define SOC_CONTROL_CACHED_START 0x18
@@ -44,12 +54,12 @@ static unsigned choose_victim(const LlcSet *set, uint16_t allowed)
     return way;
 }
 
-LlcOutcome llc_access(Llc *s, unsigned hart, uint32_t offset, bool write)
+LlcOutcome llc_access(Llc *s, unsigned source, uint32_t offset, bool write)
 {
     uint32_t address = HE_SOC_DRAM_BASE + offset;
     uint32_t line = offset / LLC_LINE_SIZE;
     LlcSet *set = &s->sets[line % LLC_SETS];
-    uint16_t allowed = ~s->masks[hart];
+    uint16_t allowed = ~s->masks[source % MASKED_SOURCES];
     LlcOutcome outcome = LLC_HIT;
     unsigned way;
 
@@ -66,6 +76,7 @@ LlcOutcome llc_access(Llc *s, unsigned hart, uint32_t offset, bool write)
         }
         s->way_of[line] = way + 1;
         set->lines[way] = line;
+        set->fillers[way] = source;
         set->valid |= BIT(way);
         set->dirty &= ~BIT(way);
     }
@@ -86,10 +97,33 @@ static uint16_t *mask_at(Llc *s, hwaddr offset)
     return &s->masks[index];
 }
 
+static unsigned lines_of(const Llc *s, unsigned source)
+{
+    unsigned lines = 0;
+
+    for (const LlcSet *set = s->sets; set < s->sets + LLC_SETS; set++) {
+        for (unsigned way = 0; way < LLC_WAYS; way++) {
+            lines += set->valid & BIT(way) && set->fillers[way] == source;
+        }
+    }
+    return lines;
+}
+
 static uint64_t config_read(void *opaque, hwaddr offset, unsigned size)
 {
-    uint16_t *mask = mask_at(opaque, offset);
+    Llc *s = opaque;
+    uint16_t *mask;
 
+    if (s->has_probe && (offset - CONFIG_PROBE) / 2 < PROBED_SOURCES) {
+        return lines_of(s, (offset - CONFIG_PROBE) / 2);
+    }
+    if (s->has_cbqri && offset - CONFIG_CAPACITY < 4) {
+        return extract32(CAPACITY_ID, offset % 4 * 8, 16);
+    }
+    if (s->has_cbqri && offset - CONFIG_BANDWIDTH < 4) {
+        return extract32(BANDWIDTH_ID, offset % 4 * 8, 16);
+    }
+    mask = mask_at(s, offset);
     return mask ? *mask : 0;
 }
 

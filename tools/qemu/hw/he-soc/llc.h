@@ -25,6 +25,8 @@ typedef enum LlcOutcome {
 
 typedef struct LlcSet {
     uint32_t lines[LLC_WAYS];
+    /* The master that brought each in. The chip does not keep this. */
+    uint8_t fillers[LLC_WAYS];
     uint16_t valid;
     uint16_t dirty;
     /* Bit n: the upper half under node n is the older. Node 1 is the root. */
@@ -36,6 +38,9 @@ typedef struct Llc {
     MemoryRegion soc_control;
     /* A set bit forbids allocating in that way. */
     uint16_t masks[LLC_NUM_MASKS];
+    bool has_cbqri;
+    /* Only in the model: registers that count each master's lines */
+    bool has_probe;
     uint32_t cached_start;
     uint32_t cached_end;
     /* For each line of DRAM, its way plus one, or 0 */
@@ -47,6 +52,6 @@ void llc_init(Llc *s, Object *owner);
 void llc_reset(Llc *s);
 
 /* @offset is from the start of DRAM. */
-LlcOutcome llc_access(Llc *s, unsigned hart, uint32_t offset, bool write);
+LlcOutcome llc_access(Llc *s, unsigned source, uint32_t offset, bool write);
 
 #endif

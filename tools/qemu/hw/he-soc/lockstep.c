@@ -24,7 +24,7 @@
 #define PACING_STEP_MS 4
 
 static struct {
-    LockstepHart *harts[HE_SOC_HARTS];
+    LockstepHart *harts[HE_SOC_MAX_HARTS];
     unsigned num_harts;
     LockstepAlarm *alarms[MAX_ALARMS];
     unsigned num_alarms;
@@ -161,7 +161,7 @@ static LockstepHart *first_hart(uint64_t *second_due)
     LockstepHart *first = lockstep.harts[0];
 
     *second_due = LOCKSTEP_NEVER;
-    for (unsigned i = 1; i < HE_SOC_HARTS; i++) {
+    for (unsigned i = 1; i < he_soc_harts; i++) {
         LockstepHart *hart = lockstep.harts[i];
 
         *second_due = MIN(*second_due, MAX(hart->due, first->due));
@@ -332,7 +332,7 @@ void lockstep_init(uint32_t hz, bool paced)
 
 void lockstep_add_hart(LockstepHart *hart, CPUState *cpu)
 {
-    assert(lockstep.num_harts < HE_SOC_HARTS);
+    assert(lockstep.num_harts < HE_SOC_MAX_HARTS);
     hart->cpu = cpu;
     hart->due = LOCKSTEP_NEVER;
     hart->coroutine = qemu_coroutine_create(run_hart, hart);

@@ -2,6 +2,7 @@
 specific_ss.add(when: 'CONFIG_HE_SOC', if_true: files(
   'accelerator.c',
   'boot.c',
+  'bucket.c',
   'clint.c',
   'crossing.c',
   'evu.c',

@@ -52,7 +52,7 @@ static void update(Plic *s)
     for (unsigned word = 0; word < PLIC_WORDS; word++) {
         s->pending[word] |= s->levels[word] & ~s->claimed[word];
     }
-    for (unsigned i = 0; i < PLIC_CONTEXTS; i++) {
+    for (unsigned i = 0; i < 2 * he_soc_harts; i++) {
         PlicContext *context = &s->contexts[i];
 
         if (context->raised != !!best_source(s, context)) {
@@ -100,12 +100,12 @@ static PlicRegister decode(Plic *s, hwaddr offset, PlicContext **context,
     if (offset - PENDING_BASE < 4 * PLIC_WORDS) {
         return REG_PENDING;
     }
-    if (claiming < PLIC_CONTEXTS && *index < 2) {
+    if (claiming < 2 * he_soc_harts && *index < 2) {
         *context = &s->contexts[claiming];
         return *index ? REG_CLAIM : REG_THRESHOLD;
     }
     *index = offset % ENABLE_STRIDE / 4;
-    if (enabling < PLIC_CONTEXTS && *index < PLIC_WORDS) {
+    if (enabling < 2 * he_soc_harts && *index < PLIC_WORDS) {
         *context = &s->contexts[enabling];
         return REG_ENABLE;
     }
@@ -177,7 +177,7 @@ void plic_reset(Plic *s)
     memset(s->pending, 0, sizeof(s->pending));
     memset(s->claimed, 0, sizeof(s->claimed));
     memset(s->priorities, 0, sizeof(s->priorities));
-    for (unsigned i = 0; i < PLIC_CONTEXTS; i++) {
+    for (unsigned i = 0; i < 2 * he_soc_harts; i++) {
         s->contexts[i].enabled = 0;
         s->contexts[i].threshold = 0;
     }

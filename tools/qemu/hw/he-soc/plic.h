@@ -14,7 +14,7 @@
 #define PLIC_SOURCES 256
 #define PLIC_WORDS (PLIC_SOURCES / 32)
 /* Hart h has contexts 2h (machine mode) and 2h + 1 (supervisor mode). */
-#define PLIC_CONTEXTS (2 * HE_SOC_HARTS)
+#define PLIC_CONTEXTS (2 * HE_SOC_MAX_HARTS)
 
 typedef struct PlicContext {
     qemu_irq line;

@@ -143,7 +143,7 @@ void ports_report_drops(const Ports *s)
     if (!clocks_differ(s)) {
         return;
     }
-    for (unsigned port = PORT_CORE_SPU(0); port <= NUM_PORTS; port++) {
+    for (unsigned port = PORT_CORE_SPU(0); port <= PORT_MEMORY_SPU; port++) {
         info_report("port %u dropped %" PRIu64 " of %" PRIu64 " packets", port,
                     s->crossings[port].dropped, s->crossings[port].offered);
     }

@@ -15,9 +15,10 @@
 #include "lockstep.h"
 
 #define PORT_EVU(hart) (1 + (hart))
-#define PORT_CORE_SPU(hart) (5 + (hart))
-#define PORT_MEMORY_SPU 9
-#define NUM_PORTS 9
+#define PORT_CORE_SPU(hart) (1 + he_soc_harts + (hart))
+#define PORT_MEMORY_SPU (1 + 2 * he_soc_harts)
+#define PORT_SOCKET_SPU (2 + 2 * he_soc_harts)
+#define NUM_PORTS (2 + 2 * HE_SOC_MAX_HARTS)
 
 /* More than the cycles for which a hart can run between two deliveries */
 #define PORT_QUEUE_SIZE 1024
@@ -35,7 +36,7 @@ typedef struct PacketQueues {
 
 typedef struct Ports {
     ApmuState *apmu;
-    uint16_t listening;
+    uint32_t listening;
     uint32_t apmu_hz;
     LockstepAlarm alarm;
     /* Stamped in the cores' cycles */
