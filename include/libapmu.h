@@ -39,6 +39,8 @@ int apmu_device_counter(struct apmu_device *device, unsigned int index,
 /* Returns 1 and the status of the first policy with an id above @after, or 0. */
 int apmu_device_next_policy(struct apmu_device *device, __u32 after,
 			    struct apmu_policy_status *status, size_t size);
+/* Returns a descriptor, of which each read() gives a &struct apmu_alert. */
+int apmu_device_watch(struct apmu_device *device, struct apmu_threshold *threshold, size_t size);
 
 struct apmu_event_name {
 	char text[APMU_TEXT_SIZE];

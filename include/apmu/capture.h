@@ -12,6 +12,7 @@
  *   freeze     1: freeze after a capture for the trigger
  *   limit      freeze after this many captures; 0 never
  *   request    set to 1 to capture now
+ *   snapshot   1: read all counters in one cycle, which needs APMU_FEATURE_SNAPSHOT
  *   rearm      set to 1 to start again from 0, unfrozen
  *
  * While the state's member "frozen" is 1, nothing is counted or captured.

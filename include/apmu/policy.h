@@ -171,6 +171,29 @@ static inline uint32_t apmu_counter_read(uint32_t index)
 }
 
 /**
+ * apmu_snapshot_take() - copy counters, all in one cycle. It needs %APMU_FEATURE_SNAPSHOT.
+ * @counters: bit n for the counter with the index n
+ *
+ * Policies share the copies, so read them in the same call of the hook.
+ */
+static inline void apmu_snapshot_take(uint32_t counters)
+{
+	__asm__ __volatile__(".insn r 0x07, 3, 0, x0, %0, x0" : : "r"(counters));
+}
+
+/**
+ * apmu_snapshot_read() - a counter's copy, or without that feature the counter itself
+ * @index: an entry of &apmu_context.counter
+ */
+static inline uint32_t apmu_snapshot_read(uint32_t index)
+{
+	uint32_t count;
+
+	__asm__ __volatile__(".insn r 0x07, 0, 1, %0, %1, x0" : "=r"(count) : "r"(index));
+	return count;
+}
+
+/**
  * apmu_counter_write() - set a counter of a private event or of a maximum
  * @index: an entry of &apmu_context.counter
  * @count: its new value

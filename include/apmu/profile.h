@@ -37,12 +37,13 @@ enum apmu_profile_event {
  * struct apmu_profile_call - one call, with the calls nested in it
  * @traps: the interrupts, faults and system calls that it took
  * @away: cycles for which the thread was switched out
- * @values: its other cycles, then each measured event
+ * @values: its other cycles, then each measured event. The two words after those are
+ *          the low and high half of its start, as in &apmu_record.time.
  */
 struct apmu_profile_call {
 	uint32_t traps;
 	uint32_t away;
-	uint32_t values[1 + APMU_PROFILE_MAX_EVENTS];
+	uint32_t values[1 + APMU_PROFILE_MAX_EVENTS + 2];
 };
 
 struct apmu_profile_figure {

@@ -67,3 +67,14 @@ int apmu_device_next_policy(struct apmu_device *device, uint32_t after,
 		return 0;
 	return err ?: 1;
 }
+
+int apmu_device_watch(struct apmu_device *device, struct apmu_threshold *threshold, size_t size)
+{
+	int fd;
+
+	threshold->error[0] = '\0';
+	fd = libapmu_ioctl(device->fd, APMU_WATCH, threshold, size, "watch the group");
+	if (fd < 0 && threshold->error[0])
+		return libapmu_fail(-fd, "%s", threshold->error);
+	return fd;
+}

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <linux/apmu_perf.h>
+
 #include "internal.h"
 
 #define PMU_DIRECTORY	"/sys/bus/event_source/devices"
@@ -33,8 +35,8 @@ struct event {
 
 /* Where a term's value goes. */
 struct format {
-	unsigned int word, shift;
-	uint64_t max;
+	unsigned int word;
+	uint64_t bits;
 };
 
 static bool is_word(const char *text)
@@ -61,53 +63,76 @@ static bool read_sysfs(const char *pmu, const char *directory, const char *name,
 	return text[0];
 }
 
-/* Reads "config1:5-9" or "config:28". A word's own name stands for all of it. */
+/* From such as "5-9", "28" or "24-27,44". Returns 0 for anything else. */
+static uint64_t parse_bits(char *ranges)
+{
+	uint64_t bits = 0;
+
+	while (ranges) {
+		unsigned int low, high;
+		int got = sscanf(strsep(&ranges, ","), "%u-%u", &low, &high);
+
+		if (got == 1)
+			high = low;
+		if (got < 1 || low > high || high > 63)
+			return 0;
+		bits |= UINT64_MAX >> (63 - (high - low)) << low;
+	}
+	return bits;
+}
+
+/* Reads such as "config1:5-9". A word's own name stands for all of it. */
 static bool find_format(const char *pmu, const char *term, struct format *format)
 {
 	static const char * const words[] = { "config", "config1", "config2" };
-	char text[APMU_TEXT_SIZE], word[8];
-	unsigned int low = 0, high = 63;
+	char text[APMU_TEXT_SIZE], *ranges = text;
 
+	format->bits = UINT64_MAX;
 	if (read_sysfs(pmu, "format", term, text)) {
-		int got = sscanf(text, "%7[^:]:%u-%u", word, &low, &high);
-
-		if (got < 2)
-			return false;
-		if (got == 2)
-			high = low;
-		term = word;
+		term = strsep(&ranges, ":");
+		format->bits = parse_bits(ranges);
 	}
-	format->shift = low;
-	format->max = UINT64_MAX >> (63 - (high - low));
-	for (format->word = 0; format->word < 3; format->word++)
+	for (format->word = 0; format->bits && format->word < 3; format->word++)
 		if (!strcmp(term, words[format->word]))
 			return true;
 	return false;
 }
 
+/* The low bits of @value go to the low ones of @bits, and so on. */
+static uint64_t spread(uint64_t value, uint64_t bits)
+{
+	uint64_t result = 0;
+
+	for (; bits; bits &= bits - 1, value >>= 1)
+		if (value & 1)
+			result |= bits & -bits;
+	return result;
+}
+
 static int set_term(struct event *event, const char *term, const char *text, bool typed)
 {
 	struct format format;
-	uint64_t value;
+	uint64_t value, max;
 	char *end;
 
 	if (!find_format(event->pmu, term, &format))
 		return libapmu_fail(EINVAL, "%s has no %s '%s'; see 'perf list %s'", event->pmu,
 				    text ? "term" : "event", term, event->pmu);
 
+	max = UINT64_MAX >> (64 - __builtin_popcountll(format.bits));
 	text = text ?: "1";
 	errno = 0;
 	value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-	if (!isdigit((unsigned char)*text) || *end || errno || value > format.max)
+	if (!isdigit((unsigned char)*text) || *end || errno || value > max)
 		return libapmu_fail(EINVAL, "'%s' takes a number from 0 to %ju, not '%s'", term,
-				    (uintmax_t)format.max, text);
+				    (uintmax_t)max, text);
 
 	if (typed) {
-		if (event->typed[format.word] & format.max << format.shift)
+		if (event->typed[format.word] & format.bits)
 			return libapmu_fail(EINVAL, "'%s' is given twice in one event", term);
-		event->typed[format.word] |= format.max << format.shift;
+		event->typed[format.word] |= format.bits;
 	}
-	event->config[format.word] |= value << format.shift;
+	event->config[format.word] |= spread(value, format.bits);
 	return 0;
 }
 
@@ -154,12 +179,23 @@ static int add_term(struct event *event, char *value)
 	return set_term(event, term, value, true);
 }
 
-static int check_required(const struct event *event)
+static bool is_typed(const struct event *event, const char *term)
 {
 	struct format format;
 
-	if (!event->required[0] || (find_format(event->pmu, event->required, &format) &&
-				    event->typed[format.word] & format.max << format.shift))
+	return find_format(event->pmu, term, &format) && event->typed[format.word] & format.bits;
+}
+
+static int check_required(struct event *event)
+{
+	struct format format;
+
+	/* The driver's files cannot say that either a source or a master is needed. */
+	if (event->alias && !(event->config[0] & APMU_PERF_ALL) &&
+	    find_format(event->pmu, "master", &format))
+		snprintf(event->required, sizeof(event->required), "%s",
+			 event->config[0] & APMU_PERF_MASTER ? "master" : "source");
+	if (!event->required[0] || is_typed(event, event->required))
 		return 0;
 	return libapmu_fail(EINVAL, "'%s' needs a %s: write %s/%s,%s=N/", event->alias,
 			    event->required, event->pmu, event->alias, event->required);

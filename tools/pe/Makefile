@@ -4,7 +4,7 @@
 include ../common.mk
 include rules.mk
 
-POLICIES := $(patsubst policies/%.c,$(O)/%.apmu,$(wildcard policies/*.c))
+POLICIES := $(patsubst policies/%.c,$(O)/%.apmu,$(wildcard policies/*.c)) $(O)/regulator-c.apmu
 
 all: $(O)/runtime.bin $(POLICIES) $(O)/bursts.apmu
 
@@ -12,8 +12,12 @@ $(O)/%.apmu: policies/%.c $(APMU_SDK_FILES)
 	$(build-policy)
 
 # The runtime needs no register saved, and compressed instructions, which are faster, can use s1.
-$(O)/regulator.apmu: POLICY_CFLAGS += $(addprefix -fcall-used-s,1 2 3 4 5 6 7 8 9 10 11) \
-	$(addprefix -ffixed-,a6 a7 t0 t1 t2 t3 t4 t5 t6)
+$(O)/regulator.apmu $(O)/regulator-c.apmu: POLICY_CFLAGS += \
+	$(addprefix -fcall-used-s,1 2 3 4 5 6 7 8 9 10 11) $(addprefix -ffixed-,a6 a7 t0 t1 t2 t3 t4 t5 t6)
+
+$(O)/regulator-c.apmu: POLICY_CFLAGS += -DWITH_TOKEN_BUCKETS=1
+$(O)/regulator-c.apmu: policies/regulator.c $(APMU_SDK_FILES)
+	$(build-policy)
 
 $(O)/%.apmu: example/%.c $(APMU_SDK_FILES)
 	$(build-policy)

@@ -13,6 +13,7 @@
  *	apmu_resctrl.lock
  *	apmu_resctrl_transfers.lock
  *	apmu_budgets.changed_lock
+ *	apmu_budgets.latency_lock
  *	apmu_ring.read_lock
  *	apmu_policies.lock
  *	apmu_stall.lock
@@ -61,6 +62,7 @@ enum apmu_unit_kind {
 	APMU_UNIT_EVU,		/* inside a core */
 	APMU_UNIT_CORE_SPU,	/* between a core and the LLC */
 	APMU_UNIT_MEMORY_SPU,	/* between the LLC and DRAM */
+	APMU_UNIT_MASTER_SPU,	/* between another master and the LLC */
 	APMU_UNIT_OTHER,	/* can be counted with raw events only */
 };
 
@@ -99,6 +101,20 @@ struct apmu_core {
 	u8 source;
 };
 
+#define APMU_MAX_MASTERS	15
+
+/**
+ * struct apmu_master - a bus master other than a core
+ * @name: from the devicetree
+ * @source: its Source ID at the memory SPU
+ * @port: of its own SPU, or 0
+ */
+struct apmu_master {
+	const char *name;
+	u8 source;
+	u8 port;
+};
+
 /**
  * struct apmu - one APMU
  * @dev: the platform device
@@ -115,6 +131,9 @@ struct apmu_core {
  * @units: the event units, by port
  * @memory_spu: the one of them that watches DRAM
  * @cores: indexed by Linux CPU number, up to nr_cpu_ids
+ * @masters: users number them from 1
+ * @nr_masters: 0 on a chip that cannot tell them from the cores
+ * @token_buckets: their registers, or NULL
  * @llc: the last-level cache
  * @housekeeping: private to the housekeeping timer
  * @counters: private to the counter layer
@@ -127,7 +146,7 @@ struct apmu_core {
 struct apmu {
 	struct device *dev;
 	struct device *class_dev;
-	const struct apmu_variant *variant;
+	struct apmu_variant *variant;
 	void __iomem *regs;
 	struct resource *regs_res;
 	struct resource *ispm_res;
@@ -139,6 +158,9 @@ struct apmu {
 	struct apmu_unit units[APMU_MAX_PORTS + 1];
 	struct apmu_unit *memory_spu;
 	struct apmu_core *cores;
+	struct apmu_master masters[APMU_MAX_MASTERS];
+	unsigned int nr_masters;
+	void __iomem *token_buckets;
 	struct apmu_llc *llc;
 
 	struct apmu_housekeeping *housekeeping;

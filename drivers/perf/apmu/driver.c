@@ -113,7 +113,10 @@ static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
 	/* The devicetree is sound. These are the first to touch the chip. */
 	apmu_variant_init,
 	apmu_llc_cover_dram,
+	apmu_llc_drop_shared_masks,
 	apmu_reset_hardware,
+	apmu_token_buckets_init,
+	apmu_variant_test_privilege,
 	apmu_counters_init,
 	apmu_stall_init,
 	apmu_policies_init,

@@ -40,6 +40,9 @@ enum apmu_hook {
 	APMU_NR_HOOKS
 };
 
+/* An initialiser for their names, in that order. */
+#define APMU_HOOK_NAMES		{ "start", "stop", "period", "activity", "update" }
+
 /* The event runs the activity hook. */
 #define APMU_EVENT_WAKE		(1U << 0)
 /* The policy may write the event's counters, so nobody shares them. */
@@ -217,6 +220,8 @@ enum apmu_pe_state {
 #define APMU_FEATURE_THROTTLE	(1ULL << 1)
 #define APMU_FEATURE_TASK	(1ULL << 2)
 #define APMU_FEATURE_SANDBOX	(1ULL << 3)
+/* The PE has apmu_snapshot_take(). */
+#define APMU_FEATURE_SNAPSHOT	(1ULL << 4)
 
 /**
  * struct apmu_info - the result of %APMU_GET_INFO
@@ -278,12 +283,18 @@ struct apmu_param {
 	__aligned_u64 value;
 };
 
+/*
+ * The counters go from one thread of the process to another, as each passes milestone 0. At
+ * each change, a counter of %APMU_EVENT_TASK_AWAY becomes pending, which wakes the policy.
+ */
+#define APMU_TASK_THREADS	(1U << 0)
+
 /**
  * struct apmu_task - a thread whose events a policy gets, on whichever CPU it runs
  * @tid: the thread; it is followed until it ends or calls execve()
  * @nr_milestones: how many of @milestones to set; one policy at a time can have any
  * @milestones: virtual addresses of instructions, for APMU_EVENT_MILESTONES()
- * @flags: zero
+ * @flags: %APMU_TASK_THREADS or zero
  * @reserved: zero
  *
  * The policy's events are then encoded as for the apmu_cpu PMU. Each has one
@@ -396,6 +407,8 @@ enum apmu_policy_state {
  * @fault_pc: a trap's PC, as an offset in the policy file; 0 if outside it
  * @fault_line: the source line of @fault_pc; 0 if it is not known
  * @reason: a sentence that says why it no longer runs
+ * @thread_hits: with %APMU_TASK_THREADS, how often any thread has passed milestone 0
+ * @thread_turns: and how often the counters have gone to another thread
  */
 struct apmu_policy_status {
 	__u32 id;
@@ -423,6 +436,8 @@ struct apmu_policy_status {
 	__u32 fault_pc;
 	__u32 fault_line;
 	char reason[APMU_TEXT_SIZE];
+	__aligned_u64 thread_hits;
+	__aligned_u64 thread_turns;
 };
 
 /**
@@ -501,6 +516,83 @@ struct apmu_record {
 
 #define APMU_RECORD_BYTES(size)	(sizeof(struct apmu_record) + (((size) + 7) & ~7U))
 
+/**
+ * enum apmu_quantity - what a threshold is on
+ * @APMU_QUANTITY_BANDWIDTH: DRAM traffic, in bytes a second
+ * @APMU_QUANTITY_BUDGET_USE: of the group's fullest budget, in hundredths of a percent
+ * @APMU_QUANTITY_LATENCY: the mean of its LLC reads, in cycles
+ * @APMU_QUANTITY_OCCUPANCY: the estimate of what it has in the LLC, in bytes
+ * @APMU_NR_QUANTITIES: the number of quantities defined so far
+ */
+enum apmu_quantity {
+	APMU_QUANTITY_BANDWIDTH,
+	APMU_QUANTITY_BUDGET_USE,
+	APMU_QUANTITY_LATENCY,
+	APMU_QUANTITY_OCCUPANCY,
+	APMU_NR_QUANTITIES
+};
+
+#define APMU_MIN_WINDOW_MS	10
+#define APMU_MAX_WINDOW_MS	1000
+#define APMU_MAX_THRESHOLDS	32
+#define APMU_ALERT_GROUPS	17
+
+/**
+ * struct apmu_threshold - the argument of %APMU_WATCH
+ * @raise: an alert is raised by a window in which the quantity is above this
+ * @clear: and cleared by one in which it is below this
+ * @group: what a control group's file "group_id" holds
+ * @quantity: an &enum apmu_quantity
+ * @window_ms: the least length of a window; it can be a quarter longer
+ * @flags: zero
+ * @error: why the call failed
+ */
+struct apmu_threshold {
+	__aligned_u64 raise;
+	__aligned_u64 clear;
+	__u32 group;
+	__u32 quantity;
+	__u32 window_ms;
+	__u32 flags;
+	char error[APMU_TEXT_SIZE];
+};
+
+/**
+ * struct apmu_group_counts - a group's totals since it was made
+ * @read_bytes: from DRAM
+ * @written_bytes: to DRAM
+ * @occupancy_bytes: the estimate of what it has in the LLC now
+ * @stalls: how often its tasks were held back, by a budget or a policy
+ * @stalled_ns: and for how long
+ */
+struct apmu_group_counts {
+	__aligned_u64 read_bytes;
+	__aligned_u64 written_bytes;
+	__aligned_u64 occupancy_bytes;
+	__aligned_u64 stalls;
+	__aligned_u64 stalled_ns;
+};
+
+/**
+ * struct apmu_alert - what one read() of a threshold's descriptor gives
+ * @time_ns: the window's end, on CLOCK_MONOTONIC
+ * @value: the quantity in that window
+ * @sequence: counts from 0. The newest 16 alerts are kept, so a slow reader sees a gap.
+ * @raised: 1, or 0 if the alert has cleared
+ * @present: bit n is set if there is a group with the id n
+ * @reserved: zero
+ * @groups: by id, as they were at @time_ns
+ */
+struct apmu_alert {
+	__aligned_u64 time_ns;
+	__aligned_u64 value;
+	__u32 sequence;
+	__u32 raised;
+	__u32 present;
+	__u32 reserved;
+	struct apmu_group_counts groups[APMU_ALERT_GROUPS];
+};
+
 #define APMU_IOCTL_TYPE		0xa7
 
 /*
@@ -513,6 +605,8 @@ struct apmu_record {
 #define APMU_LOAD		_IOWR(APMU_IOCTL_TYPE, 0x03, struct apmu_load)
 #define APMU_OPEN		_IOW(APMU_IOCTL_TYPE, 0x04, struct apmu_policy_ref)
 #define APMU_UNLOAD		_IOW(APMU_IOCTL_TYPE, 0x05, struct apmu_policy_ref)
+/* Needs CAP_PERFMON, and returns a descriptor. It hangs up when the group has gone. */
+#define APMU_WATCH		_IOWR(APMU_IOCTL_TYPE, 0x06, struct apmu_threshold)
 
 /*
  * On a policy's descriptor. Once the policy has ended, poll() gives POLLHUP and

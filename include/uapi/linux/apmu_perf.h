@@ -21,6 +21,12 @@
 #define APMU_PERF_EVENT_IGNORE		APMU_PERF_BITS(35, 32)
 #define APMU_PERF_SOURCE_IGNORE		APMU_PERF_BITS(39, 36)
 #define APMU_PERF_PORT_IGNORE		APMU_PERF_BITS(43, 40)
+/* With more than four cores, a port and both ignored fields have a fifth bit, which is here. */
+#define APMU_PERF_PORT_HIGH		APMU_PERF_BITS(44, 44)
+#define APMU_PERF_SOURCE_IGNORE_HIGH	APMU_PERF_BITS(45, 45)
+#define APMU_PERF_PORT_IGNORE_HIGH	APMU_PERF_BITS(46, 46)
+/* In a named event, a master other than a CPU, from 1. */
+#define APMU_PERF_MASTER		APMU_PERF_BITS(51, 48)
 
 /* perf_event_attr::config1: what to do with a slice of each packet's info. */
 #define APMU_PERF_INFO_START		APMU_PERF_BITS(4, 0)
@@ -62,6 +68,8 @@
 /* The same on apmu and in policies: for one Linux CPU, and for all sources. */
 #define APMU_PERF_CONFIG_CPU(id, cpu)	(APMU_PERF_CONFIG(id) | (__u64)(cpu) << 16)
 #define APMU_PERF_CONFIG_TOTAL(id)	(APMU_PERF_CONFIG(id) | APMU_PERF_ALL)
+/* And for another master. */
+#define APMU_PERF_CONFIG_MASTER(id, master)	(APMU_PERF_CONFIG(id) | (__u64)(master) << 48)
 
 /* The shortest sampling period that apmu_cpu accepts. */
 #define APMU_PERF_MIN_PERIOD		1000

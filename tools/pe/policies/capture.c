@@ -18,6 +18,7 @@ struct state {
 	uint64_t values[APMU_MAX_EVENTS];
 	uint32_t last[APMU_MAX_EVENTS];
 	uint32_t raw[APMU_CONTEXT_COUNTERS];
+	uint32_t snapshot;
 };
 
 /* Nothing but reads lies between a batch's first and last. Returns the cycles that all took. */
@@ -26,6 +27,8 @@ static __attribute__((__noinline__)) uint32_t latch(struct state *state)
 	const struct apmu_context *context = apmu_context();
 	uint32_t first = 0, before, after, i = 0;
 
+	if (state->snapshot)
+		apmu_snapshot_take(~0U);
 	do {
 		uint32_t n[BATCH];
 
@@ -36,7 +39,7 @@ static __attribute__((__noinline__)) uint32_t latch(struct state *state)
 		before = apmu_cycles();
 #pragma GCC unroll 8
 		for (int j = 0; j < BATCH; j++)
-			n[j] = apmu_counter_read(n[j]);
+			n[j] = apmu_snapshot_read(n[j]);
 		after = apmu_cycles();
 		__asm__ __volatile__("" : : : "memory");
 #pragma GCC unroll 8
@@ -47,7 +50,7 @@ static __attribute__((__noinline__)) uint32_t latch(struct state *state)
 			first = before;
 		i += BATCH;
 	} while (i < context->nr_counters);
-	return after - first;
+	return state->snapshot ? 0 : after - first;
 }
 
 /* Also builds the next record, which is cheaper here than in a loop of its own. */
@@ -174,6 +177,7 @@ APMU_PARAM(struct state, freeze, 0, 1);
 APMU_PARAM(struct state, limit, 0, UINT32_MAX);
 APMU_PARAM(struct state, request, 0, 1);
 APMU_PARAM(struct state, rearm, 0, 1);
+APMU_PARAM(struct state, snapshot, 0, 1);
 APMU_SHOW(struct state, frozen);
 APMU_SHOW_ARRAY(struct state, values);
 APMU_RECORD_FIELD(struct apmu_capture, cause);

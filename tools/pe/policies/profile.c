@@ -36,6 +36,10 @@ struct reading {
 
 struct profiler {
 	struct apmu_profile report;
+	/* Not 0 once a thread has been joined midway, maybe in a call. Also a parameter. */
+	uint32_t joined;
+	/* The counters whose waking needs join_thread(). */
+	uint32_t unusual;
 	/* The counters at the last look. */
 	uint32_t entries, exits, traps;
 	/* All ones, unless the next wait may end for a hit that has been seen already. */
@@ -114,6 +118,8 @@ static inline void add_call(struct profiler *p, const struct reading *began,
 		if (rarely(value > figure->max))
 			figure->max = value;
 	} while (++i < nr_values);
+	call->values[i] = began->cycles;
+	call->values[i + 1] = began->cycles_high;
 	p->listed += p->report.call_size;
 }
 
@@ -183,7 +189,7 @@ static __noinline __cold void follow_hits(struct profiler *p, uint32_t looks_lef
 	if (inside || after > 1)
 		add(&report->nested, inside ? entries : after - 1);
 
-	report->depth = after;
+	report->depth = after < 0 && p->joined ? 0 : after;
 	if (report->region) {
 		if (after < 0)
 			report->doubts |= APMU_PROFILE_STRAY;
@@ -247,13 +253,44 @@ static __noinline void look(struct profiler *p, uint32_t woken, uint32_t looks_l
 	}
 }
 
+/* A thread's first hit tells whether it was in a call when the counters came to it. */
+static __noinline __cold void join_thread(struct profiler *p, uint32_t woken)
+{
+	uint32_t entry = 1U << COUNTER(ENTRIES), exit = 1U << COUNTER(EXITS);
+	uint32_t entries = apmu_counter_read(COUNTER(ENTRIES));
+	uint32_t exits = apmu_counter_read(COUNTER(EXITS));
+
+	if (woken >> COUNTER(AWAY) & 1) {
+		p->joined = true;
+		p->unusual |= entry | exit;
+		p->entries = entries;
+		p->exits = exits;
+		p->report.depth = 0;
+		/* This adds the last thread's last call, and begins none. */
+		p->late = true;
+		begin_call(p, p->now, p->report.looks);
+		return;
+	}
+
+	if (entries != p->entries || exits != p->exits) {
+		p->report.depth = entries == p->entries;
+		p->unusual &= ~(entry | exit);
+	}
+	look(p, woken, p->report.looks);
+}
+
 static void activity(struct profiler *p, uint32_t woken)
 {
-	look(p, woken, p->report.looks);
+	if (rarely(woken & p->unusual))
+		join_thread(p, woken);
+	else
+		look(p, woken, p->report.looks);
 }
 
 static void start(struct profiler *p)
 {
+	p->unusual = 1U << COUNTER(AWAY) | p->joined << COUNTER(ENTRIES) |
+		     p->joined << COUNTER(EXITS);
 	p->now = p->readings;
 	for (uint32_t i = 0; i < NR_READINGS; i++)
 		p->readings[i].next = &p->readings[(i + 1) % NR_READINGS];
@@ -271,6 +308,7 @@ static void stop(struct profiler *p)
 APMU_STATE(struct profiler, .in_order = ~0U, .report.looks = APMU_PROFILE_FAIR_LOOKS,
 	   .report.groups = { NO_CALLS, NO_CALLS });
 APMU_PARAM(struct apmu_profile, looks, 1, APMU_PROFILE_MAX_LOOKS);
+APMU_PARAM(struct profiler, joined, 0, 1);
 APMU_PARAM(struct apmu_profile, region, 0, 1);
 APMU_PARAM(struct apmu_profile, call_size, 0, sizeof(struct apmu_profile_call));
 
@@ -278,7 +316,7 @@ APMU_POLICY(.name = "profile",
 	    .min_events = APMU_PROFILE_OWN_EVENTS,
 	    .max_events = APMU_PROFILE_OWN_EVENTS + APMU_PROFILE_MAX_EVENTS,
 	    .wake_events = 1 << APMU_PROFILE_ENTRIES | 1 << APMU_PROFILE_EXITS |
-			   1 << APMU_PROFILE_TRAPS,
+			   1 << APMU_PROFILE_TRAPS | 1 << APMU_PROFILE_AWAY,
 	    .record_size = APMU_PROFILE_RECORD_FILL + sizeof(struct apmu_profile_call),
 	    APMU_ON(START, start),
 	    APMU_ON(ACTIVITY, activity),

@@ -5,11 +5,18 @@
 
 #include "fw/regulator.h"
 
+/* Revision a has no room for the code that closes token buckets, and no use for it. */
+#ifndef WITH_TOKEN_BUCKETS
+#define WITH_TOKEN_BUCKETS 0
+#endif
+
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 #define noinline	__attribute__((__noinline__))
 #define always_inline	__attribute__((__always_inline__))
 #define MEMBER(name)	offsetof(struct apmu_regulator_bucket, name)
 #define fast		__attribute__((__optimize__("O2")))
+
+#define ALL_CPUS	((1U << APMU_REGULATOR_CPUS) - 1)
 
 /* Relinking when this bit of the time changes keeps an unused bucket's time from wrapping. */
 #define SWEEP_SHIFT	28
@@ -20,6 +27,11 @@ static inline uint32_t read_register(uint32_t address)
 
 	__asm__ __volatile__("lw %0, 0(%1)" : "=r"(value) : "r"(address));
 	return value;
+}
+
+static inline void write_register(uint32_t address, uint32_t value)
+{
+	__asm__ __volatile__("sw %1, 0(%0)" : : "r"(address), "r"(value));
 }
 
 static inline uint32_t read_time(const struct apmu_regulator_state *state)
@@ -78,7 +90,7 @@ static inline void regroup(const struct apmu_regulator_table *table,
 		bucket->counters[1] = counters[1];
 		bucket->counters[2] = counters[2];
 		bucket->kind = APMU_REGULATOR_GENERAL;
-		if (sources == 1 && !bucket->costs[3] && bucket->gate == APMU_REGULATOR_STRICT &&
+		if (sources == 1 && !bucket->costs[3] && !bucket->gate &&
 		    bucket->ceiling == APMU_REGULATOR_CEILING)
 			bucket->kind = APMU_REGULATOR_SIMPLE;
 	}
@@ -98,6 +110,13 @@ static noinline void relink(struct apmu_regulator_state *state)
 	for (struct apmu_regulator_cpu *cpu = table->cpus; cpu->group_register; cpu++)
 		members[read_register(cpu->group_register)] |= cpu->members;
 
+	if (WITH_TOKEN_BUCKETS) {
+		state->token_cpus = 0;
+		for (uint32_t groups = table->token_groups, group = 0; groups;
+		     groups >>= 1, group++)
+			state->token_cpus |= groups & 1 ? members[group] & ALL_CPUS : 0;
+	}
+
 	for (uint32_t left = table->nr_buckets; left; left--, bucket++) {
 		regroup(table, bucket, members[bucket->group]);
 		if (bucket->members) {
@@ -110,7 +129,8 @@ static noinline void relink(struct apmu_regulator_state *state)
 		bucket->paid = -bucket->base;
 	}
 	*links[0] = 0;
-	*links[1] = 0;
+	/* 1 ends the list too, and sends every pass the long way at no cost to the short one. */
+	*links[1] = WITH_TOKEN_BUCKETS && table->token_groups;
 }
 
 static inline uint32_t check_bucket(const struct apmu_regulator_state *state,
@@ -119,17 +139,31 @@ static inline uint32_t check_bucket(const struct apmu_regulator_state *state,
 {
 	uint32_t sum = weigh((void *)state->table, bucket);
 	int32_t debt = sum - bucket->base - now, most = bucket->burst;
+	uint32_t closed = bucket->gate & ~held;
 
 	/* What is reclaimed is forgiven, so that the group's own budget still stands. */
-	if (debt > most && bucket->gate & held) {
+	if (debt > most && !closed) {
 		most = bucket->ceiling;
 		held |= bucket->members;
 	}
-	debt = debt < 0 ? 0 : debt > most ? most : debt;
+	/* A group that yields saves nothing up while it runs free. */
+	debt = debt > most || closed & APMU_REGULATOR_CRITICAL ? most : debt < 0 ? 0 : debt;
 	bucket->paid = now + debt;
 	bucket->base = sum - bucket->paid;
 
 	return held;
+}
+
+/* Every switch is written every time, since the driver opens them all whenever it is in doubt. */
+static noinline void hold_with_token_buckets(struct apmu_regulator_state *state, uint32_t held,
+					     uint32_t stamp)
+{
+	const struct apmu_regulator_table *table = (void *)state->table;
+	const uint32_t *token_switch = table->token_switches;
+
+	for (const struct apmu_regulator_cpu *cpu = table->cpus; cpu->group_register; cpu++)
+		write_register(*token_switch++, !!(held & state->token_cpus & cpu->members));
+	apmu_throttle(held & stamp & ~state->token_cpus);
 }
 
 /* The part of a pass that most set-ups seldom need. */
@@ -138,9 +172,13 @@ static noinline void finish_pass(struct apmu_regulator_state *state, uint32_t no
 {
 	struct apmu_regulator_bucket *bucket = (void *)state->first[APMU_REGULATOR_GENERAL];
 
-	for (held |= APMU_REGULATOR_STRICT; bucket; bucket = (void *)bucket->next)
+	held |= stamp & APMU_REGULATOR_CRITICAL;
+	for (; (uint32_t)bucket > WITH_TOKEN_BUCKETS; bucket = (void *)bucket->next)
 		held = check_bucket(state, bucket, now, held);
-	apmu_throttle(held & stamp);
+	if (WITH_TOKEN_BUCKETS && bucket)
+		hold_with_token_buckets(state, held, stamp);
+	else
+		apmu_throttle(held & stamp);
 
 	if (placement != state->placement) {
 		state->placement = placement;
@@ -249,5 +287,5 @@ static void change_table(struct apmu_regulator_state *state)
 }
 
 APMU_STATE(struct apmu_regulator_state, .layout = APMU_REGULATOR_LAYOUT);
-APMU_POLICY(.name = "regulator", .flags = APMU_IMAGE_THROTTLES, .period = 2000,
+APMU_POLICY(.name = "regulator", .flags = APMU_IMAGE_MAY_THROTTLE, .period = 2000,
 	    APMU_ON(PERIOD, regulate), APMU_ON(UPDATE, change_table));

@@ -38,6 +38,11 @@ static const u8 apmu_term_of[APMU_NR_TRAFFIC] = {
 	[APMU_LLC_WRITES] = 3,
 };
 
+static const u32 apmu_gate_of[APMU_NR_MODES] = {
+	[APMU_MODE_RECLAIM] = APMU_REGULATOR_GLOBAL,
+	[APMU_MODE_YIELD] = APMU_REGULATOR_CRITICAL,
+};
+
 static u32 apmu_cycles_to_us(const struct apmu_rates *rates, u64 cycles)
 {
 	return DIV64_U64_ROUND_UP(cycles * USEC_PER_SEC, rates->clock_hz);
@@ -85,10 +90,15 @@ static int apmu_add_cpus(struct apmu_regulator_table *table, const struct apmu_m
 {
 	struct apmu_regulator_cpu *entry = table->cpus;
 	u32 sources[APMU_MAX_CPUS] = {};
-	unsigned int nr_sources = 0;
+	int nr_sources;
 
 	memset32(table->sources[0], APMU_NO_COUNTER, sizeof(table->sources) / sizeof(u32));
-	table->global_members = APMU_REGULATOR_GLOBAL;
+	nr_sources = apmu_add_sources(table, 0, meters, meters->of_masters);
+	if (nr_sources < 0)
+		return nr_sources;
+
+	table->global_members = APMU_REGULATOR_GLOBAL |
+				(BIT(nr_sources) - 1) << APMU_REGULATOR_SOURCE_SHIFT;
 	for (unsigned int cpu = 0; cpu < APMU_MAX_CPUS; cpu++) {
 		unsigned long which = meters->of_cpu[cpu];
 		unsigned int first_peer;
@@ -134,8 +144,9 @@ int apmu_buckets_build(const struct apmu_limits *limits, const struct apmu_meter
 		if (limit->group == APMU_GLOBAL_GROUP)
 			bucket->ceiling =
 				bucket->burst + APMU_MAX_GLOBAL_DEBT_CYCLES * APMU_REGULATOR_SCALE;
-		bucket->gate = limit->reclaim ? APMU_REGULATOR_GLOBAL : APMU_REGULATOR_STRICT;
+		bucket->gate = apmu_gate_of[limit->mode];
 		bucket->group = limit->group;
+		table->token_groups |= limit->by_bucket ? BIT(limit->group) : 0;
 	}
 
 	return apmu_add_cpus(table, meters, regs);

@@ -42,6 +42,14 @@ enum apmu_traffic {
 	APMU_NR_TRAFFIC
 };
 
+/* When a group's budgets apply. */
+enum apmu_budget_mode {
+	APMU_MODE_STRICT,	/* always */
+	APMU_MODE_RECLAIM,	/* while the global limit is exceeded */
+	APMU_MODE_YIELD,	/* while a critical task is runnable */
+	APMU_NR_MODES
+};
+
 /* Weights and the sustainable rate are kept in ten-thousandths. */
 #define APMU_TOKEN		10000
 
@@ -53,7 +61,9 @@ enum apmu_traffic {
  * @cpus: every possible CPU is in one control group, and in at most one of its children
  * @schemata: a control group's limits
  * @burst_us: how much unused budget it may save up
- * @reclaim: whether it may exceed its budgets under the global limit
+ * @mode: when its budgets apply
+ * @by_bucket: the cores' token buckets hold it to them, and not interrupts
+ * @critical: other groups yield to its tasks
  * @exclusive: no other group may share its ways; whoever edits a set-up sees to that
  */
 struct apmu_group {
@@ -63,7 +73,9 @@ struct apmu_group {
 	struct cpumask cpus;
 	struct apmu_schemata schemata;
 	u32 burst_us;
-	bool reclaim;
+	enum apmu_budget_mode mode;
+	bool by_bucket;
+	bool critical;
 	bool exclusive;
 };
 
@@ -111,6 +123,7 @@ int apmu_group_set_cpus(struct apmu_setup *setup, int id, const struct cpumask *
  * @weight: of each of &apmu_setup.weights
  * @sustainable_rate: of &apmu_setup.sustainable_rate
  * @way_bytes: the size of one way of the LLC
+ * @by_bucket: &apmu_group.by_bucket may be set
  */
 struct apmu_budget_caps {
 	struct apmu_schemata_limits schemata;
@@ -120,6 +133,7 @@ struct apmu_budget_caps {
 	struct apmu_range weight;
 	struct apmu_range sustainable_rate;
 	u32 way_bytes;
+	bool by_bucket;
 };
 
 int apmu_budgets_init(struct apmu *apmu);
@@ -132,14 +146,15 @@ const struct apmu_setup *apmu_budgets_setup(struct apmu *apmu);
  * @apmu: the device
  * @setup: gives the weights
  * @resource: a bandwidth
- * @nr_cpus: how many CPUs the group has. With 0 or 1, this is min_bandwidth.
+ * @group: whose it is. With &apmu_setup.fresh, this is min_bandwidth.
  *
- * Where idle CPUs keep their tick, nothing can stop that traffic.
+ * Where idle CPUs keep their tick, nothing can stop that traffic. A token bucket
+ * can, but must leave the CPU time for other things.
  *
  * Return: a budget. apmu_budgets_apply() refuses less with -ERANGE.
  */
 u32 apmu_budgets_floor(struct apmu *apmu, const struct apmu_setup *setup,
-		       enum apmu_resource resource, unsigned int nr_cpus);
+		       enum apmu_resource resource, const struct apmu_group *group);
 
 /**
  * apmu_budgets_apply() - put a set-up in force
@@ -158,26 +173,31 @@ int apmu_budgets_move_task(struct apmu *apmu, struct task_struct *task, int id, 
 /* The id that @task was moved to or has inherited. This one does not sleep. */
 int apmu_budgets_task_group(struct apmu *apmu, struct task_struct *task);
 
-/**
- * struct apmu_group_usage - a group's totals since it was made, its children's included
- * @counted: false for the default group while nothing claims counters
- * @read_bytes: from DRAM
- * @written_bytes: to DRAM
- * @stalls: how often a control group's tasks were held back, by a budget or a policy
- * @stalled_ns: and for how long
+/*
+ * A group's totals since it was made, its children's included. Returns false for the
+ * default group while nothing claims counters: only the stalls are known then.
  */
-struct apmu_group_usage {
-	bool counted;
-	u64 read_bytes;
-	u64 written_bytes;
-	u64 stalls;
-	u64 stalled_ns;
-};
+bool apmu_budgets_usage(struct apmu *apmu, int id, struct apmu_group_counts *counts);
 
-void apmu_budgets_usage(struct apmu *apmu, int id, struct apmu_group_usage *usage);
+struct apmu_alerts;
+struct file;
+struct poll_table_struct;
+
+/* The alerts of one threshold. These four need no serialising. Returns an ERR_PTR() or them. */
+struct apmu_alerts *apmu_alerts_open(struct apmu *apmu, const struct apmu_threshold *threshold,
+				     char *why);
+void apmu_alerts_close(struct apmu_alerts *alerts);
+/* Takes the oldest. Returns 1, 0 once the group has gone, -EAGAIN or -ERESTARTSYS. */
+int apmu_alerts_read(struct apmu_alerts *alerts, struct apmu_alert *alert, bool wait);
+__poll_t apmu_alerts_poll(struct apmu_alerts *alerts, struct file *file,
+			  struct poll_table_struct *table);
 
 /* Print "idle", "enforced" or "not enforced: <cause>", and a newline. Returns as scnprintf(). */
 int apmu_budgets_print_state(struct apmu *apmu, char *buf, size_t size);
+/* Whether the control group @id has a budget, and it holds. */
+bool apmu_budgets_hold(struct apmu *apmu, int id);
+/* How often it has begun to exceed one. */
+u64 apmu_budgets_overruns(struct apmu *apmu, int id);
 
 /*
  * Have @changed called whenever that text changes. It runs in a work item, and

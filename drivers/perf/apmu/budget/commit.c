@@ -15,17 +15,19 @@ static bool apmu_group_survives(const struct apmu_budgets *budgets, const struct
 
 static void apmu_stop_unneeded_watches(struct apmu_budgets *budgets)
 {
+	apmu_critical_stop(budgets, false);
 	if (!budgets->tagged)
 		apmu_tags_stop(&budgets->tags);
 	if (!budgets->tagged && !budgets->regime->limited)
 		apmu_switch_watch_stop(&budgets->switches);
 }
 
-static int apmu_start_watches(struct apmu_budgets *budgets, bool limited, bool tagged, char *why)
+static int apmu_start_watches(struct apmu_budgets *budgets, const struct apmu_regime *regime,
+			      bool tagged, char *why)
 {
-	int err = 0;
+	int err = apmu_critical_start(budgets, regime);
 
-	if (limited || tagged)
+	if (!err && (regime->limited || tagged))
 		err = apmu_switch_watch_start(&budgets->switches);
 	if (!err && tagged)
 		err = apmu_tags_start(&budgets->tags, &budgets->switches);
@@ -43,13 +45,17 @@ static void apmu_retire_group(struct apmu_budgets *budgets, const struct apmu_se
 	bool has_heir = parent != APMU_NO_PARENT && apmu_group_survives(budgets, setup, parent);
 
 	if (id < APMU_NR_CONTROL_IDS)
-		apmu_account_stalls(budgets->apmu, id, &budgets->stalls_before[id].count,
-				    &budgets->stalls_before[id].ns);
+		apmu_account_forget_stalls(budgets->apmu, id);
 
 	guard(raw_spinlock_irq)(&budgets->lock);
+	if (id < APMU_NR_CONTROL_IDS)
+		budgets->nr_overruns[id] = 0;
+	apmu_occupancy_bequeath(budgets, id, has_heir ? parent : APMU_DEFAULT_GROUP);
 	for (int traffic = 0; has_heir && traffic < APMU_NR_TRAFFIC; traffic++)
 		budgets->counted[parent][traffic] += budgets->counted[id][traffic];
 	memset(budgets->counted[id], 0, sizeof(budgets->counted[id]));
+	if (has_heir)
+		budgets->occupancy.fills[parent] = budgets->counted[parent][APMU_MEM_READS];
 }
 
 /* The tag that the tasks of the group @id have under @setup. */
@@ -85,7 +91,7 @@ static void apmu_adopt(struct apmu_budgets *budgets, const struct apmu_setup *se
 			apmu_tags_replace(&budgets->tags, id, apmu_next_tag(budgets, setup, id));
 
 	old = apmu_placement_change(budgets, regime);
-	if (regime->limited || tagged)
+	if (regime->limited || tagged || regime->critical)
 		apmu_switch_repeat(&budgets->switches, cpu_online_mask);
 	/* A new group can have the id of one that goes, but must not keep its sleepers. */
 	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++)
@@ -130,7 +136,7 @@ static int apmu_commit(struct apmu_budgets *budgets, const struct apmu_setup *se
 	if (err)
 		goto put_meters;
 
-	err = apmu_start_watches(budgets, regime->limited, tagged, why);
+	err = apmu_start_watches(budgets, regime, tagged, why);
 	if (err)
 		goto abort;
 
@@ -201,30 +207,6 @@ int apmu_budgets_task_group(struct apmu *apmu, struct task_struct *task)
 	return apmu_tag_of(&apmu->budgets->tags, task);
 }
 
-void apmu_budgets_usage(struct apmu *apmu, int id, struct apmu_group_usage *usage)
-{
-	struct apmu_budgets *budgets = apmu->budgets;
-
-	*usage = (struct apmu_group_usage){
-		.counted = id != APMU_DEFAULT_GROUP || budgets->regime->meters.nr,
-	};
-	if (id < APMU_NR_CONTROL_IDS) {
-		apmu_account_stalls(apmu, id, &usage->stalls, &usage->stalled_ns);
-		usage->stalls -= budgets->stalls_before[id].count;
-		usage->stalled_ns -= budgets->stalls_before[id].ns;
-	}
-
-	guard(raw_spinlock_irq)(&budgets->lock);
-	apmu_placement_settle(budgets);
-	for (int part = 0; part < APMU_NR_GROUP_IDS; part++) {
-		if (part != id && budgets->setup.groups[part].parent != id)
-			continue;
-		usage->read_bytes += budgets->counted[part][APMU_MEM_READS] * apmu->llc->line_bytes;
-		usage->written_bytes +=
-			budgets->counted[part][APMU_MEM_WRITES] * apmu->llc->line_bytes;
-	}
-}
-
 const struct apmu_budget_caps *apmu_budgets_caps(struct apmu *apmu)
 {
 	return &apmu->budgets->caps;
@@ -243,6 +225,7 @@ static void apmu_budgets_exit(void *data)
 	struct apmu *apmu = budgets->apmu;
 	unsigned int cpu;
 
+	apmu_critical_stop(budgets, true);
 	apmu_tags_stop(&budgets->tags);
 	apmu_switch_watch_stop(&budgets->switches);
 	apmu_chore_cancel(&budgets->sampling);
@@ -298,6 +281,7 @@ int apmu_budgets_init(struct apmu *apmu)
 	budgets->caps.sustainable_rate =
 		(struct apmu_range){ APMU_TOKEN, APMU_TOKEN, 1000 * APMU_TOKEN };
 	budgets->enforcer->caps(budgets->enforcer, &budgets->caps);
+	mutex_init(&budgets->latency_lock);
 	apmu_state_init(budgets);
 
 	err = apmu_placement_init(budgets);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An enforcer holds groups to their limits. The PE's regulator is the only one so far. */
+/* An enforcer holds groups to their limits. The PE's regulator does so by interrupt or bucket. */
 #ifndef APMU_ENFORCER_H
 #define APMU_ENFORCER_H
 
@@ -23,12 +23,14 @@
  * @clock_hz: the APMU's clock
  * @line_bytes: what one DRAM read or write moves
  * @tick_traffic: the events of each kind that one tick causes
+ * @chore_lines: the DRAM traffic that the kernel's threads can cause on a group's CPUs at once
  * @steady_ticks: how many CPUs tick together even while they are idle
  */
 struct apmu_rates {
 	unsigned long clock_hz;
 	u32 line_bytes;
 	u32 tick_traffic[APMU_NR_TRAFFIC];
+	u32 chore_lines;
 	u32 steady_ticks;
 };
 
@@ -37,7 +39,8 @@ struct apmu_rates {
  * @group: a control group's id, or %APMU_GLOBAL_GROUP
  * @serial: that group's, which tells it from a later one with its id
  * @resource: which of its budgets this is
- * @reclaim: it applies only while a global limit is exceeded
+ * @mode: when it applies
+ * @by_bucket: token buckets enforce it
  * @burst: what its tasks may save up, in cycles
  * @reserve: the rest of the group's burst, which is kept for ticks
  * @tick: the time in which it earns the traffic of one tick
@@ -47,7 +50,8 @@ struct apmu_limit {
 	u64 serial;
 	u8 group;
 	u8 resource;
-	bool reclaim;
+	u8 mode;
+	bool by_bucket;
 	u32 burst;
 	u32 reserve;
 	u32 tick;
@@ -57,12 +61,16 @@ struct apmu_limit {
 /**
  * struct apmu_limits - all budgets
  * @cpus: where their tasks can run
+ * @interrupted_cpus: likewise, but for the limits that interrupts enforce
+ * @token_interval: the cycles between requests with which the others all hold
  * @period: the cycles between two looks at the traffic
  * @nr: how many there are
  * @limit: the global ones first, and each group's together
  */
 struct apmu_limits {
 	u32 cpus;
+	u32 interrupted_cpus;
+	u32 token_interval;
 	u32 period;
 	unsigned int nr;
 	struct apmu_limit limit[APMU_MAX_LIMITS];
@@ -71,10 +79,12 @@ struct apmu_limits {
 /**
  * struct apmu_meter_needs - what is to be counted
  * @traffic: for each CPU, a bit for each kind
+ * @masters: likewise for the other masters
  * @peers: for each CPU, those whose traffic always goes to the same group, itself included
  */
 struct apmu_meter_needs {
 	u8 traffic[APMU_MAX_CPUS];
+	u8 masters;
 	u32 peers[APMU_MAX_CPUS];
 };
 
@@ -96,11 +106,13 @@ struct apmu_meter {
  * struct apmu_meters - all counters of traffic
  * @nr: how many there are
  * @of_cpu: for each CPU, a bit for each meter whose &apmu_meter.cpus has it
+ * @of_masters: a bit for each meter of another master
  * @meter: the meters
  */
 struct apmu_meters {
 	unsigned int nr;
 	unsigned long of_cpu[APMU_MAX_CPUS];
+	unsigned long of_masters;
 	struct apmu_meter meter[APMU_NR_COUNTERS];
 };
 
@@ -115,6 +127,8 @@ struct apmu_meters {
  *           apmu_state_changed() when that changes by itself.
  * @place: @cpu now runs the control group @group. This is called in task
  *         switches, and never on two CPUs at once.
+ * @set_critical: a critical task has become runnable, or the last has ceased to
+ *                be. It is serialised with @place, and has the same context.
  * @debt: as &apmu_account_limit.debt, with interrupts off
  */
 struct apmu_enforcer {
@@ -126,6 +140,7 @@ struct apmu_enforcer {
 	const char *(*failure)(struct apmu_enforcer *enforcer);
 	void (*place)(struct apmu_enforcer *enforcer, unsigned int cpu, unsigned int group,
 		      bool idle);
+	void (*set_critical)(struct apmu_enforcer *enforcer, bool critical);
 	s32 (*debt)(struct apmu_enforcer *enforcer, unsigned int group);
 };
 

@@ -17,6 +17,8 @@
 #define APMU_TICKS_MEASURED	4
 /* A tick costs more after other work, and a budget must also pay for waking its tasks. */
 #define APMU_FLOOR_PERCENT	200
+/* Such as vmstat_update(), which runs on every CPU within a few ticks, from cold caches. */
+#define APMU_CHORE_LINES	512
 
 static void apmu_wait_for_tick(void)
 {
@@ -35,11 +37,10 @@ static void apmu_measure_tick(struct apmu_budgets *budgets, struct apmu_meters *
 		for (struct apmu_meter *meter = meters->meter; meter < meters->meter + meters->nr;
 		     meter++) {
 			u32 *least = &budgets->rates.tick_traffic[meter->traffic];
-			u32 count = apmu_counter_read(&meter->claim), last = meter->last;
+			u32 events = apmu_meter_advance(meter);
 
 			if (tick)
-				*least = min_t(u32, *least, (count - last) & APMU_COUNT_VALUE);
-			meter->last = count;
+				*least = min(*least, events);
 		}
 	}
 }
@@ -68,21 +69,26 @@ static long apmu_measure_here(void *data)
 
 int apmu_floor_init(struct apmu_budgets *budgets)
 {
-	budgets->idle_is_quiet = apmu_idle_is_quiet(budgets->apmu);
-	budgets->rates.steady_ticks = budgets->idle_is_quiet ? 0 : num_present_cpus();
+	budgets->rates.chore_lines = APMU_CHORE_LINES;
+	budgets->rates.steady_ticks = apmu_idle_is_quiet(budgets->apmu) ? 0 : num_present_cpus();
 
 	return work_on_cpu(READ_ONCE(budgets->apmu->cpu), apmu_measure_here, budgets);
 }
 
+static unsigned int apmu_ticking_cpus(const struct apmu_group *group)
+{
+	return cpumask_weight(&group->cpus) ?: group->by_bucket ? num_possible_cpus() : 1;
+}
+
 u32 apmu_budgets_floor(struct apmu *apmu, const struct apmu_setup *setup,
-		       enum apmu_resource resource, unsigned int nr_cpus)
+		       enum apmu_resource resource, const struct apmu_group *group)
 {
 	const struct apmu_range *range = &apmu->budgets->caps.schemata.budgets[resource];
-	u64 ticks = max(nr_cpus, 1U) * HZ * APMU_FLOOR_PERCENT / 100, each = 0, floor;
+	u64 ticks = apmu_ticking_cpus(group) * HZ * APMU_FLOOR_PERCENT / 100, each = 0, floor;
 	const u32 *tick = apmu->budgets->rates.tick_traffic;
 
 	/* On PREEMPT_RT, each wake-up also runs kernel threads and restarts the tick. */
-	if (apmu->budgets->idle_is_quiet && !IS_ENABLED(CONFIG_PREEMPT_RT))
+	if (apmu_idle_is_quiet(apmu) && !IS_ENABLED(CONFIG_PREEMPT_RT) && !group->by_bucket)
 		return range->min;
 
 	if (resource == APMU_RESOURCE_ACT) {
@@ -105,10 +111,10 @@ int apmu_floor_check(struct apmu_budgets *budgets, const struct apmu_setup *setu
 {
 	for (const struct apmu_group *group = setup->groups;
 	     group < setup->groups + APMU_NR_CONTROL_IDS; group++) {
-		unsigned int nr_cpus = max(cpumask_weight(&group->cpus), 1U);
+		unsigned int nr_cpus = apmu_ticking_cpus(group);
 
 		for (int resource = 0; resource < APMU_NR_BANDWIDTHS; resource++) {
-			u32 floor = apmu_budgets_floor(budgets->apmu, setup, resource, nr_cpus);
+			u32 floor = apmu_budgets_floor(budgets->apmu, setup, resource, group);
 			u32 budget = group->schemata.values[resource];
 			const char *name = apmu_resource_name(resource);
 

@@ -18,7 +18,11 @@
  * struct apmu_regime - what a set-up comes to, with the tasks that there are
  * @limits: the budgets that have somebody to hold
  * @meters: the counters
+ * @exists: a bit for each group
  * @limited: a bit for each control group that has a limit
+ * @yielding: likewise for those of them in yield mode
+ * @critical: likewise for the critical groups
+ * @serials: each control group's, or 0
  * @control_of: each group's control group
  * @group_of: each CPU's group
  * @ways: each control group's way mask
@@ -26,7 +30,11 @@
 struct apmu_regime {
 	struct apmu_limits limits;
 	struct apmu_meters meters;
+	u64 exists;
 	u32 limited;
+	u32 yielding;
+	u32 critical;
+	u64 serials[APMU_NR_CONTROL_IDS];
 	u8 control_of[APMU_NR_GROUP_IDS];
 	u8 group_of[APMU_MAX_CPUS];
 	u32 ways[APMU_NR_CONTROL_IDS];
@@ -55,11 +63,70 @@ struct apmu_place {
 /**
  * struct apmu_sample - all control groups' traffic at one time
  * @time: the APMU's timer
+ * @critical_time: as &apmu_critical.cycles, up to @time
+ * @onsets: as &apmu_critical.onsets
  * @charged: the low half of &apmu_budgets.charged
  */
 struct apmu_sample {
 	u32 time;
+	u32 critical_time;
+	u32 onsets;
 	u32 charged[APMU_NR_CONTROL_IDS][APMU_NR_TRAFFIC];
+};
+
+/* With more of them runnable at once, the others are noticed when they get a CPU. */
+#define APMU_MOST_CRITICAL_TASKS	32
+
+/**
+ * struct apmu_critical - the critical tasks that are runnable
+ * @watch: hears of them
+ * @tags: a bit for each tag that makes a task critical; read without the lock
+ * @own_tags: likewise for each that decides, whatever the task's CPU
+ * @cpus: where the other tasks are critical; likewise
+ * @nr: how many of @tasks there are
+ * @since: the APMU's timer when @nr last rose from 0
+ * @cycles: for how long before that @nr was not 0
+ * @onsets: how often it has risen from 0
+ * @tasks: only compared, never followed
+ */
+struct apmu_critical {
+	struct apmu_runnable_watch watch;
+	u64 tags;
+	u64 own_tags;
+	u32 cpus;
+	unsigned int nr;
+	u32 since;
+	u32 cycles;
+	u32 onsets;
+	const struct task_struct *tasks[APMU_MOST_CRITICAL_TASKS];
+};
+
+/**
+ * struct apmu_occupancy - whose lines the LLC is thought to hold
+ * @pending: all groups' fills since the last estimate
+ * @holders: a bit for each group that may have a share
+ * @fills: each group's count of DRAM reads at the last estimate
+ * @shares: of each way, in units of 2^-24
+ */
+struct apmu_occupancy {
+	u64 pending;
+	DECLARE_BITMAP(holders, APMU_NR_GROUP_IDS);
+	u64 fills[APMU_NR_GROUP_IDS];
+	u32 shares[APMU_NR_GROUP_IDS][APMU_MAX_WAYS];
+};
+
+enum { APMU_LATENCY_CYCLES, APMU_LATENCY_READS, APMU_NR_LATENCY_METERS };
+
+/**
+ * struct apmu_latencies - how long groups wait for their LLC reads, while somebody asks
+ * @users: how many do, under &apmu_budgets.latency_lock
+ * @meters: each CPU's
+ * @totals: each control group's
+ */
+struct apmu_latencies {
+	unsigned int users;
+	struct apmu_meter meters[APMU_MAX_CPUS][APMU_NR_LATENCY_METERS];
+	u64 totals[APMU_NR_CONTROL_IDS][APMU_NR_LATENCY_METERS];
 };
 
 /**
@@ -68,13 +135,16 @@ struct apmu_sample {
  * @apmu: the device
  * @places: by CPU; written under @lock
  * @tags: each task's group
- * @idle_is_quiet: an idle CPU stops its tick
  * @enforcer: holds groups to their limits
  * @lock: guards what follows, up to @samples
  * @regime: in force
+ * @latencies: or NULL
+ * @critical: the runnable tasks of critical groups
+ * @occupancy: of the LLC
  * @counted: the events of each group, without its children's
  * @charged: the events that were held against each control group's limits
  * @overruns: for each control group, a bit for each budget that it exceeds
+ * @nr_overruns: how often each has begun to exceed one
  * @nr_samples: how many were taken since the limits changed
  * @samples: the last few, in a ring
  * @sampling: takes them, and reads the counters before they wrap
@@ -82,25 +152,29 @@ struct apmu_sample {
  * @caps: what it may hold
  * @tagged: a bit for each group that has been given a task
  * @rates: of this machine
- * @stalls_before: each account's figures when its present group was made
  * @notify: calls @changed
  * @changed: hears of a new state; set and called under @changed_lock
  * @changed_data: for @changed
  * @changed_lock: see @changed
+ * @nr_thresholds: how many are being watched
+ * @latency_lock: serialises those who set @latencies
  */
 struct apmu_budgets {
 	struct apmu_switch_watch switches;
 	struct apmu *apmu;
 	struct apmu_place __percpu *places;
 	struct apmu_tags tags;
-	bool idle_is_quiet;
 	struct apmu_enforcer *enforcer;
 
 	raw_spinlock_t lock;
 	struct apmu_regime *regime;
+	struct apmu_latencies *latencies;
+	struct apmu_critical critical;
+	struct apmu_occupancy occupancy;
 	u64 counted[APMU_NR_GROUP_IDS][APMU_NR_TRAFFIC];
 	u64 charged[APMU_NR_CONTROL_IDS][APMU_NR_TRAFFIC];
 	u8 overruns[APMU_NR_CONTROL_IDS];
+	u64 nr_overruns[APMU_NR_CONTROL_IDS];
 	u64 nr_samples;
 	struct apmu_sample samples[APMU_WINDOW_SAMPLES + 1];
 
@@ -109,14 +183,12 @@ struct apmu_budgets {
 	struct apmu_budget_caps caps;
 	u64 tagged;
 	struct apmu_rates rates;
-	struct {
-		u64 count;
-		u64 ns;
-	} stalls_before[APMU_NR_CONTROL_IDS];
 	struct work_struct notify;
 	void (*changed)(void *data);
 	void *changed_data;
 	struct mutex changed_lock;	/* see above */
+	atomic_t nr_thresholds;
+	struct mutex latency_lock;	/* likewise */
 };
 
 /* setup.c */
@@ -133,6 +205,36 @@ int apmu_meters_get(struct apmu *apmu, struct apmu_meters *meters,
 		    const struct apmu_meter_needs *needs, char *why);
 void apmu_meters_put(struct apmu_meters *meters);
 
+/* Returns what @meter has counted since the last call. */
+u32 apmu_meter_advance(struct apmu_meter *meter);
+
+/* critical.c. Starting can fail, and does nothing if no group needs it. */
+int apmu_critical_start(struct apmu_budgets *budgets, const struct apmu_regime *regime);
+/* Stop, unless the regime in force needs it and @anyway is false. */
+void apmu_critical_stop(struct apmu_budgets *budgets, bool anyway);
+/* These two need the lock. The first takes up the regime in force. */
+void apmu_critical_follow_regime(struct apmu_budgets *budgets);
+u32 apmu_critical_time(struct apmu_budgets *budgets, u32 now);
+/* @task is running, and its group may have changed. */
+void apmu_critical_review(struct apmu_budgets *budgets, struct task_struct *task);
+
+/* occupancy.c: all need the lock, and counts that are settled. */
+void apmu_occupancy_update(struct apmu_budgets *budgets);
+void apmu_occupancy_update_if_stale(struct apmu_budgets *budgets);
+/* The lines of the group @id go to @heir. Its count of fills must start again from 0. */
+void apmu_occupancy_bequeath(struct apmu_budgets *budgets, int id, int heir);
+u64 apmu_occupancy_bytes(struct apmu_budgets *budgets, int id);
+
+/* latency.c. The first two sleep, and nest. */
+int apmu_latencies_get(struct apmu_budgets *budgets, char *why);
+void apmu_latencies_put(struct apmu_budgets *budgets);
+void apmu_latencies_settle(struct apmu_latencies *latencies, unsigned int cpu, u8 control);
+
+/* usage.c */
+/* All but the stalls. It needs the lock, and apmu_usage_update() under the same hold. */
+bool apmu_usage_of(struct apmu_budgets *budgets, int id, struct apmu_group_counts *counts);
+void apmu_usage_update(struct apmu_budgets *budgets);
+
 /* floor.c */
 int apmu_floor_init(struct apmu_budgets *budgets);
 int apmu_floor_check(struct apmu_budgets *budgets, const struct apmu_setup *setup, char *why);
@@ -143,6 +245,8 @@ int apmu_placement_init(struct apmu_budgets *budgets);
 struct apmu_regime *apmu_placement_change(struct apmu_budgets *budgets, struct apmu_regime *regime);
 /* Bring &apmu_budgets.counted and &apmu_budgets.charged up to date. */
 void apmu_placement_settle(struct apmu_budgets *budgets);
+/* The cycles in which @limit earns @events, which has a count for each kind. */
+u64 apmu_limit_cycles(const struct apmu_limit *limit, const u64 *events);
 /* All traffic of @limit's group, in the cycles that earn it. Interrupts must be off. */
 u32 apmu_placement_spent(struct apmu_budgets *budgets, const struct apmu_limit *limit);
 /* An idle CPU stays with the group that it ran last, but only until this is called twice. */

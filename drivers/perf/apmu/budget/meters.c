@@ -19,16 +19,14 @@ const u8 apmu_traffic_events[APMU_NR_TRAFFIC] = {
 	[APMU_MEM_WRITES] = APMU_EVENT_MEM_WRITE,
 };
 
+/* With no @cpus, the event is another master's. */
 static int apmu_meters_add(struct apmu *apmu, struct apmu_meters *meters, unsigned long cpus,
-			   enum apmu_traffic traffic, struct apmu_event *event)
+			   enum apmu_traffic traffic, const struct apmu_event *event)
 {
-	struct cpumask mask = { { cpus } };
-	unsigned int cpu;
-	int err;
-
-	err = apmu_event_cover(apmu, apmu_traffic_events[traffic], &mask, event);
-	for (unsigned int i = 0; !err && i < event->nr; i++) {
+	for (unsigned int i = 0; i < event->nr; i++) {
 		struct apmu_meter *meter = &meters->meter[meters->nr];
+		unsigned int cpu;
+		int err;
 
 		if (meters->nr == APMU_NR_COUNTERS)
 			return -ENOSPC;
@@ -41,7 +39,36 @@ static int apmu_meters_add(struct apmu *apmu, struct apmu_meters *meters, unsign
 		meter->cpus = cpus;
 		for_each_set_bit(cpu, &cpus, APMU_MAX_CPUS)
 			meters->of_cpu[cpu] |= BIT(meters->nr);
+		if (!cpus)
+			meters->of_masters |= BIT(meters->nr);
 		meters->nr++;
+	}
+
+	return 0;
+}
+
+static int apmu_meter_cpus(struct apmu *apmu, struct apmu_meters *meters, unsigned long cpus,
+			   enum apmu_traffic traffic, struct apmu_event *event)
+{
+	struct cpumask mask = { { cpus } };
+
+	return apmu_event_cover(apmu, apmu_traffic_events[traffic], &mask, event) ?:
+	       apmu_meters_add(apmu, meters, cpus, traffic, event);
+}
+
+static int apmu_meter_masters(struct apmu *apmu, struct apmu_meters *meters,
+			      enum apmu_traffic traffic, struct apmu_event *event)
+{
+	int err = 0;
+
+	for (unsigned int master = 1; master <= apmu->nr_masters && !err; master++) {
+		const struct apmu_event_config config = {
+			APMU_PERF_CONFIG_MASTER(apmu_traffic_events[traffic], master)
+		};
+
+		/* Not every master's requests to the LLC can be seen. */
+		if (!apmu_event_decode(apmu, &config, event))
+			err = apmu_meters_add(apmu, meters, 0, traffic, event);
 	}
 
 	return err;
@@ -66,8 +93,11 @@ int apmu_meters_get(struct apmu *apmu, struct apmu_meters *meters,
 
 		for (int traffic = 0; traffic < APMU_NR_TRAFFIC && !err; traffic++)
 			if (cpu == __ffs(cpus) && needs->traffic[cpu] & BIT(traffic))
-				err = apmu_meters_add(apmu, meters, cpus, traffic, event);
+				err = apmu_meter_cpus(apmu, meters, cpus, traffic, event);
 	}
+	for (int traffic = 0; traffic < APMU_NR_TRAFFIC && !err; traffic++)
+		if (needs->masters & BIT(traffic))
+			err = apmu_meter_masters(apmu, meters, traffic, event);
 	if (!err)
 		return 0;
 
@@ -85,4 +115,12 @@ void apmu_meters_put(struct apmu_meters *meters)
 {
 	while (meters->nr)
 		apmu_counter_put(&meters->meter[--meters->nr].claim);
+}
+
+u32 apmu_meter_advance(struct apmu_meter *meter)
+{
+	u32 before = meter->last;
+
+	meter->last = apmu_counter_read(&meter->claim);
+	return (meter->last - before) & APMU_COUNT_VALUE;
 }

@@ -17,18 +17,22 @@ static void apmu_settle_cpu(struct apmu_budgets *budgets, unsigned int cpu)
 {
 	struct apmu_place *place = per_cpu_ptr(budgets->places, cpu);
 	struct apmu_meters *meters = &budgets->regime->meters;
+	bool runs_free = budgets->regime->yielding & BIT(place->control) && !budgets->critical.nr;
 	unsigned int i;
 
 	lockdep_assert_held(&budgets->lock);
 	for_each_set_bit(i, &meters->of_cpu[cpu], APMU_NR_COUNTERS) {
 		struct apmu_meter *meter = &meters->meter[i];
-		u32 count = apmu_counter_read(&meter->claim);
-		u32 events = (count - meter->last) & APMU_COUNT_VALUE;
+		u32 events = apmu_meter_advance(meter);
 
-		meter->last = count;
 		budgets->counted[place->group][meter->traffic] += events;
-		budgets->charged[place->control][meter->traffic] += events;
+		if (!runs_free)
+			budgets->charged[place->control][meter->traffic] += events;
+		if (meter->traffic == APMU_MEM_READS)
+			budgets->occupancy.pending += events;
 	}
+	if (budgets->latencies)
+		apmu_latencies_settle(budgets->latencies, cpu, place->control);
 }
 
 void apmu_placement_settle(struct apmu_budgets *budgets)
@@ -39,16 +43,22 @@ void apmu_placement_settle(struct apmu_budgets *budgets)
 		apmu_settle_cpu(budgets, cpu);
 }
 
-u32 apmu_placement_spent(struct apmu_budgets *budgets, const struct apmu_limit *limit)
+u64 apmu_limit_cycles(const struct apmu_limit *limit, const u64 *events)
 {
 	u64 cost = 0;
 
-	guard(raw_spinlock)(&budgets->lock);
-	apmu_placement_settle(budgets);
 	for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
-		cost += limit->costs[traffic] * budgets->charged[limit->group][traffic];
+		cost += limit->costs[traffic] * events[traffic];
 
 	return cost / APMU_COST_SCALE;
+}
+
+u32 apmu_placement_spent(struct apmu_budgets *budgets, const struct apmu_limit *limit)
+{
+	guard(raw_spinlock)(&budgets->lock);
+	apmu_placement_settle(budgets);
+
+	return apmu_limit_cycles(limit, budgets->charged[limit->group]);
 }
 
 static void apmu_place_cpu(struct apmu_budgets *budgets, unsigned int cpu, u8 tag)
@@ -83,6 +93,8 @@ static void apmu_placement_switching(struct apmu_switch_watch *watch, struct tas
 	u8 tag = idle ? 0 : apmu_tag_of(&budgets->tags, next);
 	unsigned int cpu = smp_processor_id();
 
+	if (prev == next)
+		apmu_critical_review(budgets, next);
 	if (!tag && !READ_ONCE(place->tag) && !READ_ONCE(place->limited) && prev != next) {
 		WRITE_ONCE(place->idle, idle);
 		return;
@@ -91,7 +103,7 @@ static void apmu_placement_switching(struct apmu_switch_watch *watch, struct tas
 	if (tag != READ_ONCE(place->tag) || idle || was_idle || prev == next) {
 		guard(raw_spinlock)(&budgets->lock);
 		/* What wakes an idle CPU is mostly the timers of the tasks that it ran last. */
-		if (idle && place->limited && budgets->idle_is_quiet && prev != next)
+		if (idle && place->limited && apmu_idle_is_quiet(budgets->apmu) && prev != next)
 			tag = place->tag;
 		if (tag != place->tag)
 			apmu_settle_cpu(budgets, cpu);
@@ -125,11 +137,12 @@ struct apmu_regime *apmu_placement_change(struct apmu_budgets *budgets, struct a
 
 	guard(raw_spinlock_irq)(&budgets->lock);
 	if (old)
-		apmu_placement_settle(budgets);
+		apmu_usage_update(budgets);
 	if (!old || memcmp(&old->limits, &regime->limits, sizeof(old->limits)))
 		apmu_state_forget(budgets);
 
 	budgets->regime = regime;
+	apmu_critical_follow_regime(budgets);
 	for (unsigned int i = 0; i < regime->meters.nr; i++)
 		regime->meters.meter[i].last = apmu_counter_read(&regime->meters.meter[i].claim);
 	for_each_possible_cpu(cpu) {

@@ -59,6 +59,8 @@ static int apmu_plan_limit(struct apmu_planner *planner, struct apmu_limit limit
 
 		if (cost)
 			apmu_need(planner, cpus, BIT(traffic));
+		if (cost && limit.group == APMU_GLOBAL_GROUP)
+			planner->needs->masters |= BIT(traffic);
 		limit.costs[traffic] = cost;
 		limit.tick += cost * planner->rates->tick_traffic[traffic] / APMU_COST_SCALE;
 		total += cost;
@@ -74,6 +76,10 @@ static int apmu_plan_limit(struct apmu_planner *planner, struct apmu_limit limit
 		return apmu_refuse(planner->why, -ENOSPC, "At most %d budgets can be in force.",
 				   APMU_MAX_LIMITS);
 
+	/* At worst, every request of every CPU causes one event of each kind. */
+	if (limit.by_bucket)
+		limits->token_interval = max_t(u32, limits->token_interval,
+					       hweight32(cpus) * total / APMU_COST_SCALE);
 	limits->limit[limits->nr++] = limit;
 	return 0;
 }
@@ -93,22 +99,42 @@ static void apmu_reserve_for_ticks(struct apmu_planner *planner, unsigned int fi
 	}
 }
 
+/*
+ * The kernel's threads cannot be held back, and a window can end before their traffic is paid
+ * for. Where that is more than a window allows over its budget, the rate leaves room for it.
+ */
+static u32 apmu_less_chores(const struct apmu_rates *rates, u32 budget)
+{
+	u32 chores = div_u64((u64)rates->chore_lines * rates->line_bytes * APMU_BUDGET_ONE *
+			     (NSEC_PER_SEC / APMU_SAMPLE_NS), APMU_WINDOW_SAMPLES * SZ_1M);
+	u32 allowed = budget / 64;
+
+	return chores > allowed ? max(budget + allowed - min(chores, budget), budget / 2) : budget;
+}
+
 static int apmu_plan_limits(struct apmu_planner *planner, int id, const struct apmu_group *group,
 			    const struct apmu_schemata *schemata, u32 cpus)
 {
 	struct apmu_limit limit = {
 		.serial = group->serial,
 		.group = id,
-		.reclaim = group->reclaim,
+		.mode = group->mode,
+		.by_bucket = group->by_bucket,
 		.burst = div_u64((u64)group->burst_us * planner->rates->clock_hz, USEC_PER_SEC),
 	};
 	unsigned int first = planner->regime->limits.nr;
 
 	for (; limit.resource < APMU_NR_BANDWIDTHS; limit.resource++) {
 		u32 budget = schemata->values[limit.resource];
-		int err = budget == APMU_NO_BUDGET ? 0 :
-						     apmu_plan_limit(planner, limit, budget, cpus);
+		int err;
 
+		if (budget == APMU_NO_BUDGET)
+			continue;
+		if (limit.resource != APMU_RESOURCE_ACT && !cpumask_empty(&group->cpus) &&
+		    !group->by_bucket)
+			budget = apmu_less_chores(planner->rates, budget);
+
+		err = apmu_plan_limit(planner, limit, budget, cpus);
 		if (err)
 			return err;
 	}
@@ -142,9 +168,13 @@ static void apmu_plan_groups(struct apmu_planner *planner, u64 tagged)
 		if (!group->serial)
 			continue;
 
+		regime->exists |= BIT_ULL(id);
 		regime->control_of[id] = apmu_control_of(setup, id);
-		if (id < APMU_NR_CONTROL_IDS)
+		if (id < APMU_NR_CONTROL_IDS) {
+			regime->serials[id] = group->serial;
 			regime->ways[id] = group->schemata.values[APMU_RESOURCE_L3];
+			regime->critical |= group->critical ? BIT(id) : 0;
+		}
 		for_each_cpu(cpu, &group->cpus)
 			regime->group_of[cpu] = id;
 		if (id != APMU_DEFAULT_GROUP && (tagged || !cpumask_empty(&group->cpus)))
@@ -175,14 +205,21 @@ int apmu_regime_plan(struct apmu_regime *regime, const struct apmu_setup *setup,
 
 	regime->limits.period = setup->period;
 	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++) {
+		const struct apmu_group *group = &setup->groups[id];
 		u32 cpus = apmu_reach(setup, tagged, id);
 
-		if (!cpus || !apmu_schemata_has_budget(&setup->groups[id].schemata))
+		if (group->critical && group->mode == APMU_MODE_YIELD)
+			return apmu_refuse(why, -EINVAL,
+					   "Group '%.64s' cannot be critical and yield: it would yield to itself.",
+					   group->name);
+		if (!cpus || !apmu_schemata_has_budget(&group->schemata))
 			continue;
 
 		regime->limited |= BIT(id);
 		regime->limits.cpus |= cpus;
-		reclaims |= setup->groups[id].reclaim;
+		regime->limits.interrupted_cpus |= group->by_bucket ? 0 : cpus;
+		regime->yielding |= group->mode == APMU_MODE_YIELD ? BIT(id) : 0;
+		reclaims |= group->mode == APMU_MODE_RECLAIM;
 		apmu_need(&planner, all, APMU_DRAM_TRAFFIC);
 	}
 

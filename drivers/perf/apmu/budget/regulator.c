@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The regulator as an enforcer: a policy on the PE that keeps the buckets and rings doorbells. */
+/* The regulator as an enforcer: a policy on the PE that keeps the debts, and holds CPUs back. */
 #include <linux/device.h>
 #include <linux/module.h>
 #include <linux/slab.h>
@@ -12,7 +12,9 @@
 #include "stall/trace.h"
 
 #define APMU_REGULATOR_FIRMWARE	"apmu/regulator.apmu"
+#define APMU_TOKEN_REGULATOR_FIRMWARE	"apmu/regulator-c.apmu"
 MODULE_FIRMWARE(APMU_REGULATOR_FIRMWARE);
+MODULE_FIRMWARE(APMU_TOKEN_REGULATOR_FIRMWARE);
 
 /* A store that misses the LLC causes one event of each kind, and takes longer than this. */
 #define APMU_MISS_CYCLES	64
@@ -163,11 +165,21 @@ static void apmu_regulator_place(struct apmu_enforcer *enforcer, unsigned int cp
 	}
 }
 
+static void apmu_regulator_set_critical(struct apmu_enforcer *enforcer, bool critical)
+{
+	struct apmu_regulator *regulator = to_regulator(enforcer);
+
+	regulator->stamp &= ~APMU_REGULATOR_CRITICAL;
+	regulator->stamp |= critical ? APMU_REGULATOR_CRITICAL : 0;
+	writel(regulator->stamp, regulator->apmu->regs + APMU_SPARE1);
+}
+
 static void apmu_regulator_caps(struct apmu_enforcer *enforcer, struct apmu_budget_caps *caps)
 {
 	struct apmu *apmu = to_regulator(enforcer)->apmu;
 
 	apmu_buckets_caps(&(struct apmu_rates){ apmu->clock_hz, apmu->llc->line_bytes }, caps);
+	caps->by_bucket = apmu->token_buckets;
 }
 
 static u32 apmu_limit_speed(const struct apmu_limit *limit)
@@ -191,7 +203,8 @@ static void apmu_ledger_index(struct apmu_ledger *ledger)
 
 		if (!entry->nr++)
 			entry->first = i;
-		entry->reclaim = limit->reclaim;
+		entry->reclaim = limit->mode == APMU_MODE_RECLAIM;
+		entry->limit.yields = limit->mode == APMU_MODE_YIELD;
 		entry->limit.debt = apmu_regulator_account_debt;
 		entry->limit.spent = apmu_regulator_account_spent;
 		entry->limit.burst = limit->burst;
@@ -209,7 +222,8 @@ static void apmu_ledger_publish(struct apmu_regulator *regulator, struct apmu_le
 
 	for (int group = 0; group < APMU_NR_CONTROL_IDS; group++)
 		apmu_account_set_limit(regulator->apmu, group,
-				       ledger && ledger->groups[group].nr ?
+				       ledger && ledger->groups[group].nr &&
+				       !(ledger->table.token_groups & BIT(group)) ?
 				       &ledger->groups[group].limit : NULL);
 	if (old)
 		kfree_rcu(old, rcu);
@@ -221,6 +235,7 @@ static void apmu_regulator_unload(struct apmu_regulator *regulator)
 		return;
 
 	apmu_policy_stop(regulator->policy);
+	apmu_token_buckets_open(regulator->apmu);
 	apmu_ledger_publish(regulator, NULL);
 	/* Whoever still has the ledger reads the policy's state. */
 	synchronize_rcu();
@@ -235,10 +250,12 @@ static int apmu_regulator_load(struct apmu_regulator *regulator, u32 cpus, char 
 		.evicted = apmu_regulator_evicted,
 		.data = regulator,
 	};
+	const char *firmware = regulator->apmu->token_buckets ? APMU_TOKEN_REGULATOR_FIRMWARE :
+								APMU_REGULATOR_FIRMWARE;
 	struct apmu_policy *policy;
 	u32 layout;
 
-	policy = apmu_policy_load_firmware(regulator->apmu, APMU_REGULATOR_FIRMWARE, &request, why);
+	policy = apmu_policy_load_firmware(regulator->apmu, firmware, &request, why);
 	if (IS_ERR(policy))
 		return PTR_ERR(policy);
 
@@ -247,7 +264,7 @@ static int apmu_regulator_load(struct apmu_regulator *regulator, u32 cpus, char 
 			     sizeof(layout)) || layout != APMU_REGULATOR_LAYOUT)
 		return apmu_refuse(why, -ELIBBAD,
 				   "The firmware file %s is from another release than the driver.",
-				   APMU_REGULATOR_FIRMWARE);
+				   firmware);
 
 	return 0;
 }
@@ -300,7 +317,8 @@ static void apmu_regulator_abort(struct apmu_enforcer *enforcer)
 		return;
 
 	if (ledger)
-		apmu_policy_set_throttle_cpus(regulator->policy, ledger->limits.cpus, ignored);
+		apmu_policy_set_throttle_cpus(regulator->policy, ledger->limits.interrupted_cpus,
+					      ignored);
 	else
 		apmu_regulator_unload(regulator);
 	kfree(regulator->prepared);
@@ -328,6 +346,11 @@ static int apmu_regulator_prepare(struct apmu_enforcer *enforcer, const struct a
 	apmu_ledger_index(ledger);
 	if (apmu_buckets_build(limits, meters, regulator->apmu->regs_res->start, &ledger->table))
 		return apmu_refuse(why, -ENOSPC, "The regulator has no room for so many counters.");
+	for (unsigned int i = 0; ledger->table.cpus[i].group_register; i++) {
+		unsigned int cpu = __ffs(ledger->table.cpus[i].members);
+
+		ledger->table.token_switches[i] = apmu_token_bucket_switch(regulator->apmu, cpu);
+	}
 
 	if (apmu_regulator_failure(enforcer))
 		apmu_regulator_unload(regulator);
@@ -341,9 +364,10 @@ static int apmu_regulator_prepare(struct apmu_enforcer *enforcer, const struct a
 	regulator->prepared = no_free_ptr(ledger);
 	if (old)
 		err = apmu_policy_set_throttle_cpus(regulator->policy,
-						    old->limits.cpus | limits->cpus, why);
+						    old->limits.interrupted_cpus |
+						    limits->interrupted_cpus, why);
 	else
-		err = apmu_regulator_load(regulator, limits->cpus, why);
+		err = apmu_regulator_load(regulator, limits->interrupted_cpus, why);
 	if (!err)
 		err = apmu_regulator_send(regulator, regulator->prepared, why);
 	if (err)
@@ -372,11 +396,14 @@ static void apmu_regulator_commit(struct apmu_enforcer *enforcer)
 
 	regulator->prepared = NULL;
 	apmu_ledger_publish(regulator, ledger);
+	apmu_token_buckets_set_interval(regulator->apmu, ledger->limits.token_interval);
 	err = apmu_policy_update(regulator->policy, NULL, 0, ledger->limits.period, why);
 	if (!err)
-		err = apmu_policy_set_throttle_cpus(regulator->policy, ledger->limits.cpus, why);
+		err = apmu_policy_set_throttle_cpus(regulator->policy,
+						    ledger->limits.interrupted_cpus, why);
 	if (err) {
 		apmu_policy_stop(regulator->policy);
+		apmu_token_buckets_open(regulator->apmu);
 		if (!apmu_regulator_failure(enforcer))
 			apmu_regulator_evicted(regulator, why);
 	}
@@ -399,6 +426,7 @@ struct apmu_enforcer *apmu_regulator_create(struct apmu *apmu)
 		.abort = apmu_regulator_abort,
 		.failure = apmu_regulator_failure,
 		.place = apmu_regulator_place,
+		.set_critical = apmu_regulator_set_critical,
 		.debt = apmu_regulator_debt,
 	};
 

@@ -9,29 +9,51 @@
 #include <linux/math64.h>
 
 #include "internal.h"
+#include "stall/stall.h"
 
 #define APMU_TOLERANCE_PERCENT	2
 /* A counter of traffic takes longer than this to wrap. */
 #define APMU_WRAP_NS		NSEC_PER_SEC
+
+/*
+ * The cycles of budget that a group in yield mode had between two samples. Each time that
+ * it must yield, its CPUs take an interrupt, and they tick while they spin. Nothing can stop
+ * that, so it is allowed for, at twice the cost of the cheapest tick.
+ */
+static u64 apmu_earned_by_yielding(struct apmu_budgets *budgets, const struct apmu_limit *limit,
+				   const struct apmu_sample *first, const struct apmu_sample *last)
+{
+	u32 time = last->critical_time - first->critical_time;
+	u32 onsets = last->onsets - first->onsets;
+	u32 ticks = min_t(u32, time / (budgets->apmu->clock_hz / HZ),
+			  onsets * APMU_YIELD_SPIN_TICKS);
+
+	if (limit->by_bucket)
+		return time;
+
+	return time +
+	       2ULL * limit->tick * (onsets + ticks) * hweight32(budgets->regime->limits.cpus);
+}
 
 static bool apmu_is_overrun(struct apmu_budgets *budgets, const struct apmu_limit *limit,
 			    const struct apmu_sample *first, const struct apmu_sample *last)
 {
 	u32 window = div_u64(APMU_WINDOW_SAMPLES * APMU_SAMPLE_NS * (u64)budgets->apmu->clock_hz,
 			     NSEC_PER_SEC);
+	u64 events[APMU_NR_TRAFFIC], earned = max(window, last->time - first->time);
 	u32 tolerance = window / 100 * APMU_TOLERANCE_PERCENT;
-	u64 cost = 0;
 
+	if (limit->mode == APMU_MODE_YIELD)
+		earned += apmu_earned_by_yielding(budgets, limit, first, last) -
+			  (last->time - first->time);
 	for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
-		cost += (u64)limit->costs[traffic] * (last->charged[limit->group][traffic] -
-						      first->charged[limit->group][traffic]);
-	if (cost / APMU_COST_SCALE <=
-	    (u64)max(window, last->time - first->time) + tolerance + limit->burst +
-	    limit->reserve)
+		events[traffic] = last->charged[limit->group][traffic] -
+				  first->charged[limit->group][traffic];
+	if (apmu_limit_cycles(limit, events) <= earned + tolerance + limit->burst + limit->reserve)
 		return false;
 
 	/* A group that reclaims may be over its own budget, so long as it owes nothing. */
-	return !limit->reclaim ||
+	return limit->mode != APMU_MODE_RECLAIM ||
 	       budgets->enforcer->debt(budgets->enforcer, limit->group) > (s32)tolerance;
 }
 
@@ -45,6 +67,8 @@ static struct apmu_sample *apmu_take_sample(struct apmu_budgets *budgets)
 	struct apmu_sample *sample = apmu_sample_nr(budgets, budgets->nr_samples++);
 
 	sample->time = apmu_timer_now(budgets->apmu);
+	sample->critical_time = apmu_critical_time(budgets, sample->time);
+	sample->onsets = budgets->critical.onsets;
 	for (int group = 0; group < APMU_NR_CONTROL_IDS; group++)
 		for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
 			sample->charged[group][traffic] = budgets->charged[group][traffic];
@@ -70,6 +94,8 @@ static bool apmu_find_overruns(struct apmu_budgets *budgets)
 	if (!memcmp(overruns, budgets->overruns, sizeof(overruns)))
 		return false;
 
+	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++)
+		budgets->nr_overruns[id] += overruns[id] && !budgets->overruns[id];
 	memcpy(budgets->overruns, overruns, sizeof(overruns));
 	return true;
 }
@@ -82,6 +108,7 @@ static void apmu_sample_groups(struct apmu_chore *chore)
 	scoped_guard(raw_spinlock, &budgets->lock) {
 		apmu_placement_settle(budgets);
 		apmu_placement_expire_idle(budgets);
+		apmu_occupancy_update_if_stale(budgets);
 		if (budgets->regime->limited)
 			changed = apmu_find_overruns(budgets);
 	}
@@ -134,6 +161,21 @@ int apmu_budgets_print_state(struct apmu *apmu, char *buf, size_t size)
 	}
 
 	return length + scnprintf(buf + length, size - length, length ? "\n" : "enforced\n");
+}
+
+bool apmu_budgets_hold(struct apmu *apmu, int id)
+{
+	struct apmu_budgets *budgets = apmu->budgets;
+
+	return apmu_schemata_has_budget(&budgets->setup.groups[id].schemata) &&
+	       !budgets->enforcer->failure(budgets->enforcer) && !READ_ONCE(budgets->overruns[id]);
+}
+
+u64 apmu_budgets_overruns(struct apmu *apmu, int id)
+{
+	guard(raw_spinlock_irq)(&apmu->budgets->lock);
+
+	return apmu->budgets->nr_overruns[id];
 }
 
 static void apmu_state_notify(struct work_struct *work)

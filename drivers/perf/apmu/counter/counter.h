@@ -238,12 +238,18 @@ int apmu_plan_add_alarm(struct apmu_plan *plan, const struct apmu_selector *sele
  * @config: which packets to count, such as APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, 2)
  * @config1: the info operation, if any
  * @config2: reserved
+ * @modes: the APMU_IN_* bits of the modes to count in, or 0 for all
  */
 struct apmu_event_config {
 	u64 config;
 	u64 config1;
 	u64 config2;
+	u8 modes;
 };
+
+#define APMU_IN_USER		BIT(0)
+#define APMU_IN_KERNEL	BIT(1)
+#define APMU_IN_FIRMWARE	BIT(2)
 
 /**
  * struct apmu_event - a decoded event. It is too large for the stack.

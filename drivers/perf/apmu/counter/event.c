@@ -10,10 +10,12 @@
 
 #include "internal.h"
 
+#define WIDE_FIELDS	(APMU_PERF_PORT_HIGH | APMU_PERF_SOURCE_IGNORE_HIGH | \
+			 APMU_PERF_PORT_IGNORE_HIGH)
 #define RAW_FIELDS	(APMU_PERF_PORT | APMU_PERF_EVENT_IGNORE | APMU_PERF_SOURCE_IGNORE | \
-			 APMU_PERF_PORT_IGNORE)
+			 APMU_PERF_PORT_IGNORE | WIDE_FIELDS)
 #define CONFIG_FIELDS	(APMU_PERF_EVENT | APMU_PERF_CHECK | APMU_PERF_SOURCE | APMU_PERF_NAMED | \
-			 APMU_PERF_ALL | RAW_FIELDS)
+			 APMU_PERF_ALL | APMU_PERF_MASTER | RAW_FIELDS)
 #define INFO_FIELDS	(APMU_PERF_INFO_START | APMU_PERF_INFO_END | APMU_PERF_INFO_OP | \
 			 APMU_PERF_INFO_LOWER | APMU_PERF_INFO_UPPER | APMU_PERF_INFO)
 
@@ -132,7 +134,8 @@ static bool apmu_unit_produces(const struct apmu_unit *unit, const struct named 
 	if (named->code)
 		return unit && unit->codes & BIT(named->code);
 
-	return unit->kind == named->traffic->unit;
+	return unit->kind == named->traffic->unit ||
+	       (unit->kind == APMU_UNIT_MASTER_SPU && named->traffic->unit == APMU_UNIT_CORE_SPU);
 }
 
 bool apmu_event_name(const struct apmu *apmu, u8 id, struct apmu_event_name *name)
@@ -214,9 +217,16 @@ static const char *apmu_decode_info(u64 config1, u32 *info)
 	return NULL;
 }
 
-static const char *apmu_decode_common(const struct apmu_event_config *config, u32 *info)
+static const char *apmu_decode_common(const struct apmu *apmu,
+				      const struct apmu_event_config *config, u32 *info)
 {
-	if (config->config & ~CONFIG_FIELDS || config->config1 & ~INFO_FIELDS || config->config2)
+	u64 fields = CONFIG_FIELDS;
+
+	if (apmu->variant->port_bits == hweight64(APMU_PERF_PORT))
+		fields &= ~WIDE_FIELDS;
+	if (!apmu->nr_masters)
+		fields &= ~APMU_PERF_MASTER;
+	if (config->config & ~fields || config->config1 & ~INFO_FIELDS || config->config2)
 		return "a reserved bit is set";
 
 	return apmu_decode_info(config->config1, info);
@@ -281,6 +291,53 @@ static const char *apmu_select_cpu(const struct apmu *apmu, const struct named *
 	return NULL;
 }
 
+static const char *apmu_select_master(const struct apmu *apmu, const struct named *named,
+				      unsigned int number, struct apmu_selector *selector)
+{
+	const struct apmu_master *master;
+
+	if (number > apmu->nr_masters)
+		return "there is no such master";
+	if (named->code)
+		return "only CPUs have core events";
+
+	master = &apmu->masters[number - 1];
+	if (named->traffic->unit == APMU_UNIT_MEMORY_SPU) {
+		*selector = apmu_select_at(apmu->memory_spu, named);
+		selector->filter.source = master->source;
+		selector->filter.source_mask = APMU_MATCH_EXACTLY;
+	} else if (master->port) {
+		*selector = apmu_select_at(&apmu->units[master->port], named);
+	} else {
+		return "only this master's DRAM traffic can be seen";
+	}
+
+	return NULL;
+}
+
+static const char *apmu_select_modes(const struct apmu *apmu, u8 modes,
+				     struct apmu_selector *selector)
+{
+	struct apmu_filter *filter = &selector->filter;
+
+	if (!modes)
+		return NULL;
+	if (!apmu->variant->has_privilege)
+		return "this chip cannot tell user from kernel";
+	if (!selector->evu_code)
+		return "only core events tell user from kernel";
+
+	/* User and firmware together would take two counters. Firmware works for the kernel. */
+	filter->source = modes & APMU_IN_USER ? APMU_PRIVILEGE_USER : APMU_PRIVILEGE_KERNEL;
+	filter->source_mask = APMU_PRIVILEGE_BITS;
+	if (modes & APMU_IN_USER && modes & APMU_IN_KERNEL)
+		filter->source_mask &= ~APMU_PRIVILEGE_KERNEL;
+	else if (modes == (APMU_IN_KERNEL | APMU_IN_FIRMWARE))
+		filter->source_mask &= ~APMU_PRIVILEGE_MACHINE_BIT;
+
+	return NULL;
+}
+
 /* A total takes a counter for each unit, so that the events of single CPUs can share them. */
 static const char *apmu_select_all(const struct apmu *apmu, const struct named *named,
 				   struct apmu_event *event)
@@ -301,24 +358,28 @@ static const char *apmu_decode_named(const struct apmu *apmu, u64 config, u32 in
 				     struct apmu_event *event)
 {
 	unsigned int source = FIELD_GET(APMU_PERF_SOURCE, config);
+	unsigned int master = FIELD_GET(APMU_PERF_MASTER, config);
 	struct named named;
 	const char *why = apmu_decode_name(config, info, &named);
 
 	if (why)
 		return why;
+	if (master && config & (APMU_PERF_ALL | APMU_PERF_SOURCE))
+		return "a master's event takes no source, and is no _total";
 	if (config & APMU_PERF_ALL)
 		return source ? "a _total event takes no source" :
 				apmu_select_all(apmu, &named, event);
 
 	event->nr = 1;
-	return apmu_select_cpu(apmu, &named, source, event->selectors);
+	return master ? apmu_select_master(apmu, &named, master, event->selectors) :
+			apmu_select_cpu(apmu, &named, source, event->selectors);
 }
 
 const char *apmu_event_decode(const struct apmu *apmu, const struct apmu_event_config *config,
 			      struct apmu_event *event)
 {
 	u32 info;
-	const char *why = apmu_decode_common(config, &info);
+	const char *why = apmu_decode_common(apmu, config, &info);
 
 	event->nr = 0;
 	if (why)
@@ -328,6 +389,8 @@ const char *apmu_event_decode(const struct apmu *apmu, const struct apmu_event_c
 		why = apmu_decode_named(apmu, config->config, info, event);
 	else
 		why = apmu_decode_raw(apmu, config->config, info, event);
+	for (int i = 0; !why && i < event->nr; i++)
+		why = apmu_select_modes(apmu, config->modes, &event->selectors[i]);
 
 	if (why)
 		event->nr = 0;
@@ -342,20 +405,21 @@ const char *apmu_event_decode_on(const struct apmu *apmu, const struct apmu_even
 {
 	struct named named;
 	u32 info;
-	const char *why = apmu_decode_common(config, &info);
+	const char *why = apmu_decode_common(apmu, config, &info);
 
 	if (why)
 		return why;
 	if (!(config->config & APMU_PERF_NAMED))
 		return "only named events can follow a task";
-	if (config->config & (APMU_PERF_SOURCE | APMU_PERF_ALL))
+	if (config->config & (APMU_PERF_SOURCE | APMU_PERF_ALL | APMU_PERF_MASTER))
 		return "an event that follows a task takes no source";
 
 	why = apmu_decode_name(config->config, info, &named);
 	if (why)
 		return why;
 
-	return apmu_select_cpu(apmu, &named, cpu, selector);
+	return apmu_select_cpu(apmu, &named, cpu, selector) ?:
+	       apmu_select_modes(apmu, config->modes, selector);
 }
 
 int apmu_event_get(struct apmu *apmu, struct apmu_event *event, unsigned int flags,

@@ -25,7 +25,12 @@ static bool apmu_unit_sends(const struct apmu_unit *unit, struct apmu_raw_field 
 
 	/* A core's SPU sends one bit of the AXI ID as the source. */
 	return apmu_raw_matches(id, APMU_SPU_READ, APMU_SPU_WRITE_RESPONSE) &&
-	       (unit->kind == APMU_UNIT_MEMORY_SPU || apmu_raw_matches(source, 0, 1));
+	       (unit->kind != APMU_UNIT_CORE_SPU || apmu_raw_matches(source, 0, 1));
+}
+
+static u8 apmu_widen(u8 low, u64 high)
+{
+	return high ? low | BIT(4) : low;
 }
 
 const char *apmu_decode_raw(const struct apmu *apmu, u64 config, u32 info,
@@ -35,20 +40,24 @@ const char *apmu_decode_raw(const struct apmu *apmu, u64 config, u32 info,
 		FIELD_GET(APMU_PERF_EVENT, config), FIELD_GET(APMU_PERF_EVENT_IGNORE, config)
 	};
 	struct apmu_raw_field source = {
-		FIELD_GET(APMU_PERF_SOURCE, config), FIELD_GET(APMU_PERF_SOURCE_IGNORE, config)
+		FIELD_GET(APMU_PERF_SOURCE, config),
+		apmu_widen(FIELD_GET(APMU_PERF_SOURCE_IGNORE, config),
+			   config & APMU_PERF_SOURCE_IGNORE_HIGH)
 	};
 	struct apmu_raw_field port = {
-		FIELD_GET(APMU_PERF_PORT, config), FIELD_GET(APMU_PERF_PORT_IGNORE, config)
+		apmu_widen(FIELD_GET(APMU_PERF_PORT, config), config & APMU_PERF_PORT_HIGH),
+		apmu_widen(FIELD_GET(APMU_PERF_PORT_IGNORE, config),
+			   config & APMU_PERF_PORT_IGNORE_HIGH)
 	};
 	bool covers_evu = false, covers_other = false;
 	struct apmu_selector selector = { .info = info };
 
-	if (config & (APMU_PERF_CHECK | APMU_PERF_ALL))
-		return "check and all belong to named events";
-	if (!id.value || id.value > APMU_PACKET_FIELD)
+	if (config & (APMU_PERF_CHECK | APMU_PERF_ALL | APMU_PERF_MASTER))
+		return "check, all and master belong to named events";
+	if (!id.value || id.value >> APMU_EVENT_BITS)
 		return "a raw event must be 1 to 15";
-	if (source.value > APMU_PACKET_FIELD)
-		return "a raw source must be 0 to 15";
+	if (source.value >> apmu->variant->source_bits)
+		return "a raw source must be 0 to 15, or to 31 with more than four cores";
 	if (id.value & id.ignore || source.value & source.ignore || port.value & port.ignore)
 		return "a value has a bit that its _ignore term ignores";
 

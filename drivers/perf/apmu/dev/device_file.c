@@ -92,6 +92,7 @@ long apmu_device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		{ APMU_LOAD, apmu_load_ioctl },
 		{ APMU_OPEN, apmu_open_ioctl },
 		{ APMU_UNLOAD, apmu_unload_ioctl },
+		{ APMU_WATCH, apmu_watch_ioctl },
 		{}
 	};
 

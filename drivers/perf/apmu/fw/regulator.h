@@ -20,7 +20,7 @@
 #include <linux/types.h>
 
 /* The firmware is packaged apart from the driver, so change this with anything below. */
-#define APMU_REGULATOR_LAYOUT	0x52454702
+#define APMU_REGULATOR_LAYOUT	0x52454703
 
 /* Times are in this fraction of a cycle, so a debt spans 2^27 cycles. */
 #define APMU_REGULATOR_SCALE	16
@@ -43,10 +43,10 @@
 
 /* A set of members has a bit for each CPU, these two, and then a bit for each source. */
 #define APMU_REGULATOR_GLOBAL	0x4000	/* held while the global limit is exceeded */
-#define APMU_REGULATOR_STRICT	0x8000	/* always held */
+#define APMU_REGULATOR_CRITICAL	0x8000	/* held while a critical task is runnable */
 #define APMU_REGULATOR_SOURCE_SHIFT 16
 
-/* The stamp has a bit for each CPU that has a task to hold back, and the moves from here up. */
+/* The stamp has a bit for each CPU with a task to hold, the critical one, and then the moves. */
 #define APMU_REGULATOR_MOVE_SHIFT 16
 
 /**
@@ -54,7 +54,7 @@
  * @costs: of one event of each term
  * @burst: the debt above which the group is held back
  * @ceiling: the debt beyond which it is forgiven
- * @gate: the group is held only while this member is: the global one or the strict one
+ * @gate: the group is held only while this member is; 0 for a strict one
  * @group: whose budget it is
  * @previous: 1 + the index of the same budget in the last table, or 0
  * @paid: kept by the PE, as is the rest; the driver reads it
@@ -85,7 +85,9 @@ struct apmu_regulator_bucket {
  * @stamp: the address of SPARE1
  * @nr_buckets: how many of @buckets there are
  * @global_members: all sources, and %APMU_REGULATOR_GLOBAL
+ * @token_groups: a bit for each group that token buckets hold back, not doorbells
  * @cpus: each CPU's register and its members; the list ends with no register
+ * @token_switches: for each entry of @cpus, the address that closes its token bucket
  * @sources: a counter for each term, or %APMU_NO_COUNTER
  * @buckets: the global limit's come first, since they gate others
  */
@@ -94,10 +96,12 @@ struct apmu_regulator_table {
 	__u32 stamp;
 	__u32 nr_buckets;
 	__u32 global_members;
+	__u32 token_groups;
 	struct apmu_regulator_cpu {
 		__u32 group_register;
 		__u32 members;
 	} cpus[APMU_REGULATOR_CPUS + 1];
+	__u32 token_switches[APMU_REGULATOR_CPUS];
 	__u32 sources[APMU_REGULATOR_SOURCES][APMU_REGULATOR_TERMS];
 	struct apmu_regulator_bucket buckets[APMU_REGULATOR_BUCKETS];
 };
@@ -110,6 +114,7 @@ struct apmu_regulator_table {
  * @placement: the count of moves, plus the top of the time, for which the buckets are linked
  * @first: the first bucket of each kind that has members, or 0
  * @table: the one in use, or 0; every update hook changes to the other
+ * @token_cpus: those that are running one of its token groups
  * @tables: the driver writes the one that is not in use, beginning with the first
  */
 struct apmu_regulator_state {
@@ -119,6 +124,7 @@ struct apmu_regulator_state {
 	__u32 placement;
 	__u32 first[2];
 	__u32 table;
+	__u32 token_cpus;
 	struct apmu_regulator_table tables[2];
 };
 

@@ -36,14 +36,26 @@ struct apmu_filter {
  * struct apmu_variant - what differs between builds of the chip
  * @port_bits: the width of the port's fields in a counter's SEL register
  * @source_bits: the width of the source's
+ * @nr_cores: how many the chip has, whether Linux runs on them or not
+ * @has_token_buckets: each core has one, which the PE reaches
+ * @has_masters: every master has a Source ID of its own, and the socket has an SPU
+ * @has_snapshots: the PE has cnt.snap
+ * @has_privilege: an EVU's packets carry the mode
  */
 struct apmu_variant {
 	unsigned int port_bits;
 	unsigned int source_bits;
+	unsigned int nr_cores;
+	bool has_token_buckets;
+	bool has_masters;
+	bool has_snapshots;
+	bool has_privilege;
 };
 
 /* Find out which build this is, and fill in @apmu's variant and scratchpads. */
 int apmu_variant_init(struct apmu *apmu);
+/* Find out the rest, which takes a counter. The chip must have been reset. */
+int apmu_variant_test_privilege(struct apmu *apmu);
 /* The value of the SEL register for @filter. */
 u32 apmu_filter_encode(const struct apmu *apmu, const struct apmu_filter *filter);
 
@@ -83,12 +95,25 @@ void apmu_milestones_put(struct apmu_unit *evu);
 /* Set all four, from any CPU. NULL turns them off. */
 void apmu_milestones_set(struct apmu_unit *evu, const u64 pc[APMU_EVU_NR_MILESTONES]);
 
+/*
+ * The cores' token buckets. A closed one lets its core make one request in each interval,
+ * so whatever dies, no core is ever stopped. Only the PE closes them. Nothing here sleeps.
+ */
+int apmu_token_buckets_init(struct apmu *apmu);
+/* Any context will do, and any chip. */
+void apmu_token_buckets_open(struct apmu *apmu);
+void apmu_token_buckets_set_interval(struct apmu *apmu, u32 cycles);
+/* The address, for the PE, of the register that closes @cpu's. */
+u32 apmu_token_bucket_switch(const struct apmu *apmu, unsigned int cpu);
+
+#define APMU_MAX_WAYS	16
+
 /**
  * struct apmu_llc - the last-level cache, which is in front of the memory SPU
  * @regs: its way masks, or NULL if the devicetree names none
  * @line_bytes: what one DRAM read or write moves
  * @way_bytes: the size of one way
- * @all_ways: the mask of its ways; 0 without @regs
+ * @all_ways: the mask of its ways; 0 without @regs, or where cores share their masks
  */
 struct apmu_llc {
 	void __iomem *regs;
@@ -101,6 +126,8 @@ struct apmu_llc {
 int apmu_llc_init(struct apmu *apmu);
 /* Make it cache all of DRAM, if the firmware has not (S2). */
 int apmu_llc_cover_dram(struct apmu *apmu);
+/* Do without way masks on a variant whose cores share them. */
+int apmu_llc_drop_shared_masks(struct apmu *apmu);
 /* Let @core's misses fill only @ways. This is one write, from any context. */
 void apmu_llc_set_ways(const struct apmu_llc *llc, const struct apmu_core *core, u32 ways);
 

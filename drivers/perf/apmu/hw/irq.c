@@ -20,6 +20,9 @@
 #include "refuse.h"
 
 #define APMU_IRQ_WATCH_NS	(16 * NSEC_PER_MSEC)
+/* Once no line has risen for a while, the chore keeps to the wake-ups that budgets need anyway. */
+#define APMU_IRQ_QUIET_NS	(40 * NSEC_PER_MSEC)
+#define APMU_IRQ_QUIET_AFTER	(HZ / 4)
 #define APMU_IRQ_POLL_NS	NSEC_PER_MSEC
 
 /**
@@ -49,6 +52,7 @@ struct apmu_line {
 /**
  * struct apmu_irqs - all interrupts
  * @watch: looks for lines that cannot interrupt
+ * @last_busy: when @watch last saw that a line had risen, in jiffies
  * @repair: routes the lines anew
  * @lock: guards changes to what follows; @watch reads it without
  * @plic: who else interrupts which CPU; its domain is NULL if we have no interrupts
@@ -58,6 +62,7 @@ struct apmu_line {
  */
 struct apmu_irqs {
 	struct apmu_chore watch;
+	unsigned long last_busy;
 	struct work_struct repair;
 	struct mutex lock;	/* guards what follows */
 	struct apmu_plic plic;
@@ -222,6 +227,8 @@ static void apmu_irqs_watch(struct apmu_chore *chore)
 			apmu_line_forward(line);
 			cut_off = true;
 		}
+		if (cut_off || READ_ONCE(line->arrived))
+			irqs->last_busy = jiffies;
 		WRITE_ONCE(line->arrived, false);
 
 		polling |= cut_off;
@@ -231,8 +238,15 @@ static void apmu_irqs_watch(struct apmu_chore *chore)
 
 	if (misrouted)
 		queue_work(system_unbound_wq, &irqs->repair);
-	if (READ_ONCE(irqs->requested))
-		apmu_chore_schedule(chore, polling ? APMU_IRQ_POLL_NS : APMU_IRQ_WATCH_NS);
+	if (!READ_ONCE(irqs->requested))
+		return;
+
+	if (polling)
+		apmu_chore_schedule(chore, APMU_IRQ_POLL_NS);
+	else if (jiffies - irqs->last_busy < APMU_IRQ_QUIET_AFTER)
+		apmu_chore_schedule(chore, APMU_IRQ_WATCH_NS);
+	else
+		apmu_chore_schedule(chore, APMU_IRQ_QUIET_NS);
 }
 
 void apmu_irqs_set_online(struct apmu *apmu, unsigned int cpu, bool online)

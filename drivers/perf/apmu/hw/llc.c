@@ -8,9 +8,10 @@
 #include "hw.h"
 
 /* 16 bits for each Source ID. A set bit forbids the way. */
+/* The masks see two bits of a Source ID. */
+#define LLC_MASKED_SOURCES	4
 #define LLC_WAY_MASKS		0x40
 #define LLC_WAY_MASK(source)	(2 * (source))
-#define LLC_MAX_WAYS		16
 #define LLC_DEFAULT_LINE_BYTES	64
 
 /* The cached range is in the SoC's control registers, which no devicetree describes. */
@@ -52,10 +53,10 @@ static int apmu_llc_read_geometry(struct device *dev, struct device_node *node,
 	of_property_read_u32(node, "cache-size", &size);
 	if (sets && llc->line_bytes)
 		ways = size / sets / llc->line_bytes;
-	if (!ways || ways > LLC_MAX_WAYS)
+	if (!ways || ways > APMU_MAX_WAYS)
 		return dev_err_probe(dev, -EINVAL,
 				     "%pOF: cache-size, cache-sets and cache-block-size must give 1 to %d ways\n",
-				     node, LLC_MAX_WAYS);
+				     node, APMU_MAX_WAYS);
 
 	llc->way_bytes = size / ways;
 	llc->all_ways = GENMASK(ways - 1, 0);
@@ -110,6 +111,15 @@ int apmu_llc_cover_dram(struct apmu *apmu)
 
 	if (!covered)
 		return dev_err_probe(apmu->dev, -EIO, "the LLC does not cache all of DRAM\n");
+
+	return 0;
+}
+
+/* Otherwise one task's mask would confine the task on another core too. */
+int apmu_llc_drop_shared_masks(struct apmu *apmu)
+{
+	if (apmu->variant->nr_cores > LLC_MASKED_SOURCES)
+		*apmu->llc = (struct apmu_llc){ .line_bytes = apmu->llc->line_bytes };
 
 	return 0;
 }

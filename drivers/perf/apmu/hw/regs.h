@@ -6,7 +6,7 @@
 #include <linux/bits.h>
 
 #define APMU_NR_COUNTERS		32
-#define APMU_MAX_PORTS			15
+#define APMU_MAX_PORTS			31
 
 #define APMU_TIMER_LO			0x0000
 #define APMU_TIMER_HI			0x0004
@@ -65,8 +65,8 @@ enum apmu_op {
 	APMU_OP_ADD_NOT_IN_RANGE,
 };
 
-/* A packet's port, event id and source id have 4 bits each, and its info 17. */
-#define APMU_PACKET_FIELD		GENMASK(3, 0)
+/* A packet's event id has 4 bits, and its info 17. Its port and source have 4 or 5. */
+#define APMU_EVENT_BITS			4
 #define APMU_PACKET_INFO_BITS		17
 
 /* What a bus snooping unit (SPU) sends. */
@@ -88,7 +88,24 @@ enum apmu_spu_event {
 #define APMU_EVU_MILESTONE(m)		(0x10 + 8 * (m))
 #define APMU_EVU_SIZE			APMU_EVU_MILESTONE(APMU_EVU_NR_MILESTONES)
 
+/* Where it is tagged, an EVU packet's source is the mode in which the event happened. */
+#define APMU_PRIVILEGE_USER			0
+#define APMU_PRIVILEGE_KERNEL		1
+#define APMU_PRIVILEGE_MACHINE_BIT		BIT(1)
+#define APMU_PRIVILEGE_BITS			GENMASK(2, 0)
+
+#define APMU_EVU_CODE_LOAD		5
 #define APMU_EVU_CODE_MILESTONE		23
 #define APMU_EVU_CODES			GENMASK(APMU_EVU_CODE_MILESTONE, 1)
+
+/* Revision c's token buckets, as an offset from the APMU's registers. */
+#define APMU_BUCKET_PAGE		0x202000
+#define APMU_BUCKET(core)		(0x20 * (core))
+#define APMU_BUCKET_LIMIT		0x00
+#define APMU_BUCKET_REFILL		0x04
+#define APMU_BUCKET_INTERVAL		0x08
+#define APMU_BUCKET_WRITE_COST		0x0c
+#define APMU_BUCKET_READ_COST		0x10
+#define APMU_BUCKET_ENABLE		0x14
 
 #endif /* APMU_REGS_H */

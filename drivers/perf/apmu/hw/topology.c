@@ -5,6 +5,9 @@
 
 #include "hw.h"
 
+#define APMU_MOST_CORES		16
+#define APMU_MAX_SOURCE		31
+
 #define bad_node(apmu, node, format, ...) \
 	dev_err_probe((apmu)->dev, -EINVAL, "%pOFP: " format "\n", node, ##__VA_ARGS__)
 
@@ -73,7 +76,7 @@ static int add_memory_spu(struct apmu *apmu, struct device_node *node, struct ap
 
 	if (apmu->memory_spu)
 		return bad_node(apmu, node, "only one unit may be a pulp,memory-spu");
-	if (sources > (int)APMU_PACKET_FIELD + 1)
+	if (sources > APMU_MOST_CORES)
 		return bad_node(apmu, node, "cpus has more entries than there are Source IDs");
 
 	for (int source = 0; source < sources; source++) {
@@ -93,6 +96,29 @@ static int add_memory_spu(struct apmu *apmu, struct device_node *node, struct ap
 		return bad_node(apmu, node, "cpus must list every CPU");
 
 	apmu->memory_spu = unit;
+	return 0;
+}
+
+/* Its SPU is added once the chip is known to have one. */
+static int add_master(struct apmu *apmu, struct device_node *node)
+{
+	struct apmu_master *master = &apmu->masters[apmu->nr_masters];
+	u32 source = U32_MAX, port = 0;
+
+	if (apmu->nr_masters == APMU_MAX_MASTERS)
+		return bad_node(apmu, node, "there can be at most %d masters", APMU_MAX_MASTERS);
+
+	of_property_read_u32(node, "pulp,source", &source);
+	of_property_read_u32(node, "pulp,port", &port);
+	if (of_property_read_string(node, "label", &master->name))
+		return bad_node(apmu, node, "label is missing");
+	if (source > APMU_MAX_SOURCE || port > APMU_MAX_PORTS)
+		return bad_node(apmu, node, "pulp,source and pulp,port must be at most %d",
+				APMU_MAX_SOURCE);
+
+	master->source = source;
+	master->port = port;
+	apmu->nr_masters++;
 	return 0;
 }
 
@@ -143,7 +169,8 @@ int apmu_topology_init(struct apmu *apmu)
 		apmu->cores[cpu].source = U8_MAX;
 
 	for_each_available_child_of_node(dev->of_node, node) {
-		int err = add_unit(apmu, node);
+		int err = of_device_is_compatible(node, "pulp,bus-master") ?
+			  add_master(apmu, node) : add_unit(apmu, node);
 
 		if (err) {
 			of_node_put(node);

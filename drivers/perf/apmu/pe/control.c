@@ -54,6 +54,8 @@ static bool apmu_pe_await_pause(struct apmu_pe *pe)
 
 	/* The wait is the PE's next instruction. One more access lets it finish fetching. */
 	apmu_counter_read(&pe->commands);
+	/* Nothing else would open them during the pause, and this CPU's may be closed. */
+	apmu_token_buckets_open(pe->apmu);
 	return true;
 }
 
@@ -88,6 +90,8 @@ bool apmu_pe_boot_paused(struct apmu_pe *pe)
 void apmu_pe_declare_dead(struct apmu_pe *pe)
 {
 	apmu_pe_stall(pe);
+	/* Here, since with its bucket closed a CPU may never get as far as a work item. */
+	apmu_token_buckets_open(pe->apmu);
 	if (pe->state == APMU_PE_RUNNING)
 		queue_work(system_unbound_wq, pe->trouble);
 	WRITE_ONCE(pe->state, APMU_PE_DEAD);

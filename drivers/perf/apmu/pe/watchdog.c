@@ -26,8 +26,11 @@ void apmu_pe_note_evictions(struct apmu_pe *pe)
 {
 	u32 evictions = apmu_pe_get(pe, APMU_CONTROL(evictions));
 
-	if (evictions != pe->evictions)
+	if (evictions != pe->evictions) {
+		/* If the regulator was not the one, it closes them again at its next pass. */
+		apmu_token_buckets_open(pe->apmu);
 		queue_work(system_unbound_wq, pe->trouble);
+	}
 	pe->evictions = evictions;
 }
 

@@ -37,10 +37,11 @@ int apmu_pmu_check_filters(struct perf_event *perf)
 	const struct perf_event_attr *attr = &perf->attr;
 
 	/* perf sets exclude_guest unasked, so that must pass. A guest counts as its thread. */
-	if (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv || attr->exclude_idle ||
-	    attr->exclude_host)
+	if (attr->exclude_idle || attr->exclude_host)
 		return apmu_pmu_refuse(perf, -EINVAL,
-				       "the hardware cannot tell user, kernel, guest and idle apart");
+				       "the hardware cannot tell the host, its guests and idle apart");
+	if (attr->exclude_user && attr->exclude_kernel)
+		return apmu_pmu_refuse(perf, -EINVAL, "both user and kernel are excluded");
 	if (attr->precise_ip || has_branch_stack(perf))
 		return apmu_pmu_refuse(perf, -EOPNOTSUPP,
 				       "the hardware records neither exact addresses nor branches");

@@ -141,8 +141,14 @@ struct apmu_perf {
 
 static inline struct apmu_event_config apmu_pmu_config(const struct perf_event *perf)
 {
+	const struct perf_event_attr *attr = &perf->attr;
+	u8 modes = (attr->exclude_user ? 0 : APMU_IN_USER) |
+		   (attr->exclude_kernel ? 0 : APMU_IN_KERNEL) |
+		   (attr->exclude_hv ? 0 : APMU_IN_FIRMWARE);
+
 	return (struct apmu_event_config){
-		perf->attr.config, perf->attr.config1, perf->attr.config2
+		attr->config, attr->config1, attr->config2,
+		attr->exclude_user || attr->exclude_kernel || attr->exclude_hv ? modes : 0
 	};
 }
 

@@ -8,6 +8,7 @@
  * not throttle, so the rate is limited here.
  */
 #include <linux/percpu.h>
+#include <linux/sched/task_stack.h>
 #include <linux/trace_events.h>
 
 #include <asm/irq_regs.h>
@@ -104,7 +105,12 @@ static void apmu_sampler_submit(struct perf_event *perf, u64 weight)
 	HLIST_HEAD(events);
 	int context;
 
-	context = perf_swevent_get_recursion_context();
+	/* The interrupt is late, so it can find the kernel, which such an event must not see. */
+	if (perf->attr.exclude_kernel && !(regs && user_mode(regs)))
+		regs = current->flags & PF_KTHREAD ? NULL : task_pt_regs(current);
+
+	context = perf->attr.exclude_kernel && !(regs && user_mode(regs)) ?
+		  -EINVAL : perf_swevent_get_recursion_context();
 	if (context < 0) {
 		local64_add(weight, &perf->count);
 		return;

@@ -13,13 +13,22 @@ struct term {
 	const char *word;
 	u64 field;
 	bool names_a_source;
+	u64 wide_bit;
 };
+
+static struct apmu_pmu *apmu_dev_to_pmu(struct device *dev)
+{
+	return to_apmu_pmu((struct pmu *)dev_get_drvdata(dev));
+}
 
 static ssize_t apmu_term_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	struct term *term = container_of(attr, struct term, attr);
 	int low = __ffs64(term->field), high = fls64(term->field) - 1;
 
+	if (term->wide_bit && apmu_dev_to_pmu(dev)->apmu->variant->port_bits > high - low + 1)
+		return sysfs_emit(buf, "%s:%d-%d,%d\n", term->word, low, high,
+				  (int)__ffs64(term->wide_bit));
 	if (low == high)
 		return sysfs_emit(buf, "%s:%d\n", term->word, low);
 
@@ -34,11 +43,12 @@ static struct attribute *apmu_format_attrs[] = {
 	TERM(check, "config", APMU_PERF_CHECK),
 	TERM(named, "config", APMU_PERF_NAMED),
 	TERM(source, "config", APMU_PERF_SOURCE, true),
-	TERM(port, "config", APMU_PERF_PORT, true),
+	TERM(port, "config", APMU_PERF_PORT, true, APMU_PERF_PORT_HIGH),
+	TERM(master, "config", APMU_PERF_MASTER, true),
 	TERM(all, "config", APMU_PERF_ALL, true),
 	TERM(event_ignore, "config", APMU_PERF_EVENT_IGNORE, true),
-	TERM(source_ignore, "config", APMU_PERF_SOURCE_IGNORE, true),
-	TERM(port_ignore, "config", APMU_PERF_PORT_IGNORE, true),
+	TERM(source_ignore, "config", APMU_PERF_SOURCE_IGNORE, true, APMU_PERF_SOURCE_IGNORE_HIGH),
+	TERM(port_ignore, "config", APMU_PERF_PORT_IGNORE, true, APMU_PERF_PORT_IGNORE_HIGH),
 	TERM(info, "config1", APMU_PERF_INFO),
 	TERM(info_op, "config1", APMU_PERF_INFO_OP),
 	TERM(info_start, "config1", APMU_PERF_INFO_START),
@@ -48,16 +58,14 @@ static struct attribute *apmu_format_attrs[] = {
 	NULL
 };
 
-static struct apmu_pmu *apmu_dev_to_pmu(struct device *dev)
-{
-	return to_apmu_pmu((struct pmu *)dev_get_drvdata(dev));
-}
-
 static umode_t apmu_term_is_visible(struct kobject *kobj, struct attribute *attr, int index)
 {
 	struct term *term = container_of(attr, struct term, attr.attr);
+	struct apmu_pmu *pmu = apmu_dev_to_pmu(kobj_to_dev(kobj));
 
-	if (term->names_a_source && apmu_pmu_follows_tasks(apmu_dev_to_pmu(kobj_to_dev(kobj))))
+	if (term->names_a_source && apmu_pmu_follows_tasks(pmu))
+		return 0;
+	if (term->field == APMU_PERF_MASTER && !pmu->apmu->nr_masters)
 		return 0;
 
 	return attr->mode;
@@ -90,7 +98,20 @@ static ssize_t cpumask_show(struct device *dev, struct device_attribute *attr, c
 }
 static DEVICE_ATTR_RO(cpumask);
 
+static ssize_t masters_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	const struct apmu *apmu = apmu_dev_to_pmu(dev)->apmu;
+	int length = 0;
+
+	for (unsigned int i = 0; i < apmu->nr_masters; i++)
+		length += sysfs_emit_at(buf, length, "%u %.64s\n", i + 1, apmu->masters[i].name);
+
+	return length;
+}
+static DEVICE_ATTR_RO(masters);
+
 static struct attribute *apmu_cpumask_attrs[] = {
+	&dev_attr_masters.attr,
 	&dev_attr_cpumask.attr,
 	NULL
 };
@@ -199,8 +220,10 @@ static int apmu_init_events(struct apmu_pmu *pmu)
 		if (apmu_pmu_follows_tasks(pmu)) {
 			apmu_add_event(&files, id, &name, "", "");
 		} else {
-			/* perf ORs an event's terms with the user's, so source has no default. */
-			apmu_add_event(&files, id, &name, "", ",source=?");
+			/* perf can demand a source, but not either a source or a master. */
+			apmu_add_event(&files, id, &name, "",
+				       pmu->apmu->nr_masters && id < APMU_EVENT_CORE ? "" :
+										       ",source=?");
 			apmu_add_event(&files, id, &name, "_total", ",all=1");
 		}
 	}

@@ -191,8 +191,11 @@ static bool apmu_system_is_open_elsewhere(struct apmu_system_pmu *system,
 /* Maxima never give up their counters, so too many would leave no turn for anything else. */
 static bool apmu_system_has_room_to_pin(struct apmu_system_pmu *system, unsigned int nr)
 {
-	return !nr || !system->nr_maxima || system->nr_maxima + nr + APMU_COUNTING_RESERVE <=
-					    apmu_counters_available(system->pmu.apmu);
+	struct apmu *apmu = system->pmu.apmu;
+	unsigned int widest_total = apmu->variant->nr_cores + apmu->nr_masters;
+
+	return !nr || !system->nr_maxima ||
+	       system->nr_maxima + nr + widest_total <= apmu_counters_available(apmu);
 }
 
 static int apmu_system_admit(struct apmu_system_pmu *system, struct apmu_system_event *event)

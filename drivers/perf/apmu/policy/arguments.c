@@ -26,8 +26,9 @@ static int apmu_decode_event(struct apmu_policy *policy, unsigned int i,
 	if (spec->flags & APMU_EVENT_PRIVATE || policy->thread)
 		policy->private_events |= BIT(i);
 
-	/* The host writes that counter, so nothing makes it pending. */
-	if (policy->wake_events & BIT(i) && spec->config == APMU_PERF_CONFIG(APMU_EVENT_TASK_AWAY))
+	/* The host writes that counter, and makes it pending only as threads change turns. */
+	if (spec->flags & APMU_EVENT_WAKE && policy->thread && !policy->thread->turns.member &&
+	    spec->config == APMU_PERF_CONFIG(APMU_EVENT_TASK_AWAY))
 		return apmu_refuse(why, -EINVAL, "Event %u cannot wake a policy.", i);
 	return 0;
 }

@@ -58,6 +58,8 @@ static void apmu_policy_fill_status(struct apmu_policy *policy, struct apmu_poli
 	};
 	strscpy(status->name, header->name, sizeof(status->name));
 	strscpy(status->reason, policy->reason, sizeof(status->reason));
+	if (policy->thread)
+		apmu_turns_report(policy->thread, status);
 	apmu_ring_count(&policy->ring, &status->records, &status->lost_records);
 }
 
@@ -103,7 +105,8 @@ void apmu_policies_get_info(struct apmu *apmu, struct apmu_info *info)
 
 	*info = (struct apmu_info){
 		.features = APMU_FEATURE_POLICIES | APMU_FEATURE_THROTTLE | APMU_FEATURE_TASK |
-			    APMU_FEATURE_SANDBOX,
+			    APMU_FEATURE_SANDBOX |
+			    (apmu->variant->has_snapshots ? APMU_FEATURE_SNAPSHOT : 0),
 		.clock_hz = apmu->clock_hz,
 		.abi = APMU_IMAGE_ABI,
 		.nr_counters = APMU_NR_COUNTERS,

@@ -18,6 +18,9 @@ static int apmu_thread_set_milestones(struct apmu_thread_events *thread,
 		return apmu_refuse(why, -E2BIG, "A core has %d milestones, not %u.",
 				   APMU_MAX_MILESTONES, task->nr_milestones);
 
+	if (task->flags & APMU_TASK_THREADS && !task->nr_milestones)
+		return apmu_refuse(why, -EINVAL, "Following all threads takes a milestone.");
+
 	thread->nr_milestones = task->nr_milestones;
 	for (unsigned int m = 0; m < APMU_MAX_MILESTONES; m++) {
 		bool used = m < task->nr_milestones;
@@ -35,7 +38,8 @@ struct apmu_thread_events *apmu_thread_events_create(struct apmu *apmu,
 	struct apmu_thread_events *thread;
 	int err;
 
-	if (task->flags || memchr_inv(task->reserved, 0, sizeof(task->reserved)))
+	if (task->flags & ~APMU_TASK_THREADS ||
+	    memchr_inv(task->reserved, 0, sizeof(task->reserved)))
 		return ERR_PTR(apmu_refuse(why, -EINVAL,
 					   "The task sets an unknown flag or a reserved field."));
 
@@ -44,9 +48,11 @@ struct apmu_thread_events *apmu_thread_events_create(struct apmu *apmu,
 		return ERR_PTR(-ENOMEM);
 
 	thread->apmu = apmu;
+	thread->turns.entry_event = -1;
+	thread->turns.exit_event = -1;
 	err = apmu_thread_set_milestones(thread, task, why);
 	if (!err)
-		err = apmu_thread_follow(thread, task->tid, why);
+		err = apmu_thread_follow(thread, task, why);
 	if (err) {
 		kfree(thread);
 		return ERR_PTR(err);
@@ -56,8 +62,11 @@ struct apmu_thread_events *apmu_thread_events_create(struct apmu *apmu,
 
 void apmu_thread_events_destroy(struct apmu_thread_events *thread)
 {
-	if (thread)
-		apmu_thread_watch_stop(&thread->watch);
+	if (!thread)
+		return;
+
+	apmu_turns_stop(thread);
+	apmu_thread_watch_stop(&thread->watch);
 	kfree(thread);
 }
 
@@ -83,6 +92,10 @@ static const char *apmu_thread_decode_on(struct apmu_thread_events *thread,
 	if (!evu || !(evu->codes & BIT(APMU_EVU_CODE_MILESTONE)))
 		return "not every CPU has milestones";
 
+	if (first)
+		thread->turns.exit_event = thread->nr_events;
+	else if (!last)
+		thread->turns.entry_event = thread->nr_events;
 	*selector = apmu_milestone_selector(evu, first, last);
 	return NULL;
 }
@@ -144,12 +157,30 @@ static int apmu_thread_reserve_evu(struct apmu_thread_events *thread, unsigned i
 	return 0;
 }
 
+static int apmu_thread_count_hits(struct apmu_thread_events *thread, unsigned int cpu, char *why)
+{
+	struct apmu_unit *evu = thread->apmu->cores[cpu].evu;
+	struct apmu_selector selector;
+	int err;
+
+	if (!thread->turns.member || !evu)
+		return 0;
+
+	selector = apmu_milestone_selector(evu, 0, 0);
+	err = apmu_counter_get(thread->apmu, &thread->on[cpu].hits, &selector, 0, "threads");
+
+	return err ? apmu_refuse(why, -EBUSY,
+				 "Following all threads takes a counter for each CPU.") :
+		     0;
+}
+
 static void apmu_thread_unreserve_evu(struct apmu_thread_events *thread, unsigned int cpu)
 {
 	struct apmu_unit *evu = thread->apmu->cores[cpu].evu;
 	struct apmu_thread_cpu *on = &thread->on[cpu];
 	unsigned int slot;
 
+	apmu_counter_put(&on->hits);
 	for_each_set_bit(slot, &on->slots, APMU_EVU_NR_SLOTS)
 		apmu_slot_unreserve(thread->apmu, evu, slot);
 	if (on->has_milestones)
@@ -163,7 +194,8 @@ int apmu_thread_events_start(struct apmu_thread_events *thread, char *why)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		int err = apmu_thread_reserve_evu(thread, cpu, why);
+		int err = apmu_thread_reserve_evu(thread, cpu, why) ?:
+			  apmu_thread_count_hits(thread, cpu, why);
 
 		if (err) {
 			apmu_thread_events_stop(thread);

@@ -4,6 +4,7 @@
 #define APMU_THREAD_EVENTS_H
 
 #include <linux/apmu.h>
+#include <linux/irq_work.h>
 
 #include "counter/counter.h"
 #include "task/task.h"
@@ -13,17 +14,62 @@
  * @selectors: what each event counts there
  * @slots: the EVU's slots that are reserved, as a mask
  * @has_milestones: whether the EVU's milestones are held
+ * @hits: counts milestone 0 there, if all threads are followed
+ * @task: the thread of that process which runs there, or NULL; only compared
+ * @last_hits: @hits when it was last read
+ * @recent_hits: those of @task, since it came or &apmu_turns.review last ran
  */
 struct apmu_thread_cpu {
 	struct apmu_selector selectors[APMU_MAX_EVENTS];
 	unsigned long slots;
 	bool has_milestones;
+	struct apmu_claim hits;
+	const struct task_struct *task;
+	u32 last_hits;
+	u32 recent_hits;
+};
+
+/**
+ * struct apmu_turns - which thread of a process has the counters
+ * @switches: hears of them all
+ * @exec: ends it all
+ * @review: passes the counters on between threads that do not switch
+ * @start_reviews: schedules that, which a switch cannot do
+ * @member: a thread of the process, or NULL if only one thread is followed
+ * @entry_event: the event that counts milestone 0 alone, or -1
+ * @exit_event: the one that counts the others, or -1
+ * @holder: or NULL; only compared. The events' lock guards it, and what follows.
+ * @since: when its turn began, in jiffies
+ * @entries: @entry_event's count then
+ * @exits: @exit_event's
+ * @reviewing: @review is on its way
+ * @has_ended: the process has called exec
+ * @hits: of milestone 0, by all threads
+ * @nr: how many turns there have been after the first
+ */
+struct apmu_turns {
+	struct apmu_switch_watch switches;
+	struct apmu_probe exec;
+	struct apmu_chore review;
+	struct irq_work start_reviews;
+	struct task_struct *member;
+	int entry_event;
+	int exit_event;
+	const struct task_struct *holder;
+	unsigned long since;
+	u32 entries;
+	u32 exits;
+	bool reviewing;
+	bool has_ended;
+	u64 hits;
+	u64 nr;
 };
 
 /**
  * struct apmu_thread_events - the events that follow one thread
  * @apmu: the device
  * @watch: tells of the thread's switches
+ * @turns: or of those of all its process's threads
  * @milestones: their addresses
  * @nr_milestones: how many are in use
  * @claims: each event's counter
@@ -40,6 +86,7 @@ struct apmu_thread_cpu {
 struct apmu_thread_events {
 	struct apmu *apmu;
 	struct apmu_thread_watch watch;
+	struct apmu_turns turns;
 	u64 milestones[APMU_MAX_MILESTONES];
 	unsigned int nr_milestones;
 	struct apmu_claim *claims[APMU_MAX_EVENTS];
@@ -75,8 +122,25 @@ int apmu_thread_events_start(struct apmu_thread_events *thread, char *why);
 /* Call it before the events are put. Does nothing to NULL, or if they were not started. */
 void apmu_thread_events_stop(struct apmu_thread_events *thread);
 
-/* thread_switch.c, for thread_events.c. */
-int apmu_thread_follow(struct apmu_thread_events *thread, pid_t tid, char *why);
+/* Fills in what @status says of threads. */
+void apmu_turns_report(struct apmu_thread_events *thread, struct apmu_policy_status *status);
+
+/* thread_turns.c, for the other two files. */
+int apmu_turns_start(struct apmu_thread_events *thread, struct task_struct *task);
+void apmu_turns_stop(struct apmu_thread_events *thread);
+/* The counters are about to count, or to stop. This one needs the lock. */
+void apmu_turns_settle(struct apmu_thread_events *thread);
+/* They have begun to count, and go to a thread that is running. This one too. */
+void apmu_turns_begin(struct apmu_thread_events *thread);
+
+/* thread_switch.c, likewise. */
+#define APMU_NO_CPU	(-1)
+int apmu_thread_follow(struct apmu_thread_events *thread, const struct apmu_task *request,
+		       char *why);
+/* These two need the lock. The counters go to @cpu, which may be %APMU_NO_CPU. */
+void apmu_thread_move_counters(struct apmu_thread_events *thread, int cpu);
+/* The same, and tell the policy that another thread has them now. */
+void apmu_thread_pass_counters(struct apmu_thread_events *thread, int cpu);
 void apmu_thread_set_counting(struct apmu_thread_events *thread, bool counting);
 
 #endif /* APMU_THREAD_EVENTS_H */

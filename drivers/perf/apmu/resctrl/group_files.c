@@ -7,6 +7,7 @@
 #include "internal.h"
 
 enum { CPU_MASK, CPU_LIST };
+enum { STALL_COUNT, STALL_TIME };
 
 static const struct apmu_group *group_of(struct apmu_resctrl_access *access)
 {
@@ -94,8 +95,7 @@ void apmu_resctrl_print_schemata(const struct apmu_schemata *schemata,
 
 static u32 floor_of(struct apmu_resctrl_access *access, enum apmu_resource resource)
 {
-	return apmu_budgets_floor(access->apmu, access->setup, resource,
-				  cpumask_weight(&group_of(access)->cpus));
+	return apmu_budgets_floor(access->apmu, access->setup, resource, group_of(access));
 }
 
 static void schemata_show(struct apmu_resctrl_access *access, struct seq_buf *out)
@@ -147,7 +147,7 @@ static void size_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 static int parse_choice(const char *text, const char *no, const char *yes, bool *choice, char *why)
 {
 	if (strcasecmp(text, no) && strcasecmp(text, yes))
-		return apmu_refuse(why, -EINVAL, "Unknown mode '%.32s': write %s or %s.", text, no,
+		return apmu_refuse(why, -EINVAL, "Unknown value '%.32s': write %s or %s.", text, no,
 				   yes);
 
 	*choice = !strcasecmp(text, yes);
@@ -171,14 +171,59 @@ static int mode_edit(struct apmu_resctrl_access *access, char *text)
 	return err;
 }
 
+static const char * const budget_modes[APMU_NR_MODES] = {
+	[APMU_MODE_STRICT] = "strict",
+	[APMU_MODE_RECLAIM] = "reclaim",
+	[APMU_MODE_YIELD] = "yield",
+};
+
 static void budget_mode_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	seq_buf_printf(out, "%s\n", group_of(access)->reclaim ? "reclaim" : "strict");
+	seq_buf_printf(out, "%s\n", budget_modes[group_of(access)->mode]);
 }
 
 static int budget_mode_edit(struct apmu_resctrl_access *access, char *text)
 {
-	return parse_choice(text, "strict", "reclaim", &staged_group(access)->reclaim, access->why);
+	for (int mode = 0; mode < APMU_NR_MODES; mode++) {
+		if (!strcasecmp(text, budget_modes[mode])) {
+			staged_group(access)->mode = mode;
+			return 0;
+		}
+	}
+
+	return apmu_refuse(access->why, -EINVAL,
+			   "Unknown mode '%.32s': write strict, reclaim or yield.", text);
+}
+
+static void enforcer_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, "%s\n", group_of(access)->by_bucket ? "bucket" : "interrupt");
+}
+
+static int enforcer_edit(struct apmu_resctrl_access *access, char *text)
+{
+	bool *by_bucket = &staged_group(access)->by_bucket;
+	int err = parse_choice(text, "interrupt", "bucket", by_bucket, access->why);
+
+	if (!err && *by_bucket && !access->caps->by_bucket)
+		return apmu_refuse(access->why, -EOPNOTSUPP, "This chip has no token buckets.");
+
+	return err;
+}
+
+static void critical_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, "%d\n", group_of(access)->critical);
+}
+
+static int critical_edit(struct apmu_resctrl_access *access, char *text)
+{
+	return parse_choice(text, "0", "1", &staged_group(access)->critical, access->why);
+}
+
+static void id_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, "%d\n", access->id);
 }
 
 static void burst_show(struct apmu_resctrl_access *access, struct seq_buf *out)
@@ -192,36 +237,42 @@ static int burst_edit(struct apmu_resctrl_access *access, char *text)
 				  &staged_group(access)->burst_us, access->why);
 }
 
-static struct apmu_group_usage usage_of(struct apmu_resctrl_access *access)
-{
-	struct apmu_group_usage usage;
-
-	apmu_budgets_usage(access->apmu, access->id, &usage);
-	return usage;
-}
-
+/* What a token bucket holds back is requests, and nothing counts those. */
 static void stalls_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	seq_buf_printf(out, "%llu\n", usage_of(access).stalls);
+	struct apmu_group_counts usage;
+
+	apmu_budgets_usage(access->apmu, access->id, &usage);
+	if (group_of(access)->by_bucket)
+		seq_buf_printf(out, "Unavailable\n");
+	else
+		seq_buf_printf(out, "%llu\n", access->arg == STALL_COUNT ? usage.stalls :
+			       div_u64(usage.stalled_ns, NSEC_PER_USEC));
 }
 
-static void stalled_time_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+static void enforced_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	seq_buf_printf(out, "%llu\n", div_u64(usage_of(access).stalled_ns, NSEC_PER_USEC));
+	seq_buf_printf(out, "%d\n", apmu_budgets_hold(access->apmu, access->id));
+}
+
+static void overruns_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, "%llu\n", apmu_budgets_overruns(access->apmu, access->id));
 }
 
 static void bytes_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	struct apmu_group_usage usage = usage_of(access);
-	u64 bytes = 0;
+	struct apmu_group_counts usage;
+	bool counted = apmu_budgets_usage(access->apmu, access->id, &usage);
+	const u64 bytes[APMU_NR_RESOURCES] = {
+		[APMU_RESOURCE_MB] = usage.read_bytes + usage.written_bytes,
+		[APMU_RESOURCE_MBR] = usage.read_bytes,
+		[APMU_RESOURCE_MBW] = usage.written_bytes,
+		[APMU_RESOURCE_L3] = usage.occupancy_bytes,
+	};
 
-	if (access->arg != APMU_RESOURCE_MBW)
-		bytes += usage.read_bytes;
-	if (access->arg != APMU_RESOURCE_MBR)
-		bytes += usage.written_bytes;
-
-	if (usage.counted)
-		seq_buf_printf(out, "%llu\n", bytes);
+	if (counted)
+		seq_buf_printf(out, "%llu\n", bytes[access->arg]);
 	else
 		seq_buf_printf(out, "Unavailable\n");
 }
@@ -231,6 +282,8 @@ static const struct apmu_resctrl_file domain_files[] = {
 	{ "mbm_local_bytes", bytes_show, .arg = APMU_RESOURCE_MB },
 	{ "mbm_read_bytes", bytes_show, .arg = APMU_RESOURCE_MBR },
 	{ "mbm_write_bytes", bytes_show, .arg = APMU_RESOURCE_MBW },
+	{ "llc_occupancy_estimate", bytes_show, .arg = APMU_RESOURCE_L3,
+	  .flags = APMU_FILE_NEEDS_WAYS },
 	{}
 };
 
@@ -253,13 +306,19 @@ static const struct apmu_resctrl_file no_files[] = { {} };
 static const struct apmu_resctrl_file control_files[] = {
 	{ .children = monitor_files },
 	{ "budget_mode", budget_mode_show, budget_mode_edit, .flags = APMU_FILE_SAVED },
+	{ "budget_enforcer", enforcer_show, enforcer_edit, .flags = APMU_FILE_SAVED },
+	{ "critical", critical_show, critical_edit,
+	  .flags = APMU_FILE_SAVED | APMU_FILE_NOT_AT_TOP },
 	{ "mode", mode_show, mode_edit, .flags = APMU_FILE_SAVED },
 	{ "burst_us", burst_show, burst_edit, .flags = APMU_FILE_SAVED },
 	{ "schemata", schemata_show, schemata_edit, .flags = APMU_FILE_SAVED },
 	{ "min_schemata", floors_show },
 	{ "size", size_show },
-	{ "throttle_count", stalls_show },
-	{ "throttle_time_us", stalled_time_show },
+	{ "group_id", id_show },
+	{ "budget_enforced", enforced_show },
+	{ "overrun_count", overruns_show },
+	{ "throttle_count", stalls_show, .arg = STALL_COUNT },
+	{ "throttle_time_us", stalls_show, .arg = STALL_TIME },
 	{ "mon_groups", .children = no_files, .flags = APMU_FILE_MONITORS },
 	{}
 };

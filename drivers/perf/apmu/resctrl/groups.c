@@ -9,6 +9,8 @@
 /* A newline would break the files that name groups, so resctrl forbids it too. */
 static int check_name(int parent, const char *name, char *why)
 {
+	const struct apmu_resctrl_file *file;
+
 	if (!*name)
 		return apmu_refuse(why, -EINVAL, "The group's name is missing.");
 	if (strlen(name) > NAME_MAX)
@@ -23,7 +25,9 @@ static int check_name(int parent, const char *name, char *why)
 
 	if (!strcmp(name, "default"))
 		return apmu_refuse(why, -EINVAL, "The name 'default' is reserved.");
-	if (apmu_resctrl_find_file(apmu_resctrl_top_directory.children, name))
+
+	file = apmu_resctrl_find_file(apmu_resctrl_top_directory.children, name);
+	if (file && !(file->flags & APMU_FILE_NOT_AT_TOP))
 		return apmu_refuse(why, -EEXIST, "'%s' is the name of a file.", name);
 
 	return 0;

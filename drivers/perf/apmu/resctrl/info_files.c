@@ -89,6 +89,11 @@ static void burst_range_show(struct apmu_resctrl_access *access, struct seq_buf 
 	print_range(out, access->caps->burst_us, access->arg);
 }
 
+static void default_burst_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, "%u\n", access->caps->default_burst_us);
+}
+
 /* In a filesystem without mba_MBps, info/MB describes what sysfs calls ACT. */
 static enum apmu_resource resource_of(struct apmu_resctrl_access *access)
 {
@@ -112,7 +117,8 @@ static void budget_range_show(struct apmu_resctrl_access *access, struct seq_buf
 {
 	struct apmu_range range = access->caps->schemata.budgets[resource_of(access)];
 
-	range.min = apmu_budgets_floor(access->apmu, access->setup, resource_of(access), 1);
+	range.min = apmu_budgets_floor(access->apmu, access->setup, resource_of(access),
+				       &access->setup->fresh);
 
 	/* resctrl's clients can read only integers here. */
 	if (access->resource == APMU_RESOURCE_MB && access->view != APMU_VIEW_SYSFS)
@@ -233,6 +239,7 @@ const struct apmu_resctrl_file apmu_resctrl_info_files[] = {
 	{ "period_cycles", period_show, period_edit, .flags = APMU_FILE_SAVED },
 	{ "global_limit", global_limit_show, global_limit_edit, .flags = APMU_FILE_SAVED },
 	{ "max_groups", constant_show, .arg = APMU_MAX_GROUPS },
+	{ "default_burst_us", default_burst_show },
 	{ "min_burst_us", burst_range_show, .arg = RANGE_MIN },
 	{ "max_burst_us", burst_range_show, .arg = RANGE_MAX },
 	{ "ACT", .children = act_files, .arg = APMU_RESOURCE_ACT },

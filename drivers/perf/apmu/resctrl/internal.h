@@ -101,6 +101,8 @@ struct apmu_resctrl_access {
 #define APMU_FILE_WATCHED	BIT(6)
 /* The directory holds monitoring groups. */
 #define APMU_FILE_MONITORS	BIT(7)
+/* It is also a likely name for a group, so the default group has it in info/setup alone. */
+#define APMU_FILE_NOT_AT_TOP	BIT(8)
 
 /**
  * struct apmu_resctrl_file - a row of the table of files. An empty row ends a list.

@@ -218,7 +218,7 @@ static void raise_to_floors(struct apmu_resctrl_access *access)
 		for (int id = 0; id < APMU_NR_CONTROL_IDS; id++)
 			raise_budget(&setup->groups[id].schemata.values[resource],
 				     apmu_budgets_floor(access->apmu, setup, resource,
-							cpumask_weight(&setup->groups[id].cpus)));
+							&setup->groups[id]));
 	}
 }
 

@@ -84,7 +84,8 @@ static int add_files(struct apmu_resctrl_entry *directory, const struct apmu_res
 		struct apmu_resctrl_entry *entry;
 		int err;
 
-		if (file->flags & APMU_FILE_NEEDS_WAYS && !has_ways)
+		if ((file->flags & APMU_FILE_NEEDS_WAYS && !has_ways) ||
+		    (file->flags & APMU_FILE_NOT_AT_TOP && directory == resctrl->root))
 			continue;
 
 		if (file->name) {

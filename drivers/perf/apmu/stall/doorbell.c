@@ -76,6 +76,11 @@ static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 	unsigned int steps;
 	bool marked;
 
+	/* The PE may not see a short break in the critical work, and would then not ring anew. */
+	if (apmu_account_runs_free(READ_ONCE(cpu->account)) && !READ_ONCE(cpu->user_policies)) {
+		apmu_ring_again_in(cpu, APMU_FIRST_DEFERRAL_STEPS);
+		return;
+	}
 	if (is_idle_task(current) || cpu->spinning ||
 	    !(apmu_account_is_limited(READ_ONCE(cpu->account)) || READ_ONCE(cpu->user_policies))) {
 		apmu_doorbell_mute(cpu);
@@ -283,6 +288,7 @@ static void apmu_stall_exit(void *data)
 	struct apmu_stall *stall = data;
 
 	apmu_marks_drain(stall);
+	irq_work_sync(&stall->wake_yielding);
 	for (int i = 0; i < APMU_NR_ACCOUNTS; i++)
 		hrtimer_cancel(&stall->accounts[i].timer);
 }
@@ -309,6 +315,7 @@ int apmu_stall_init(struct apmu *apmu)
 		per_cpu_ptr(stall->cpus, cpu)->account = &stall->accounts[0];
 	}
 	stall->switches.switching = apmu_stall_switching;
+	stall->wake_yielding = IRQ_WORK_INIT_HARD(apmu_wake_yielding);
 	mutex_init(&stall->lock);
 	apmu->stall = stall;
 

@@ -146,6 +146,11 @@ static bool apmu_kernel_spin_must_end(struct apmu_wait *wait)
 	return wait->end != APMU_STALL_RELEASED;
 }
 
+static bool apmu_kernel_debt_spin_must_end(struct apmu_wait *wait)
+{
+	return apmu_kernel_spin_must_end(wait) || apmu_account_runs_free(wait->account);
+}
+
 /* An interrupt is an RCU read section, which keeps the file and its inode. */
 static struct rw_semaphore *apmu_rwsem_of_file(unsigned int fd)
 {
@@ -266,6 +271,7 @@ bool apmu_wait_in_kernel(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 	}
 
 	if (is_deep) {
+		wait.must_end = apmu_kernel_debt_spin_must_end;
 		apmu_doorbell_mute(cpu);
 		apmu_spin_for(&wait, min(debt + refill, longest));
 	} else if (debt <= 0) {

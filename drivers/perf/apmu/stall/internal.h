@@ -51,6 +51,7 @@ struct apmu_spacing {
  * @tick: likewise
  * @burst: likewise
  * @speed: likewise
+ * @yields: likewise
  * @waiters: how many tasks are spinning or sleeping
  * @sleep_turns: how many more waits are to sleep, as spinning did not lower the debt
  * @lock: guards what follows
@@ -69,6 +70,7 @@ struct apmu_account {
 	u32 tick;
 	u32 burst;
 	u32 speed;
+	bool yields;
 	atomic_t waiters;
 	unsigned int sleep_turns;
 	raw_spinlock_t lock;
@@ -145,6 +147,10 @@ struct apmu_contender {
  * struct apmu_stall - this layer's state
  * @apmu: the device
  * @idle_is_quiet: see apmu_idle_is_quiet()
+ * @critical: a critical task is runnable
+ * @critical_since: in jiffies
+ * @yielding_sleepers: how many tasks sleep in the queues of accounts that yield
+ * @wake_yielding: releases them
  * @cpus: each CPU's part
  * @accounts: by id
  * @marks: for tasks that are to wait
@@ -161,6 +167,10 @@ struct apmu_contender {
 struct apmu_stall {
 	struct apmu *apmu;
 	bool idle_is_quiet;
+	bool critical;
+	unsigned long critical_since;
+	atomic_t yielding_sleepers;
+	struct irq_work wake_yielding;
 	struct apmu_stall_cpu __percpu *cpus;
 	struct apmu_account accounts[APMU_NR_ACCOUNTS];
 	struct apmu_marks marks;
@@ -213,9 +223,15 @@ static inline s32 apmu_us_to_cycles(const struct apmu *apmu, u32 us)
 	return div_u64((u64)us * apmu->clock_hz, USEC_PER_SEC);
 }
 
+/* It yields, and there is nobody to yield to. */
+static inline bool apmu_account_runs_free(const struct apmu_account *account)
+{
+	return READ_ONCE(account->yields) && !READ_ONCE(account->stall->critical);
+}
+
 static inline bool apmu_account_is_limited(const struct apmu_account *account)
 {
-	return rcu_access_pointer(account->limit);
+	return rcu_access_pointer(account->limit) && !apmu_account_runs_free(account);
 }
 
 /*
@@ -268,6 +284,7 @@ void apmu_account_init(struct apmu_stall *stall, struct apmu_account *account);
 s32 apmu_account_debt(struct apmu_account *account);
 /* Waits until the debt is down to @credit. Returns false if the task left before its turn. */
 bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt, s32 credit);
+void apmu_wake_yielding(struct irq_work *work);
 int apmu_boosts_watch(struct apmu_stall *stall);
 void apmu_boosts_unwatch(struct apmu_stall *stall);
 

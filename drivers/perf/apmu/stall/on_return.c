@@ -119,6 +119,25 @@ static bool apmu_spin_until_paid(struct apmu_wait *wait, s32 debt, s32 tick_peri
 	return true;
 }
 
+static bool apmu_yielding_spin_must_end(struct apmu_wait *wait)
+{
+	return !apmu_account_is_limited(wait->account) || apmu_budget_spin_must_end(wait) ||
+	       jiffies - READ_ONCE(wait->stall->critical_since) >= APMU_YIELD_SPIN_TICKS;
+}
+
+/* The traffic of going to sleep would hit the critical task, which is usually soon done. */
+static bool apmu_spin_while_yielding(struct apmu_wait *wait, s32 debt)
+{
+	s32 refill = READ_ONCE(wait->account->refill);
+
+	wait->must_end = apmu_yielding_spin_must_end;
+	for (; debt > -refill / 2; debt = apmu_account_debt(wait->account))
+		if (wait->must_end(wait) || !apmu_spin_for(wait, debt + refill))
+			return false;
+
+	return true;
+}
+
 /* Returns false if the task should sleep, or look again, instead. */
 static bool apmu_spin_off_debt(struct apmu_wait *wait, s32 debt)
 {
@@ -126,6 +145,10 @@ static bool apmu_spin_off_debt(struct apmu_wait *wait, s32 debt)
 	struct apmu_account *account = wait->account;
 	unsigned int sleep_turns = READ_ONCE(account->sleep_turns);
 	bool paid;
+
+	if (READ_ONCE(account->yields) &&
+	    jiffies - READ_ONCE(wait->stall->critical_since) < APMU_YIELD_SPIN_TICKS)
+		return apmu_spin_while_yielding(wait, debt);
 
 	if (sleep_turns)
 		WRITE_ONCE(account->sleep_turns, sleep_turns - 1);
@@ -164,6 +187,8 @@ static unsigned int apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung)
 		s32 credit = 0;
 
 		wait->account = account;
+		if (apmu_account_runs_free(account))
+			return 0;
 		if (apmu_is_boosted(current)) {
 			credit = apmu_us_to_cycles(wait->stall->apmu, APMU_BOOST_CREDIT_US);
 			may_spin = false;
@@ -187,7 +212,8 @@ static unsigned int apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung)
 
 		wait->slept = apmu_sleep_in_queue(wait, debt, credit);
 		if (wait->slept)
-			return apmu_grace_after_sleep(account);
+			return apmu_account_runs_free(account) ? 0 :
+								 apmu_grace_after_sleep(account);
 	}
 
 	return 0;

@@ -9,6 +9,7 @@
 
 #include "compat.h"
 #include "internal.h"
+#include "trace.h"
 
 #define APMU_MOST_RELEASED	32
 
@@ -25,7 +26,7 @@ s32 apmu_account_debt(struct apmu_account *account)
 	guard(irqsave)();
 	limit = rcu_dereference_sched(account->limit);
 
-	return limit ? limit->debt(limit) : S32_MIN / 2;
+	return limit && !apmu_account_runs_free(account) ? limit->debt(limit) : S32_MIN / 2;
 }
 
 static void apmu_release_first(struct apmu_account *account)
@@ -148,11 +149,14 @@ bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt, s32 credit)
 {
 	struct apmu_sleeper sleeper = { LIST_HEAD_INIT(sleeper.node), current, credit };
 	struct apmu_account *account = wait->account;
+	bool released, yields = READ_ONCE(account->yields);
 	ktime_t start = ktime_get();
-	bool released;
 
 	apmu_wait_begin(wait);
 	atomic_inc(&account->waiters);
+	/* Fully ordered: pairs with apmu_stall_set_critical(). */
+	if (yields)
+		atomic_inc_return(&wait->stall->yielding_sleepers);
 	apmu_enqueue(account, &sleeper, debt, start);
 	while (!list_empty_careful(&sleeper.node) && !apmu_must_leave_queue(wait, &sleeper)) {
 		set_current_state(APMU_TASK_HELD);
@@ -167,6 +171,8 @@ bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt, s32 credit)
 		list_del(&sleeper.node);
 	}
 	atomic_dec(&account->waiters);
+	if (yields)
+		atomic_dec(&wait->stall->yielding_sleepers);
 	wait->ns += ktime_get() - start;
 
 	return released;
@@ -178,11 +184,51 @@ void apmu_stall_rouse(struct task_struct *task)
 		wake_up_process(task);
 }
 
+/* One at a time, so that interrupts are not off for long. */
+static void apmu_release_if_unlimited(struct apmu_account *account)
+{
+	bool more = true;
+
+	while (more) {
+		guard(raw_spinlock_irqsave)(&account->lock);
+		more = !apmu_account_is_limited(account) && !list_empty(&account->sleepers);
+		if (more) {
+			account->batch = 1;
+			account->spacing = (struct apmu_spacing){};
+			apmu_release_first(account);
+		}
+	}
+}
+
+void apmu_wake_yielding(struct irq_work *work)
+{
+	struct apmu_stall *stall = container_of(work, struct apmu_stall, wake_yielding);
+
+	for (int id = 0; id < APMU_NR_ACCOUNTS; id++)
+		if (READ_ONCE(stall->accounts[id].yields))
+			apmu_release_if_unlimited(&stall->accounts[id]);
+}
+
+void apmu_stall_set_critical(struct apmu *apmu, bool critical)
+{
+	struct apmu_stall *stall = apmu->stall;
+
+	WRITE_ONCE(stall->critical_since, jiffies);
+	WRITE_ONCE(stall->critical, critical);
+	trace_apmu_critical(critical);
+	if (critical)
+		return;
+
+	/* A task on its way to sleep either is counted by now, or will see that it is free. */
+	smp_mb();
+	if (atomic_read(&stall->yielding_sleepers))
+		irq_work_queue(&stall->wake_yielding);
+}
+
 void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
 			    const struct apmu_account_limit *limit)
 {
 	struct apmu_account *account = &apmu->stall->accounts[id];
-	bool more = true;
 
 	if (limit) {
 		WRITE_ONCE(account->refill, limit->refill);
@@ -190,6 +236,7 @@ void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
 		WRITE_ONCE(account->burst, limit->burst);
 		WRITE_ONCE(account->speed, limit->speed);
 	}
+	WRITE_ONCE(account->yields, limit && limit->yields);
 	rcu_assign_pointer(account->limit, limit);
 	WRITE_ONCE(account->sleep_turns, 0);
 
@@ -197,22 +244,25 @@ void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
 	scoped_guard(raw_spinlock_irq, &account->lock)
 		account->spacing = (struct apmu_spacing){};
 
-	while (!limit && more) {
-		guard(raw_spinlock_irq)(&account->lock);
-		account->batch = 1;
-		more = !list_empty(&account->sleepers);
-		if (more)
-			apmu_release_first(account);
-	}
+	apmu_release_if_unlimited(account);
 }
 
 void apmu_account_stalls(struct apmu *apmu, unsigned int id, u64 *count, u64 *ns)
 {
 	struct apmu_account *account = &apmu->stall->accounts[id];
 
-	guard(raw_spinlock_irq)(&account->lock);
+	guard(raw_spinlock_irqsave)(&account->lock);
 	*count = account->stalls;
 	*ns = account->stalled_ns;
+}
+
+void apmu_account_forget_stalls(struct apmu *apmu, unsigned int id)
+{
+	struct apmu_account *account = &apmu->stall->accounts[id];
+
+	guard(raw_spinlock_irq)(&account->lock);
+	account->stalls = 0;
+	account->stalled_ns = 0;
 }
 
 void apmu_account_init(struct apmu_stall *stall, struct apmu_account *account)

@@ -31,7 +31,7 @@ void apmu_wait_end(struct apmu_wait *wait)
 	if (!wait->begun)
 		return;
 
-	trace_apmu_throttle_end(wait->ns, wait->end);
+	trace_apmu_throttle_end(wait->ns, wait->end, account - wait->stall->accounts);
 	guard(raw_spinlock_irqsave)(&account->lock);
 	account->stalls++;
 	account->stalled_ns += wait->ns;

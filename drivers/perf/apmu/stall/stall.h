@@ -42,6 +42,7 @@ enum apmu_stall_end {
  * @refill: how much of the burst to wait for, so that waits are few
  * @tick: the debt that one tick of one CPU adds
  * @speed: how many times faster than its budget one CPU can spend
+ * @yields: it applies only while a critical task is runnable
  */
 struct apmu_account_limit {
 	s32 (*debt)(const struct apmu_account_limit *limit);
@@ -50,6 +51,7 @@ struct apmu_account_limit {
 	u32 refill;
 	u32 tick;
 	u32 speed;
+	bool yields;
 };
 
 int apmu_stall_init(struct apmu *apmu);
@@ -75,8 +77,14 @@ unsigned int apmu_doorbell_counter(struct apmu *apmu, unsigned int cpu);
 /* With NULL all sleepers go. The old limit is in use until an RCU grace period ends. */
 void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
 			    const struct apmu_account_limit *limit);
-/* How many waits have ended since probe, and their total length. */
+/* How many waits have ended, and their total length, since they were last forgotten. */
 void apmu_account_stalls(struct apmu *apmu, unsigned int id, u64 *count, u64 *ns);
+void apmu_account_forget_stalls(struct apmu *apmu, unsigned int id);
+
+/* A task that yields spins through this many ticks of critical work, and then sleeps. */
+#define APMU_YIELD_SPIN_TICKS	4
+/* Whether a critical task is runnable. The caller serialises this, in any context. */
+void apmu_stall_set_critical(struct apmu *apmu, bool critical);
 
 /* Say which account the task on @cpu has. Any CPU may call this. */
 void apmu_stall_set_account(struct apmu *apmu, unsigned int cpu, unsigned int id);

@@ -32,17 +32,26 @@ DEFINE_EVENT(apmu_throttle_ring, apmu_throttle_defer,
 	     TP_ARGS(ip));
 
 TRACE_EVENT(apmu_throttle_end,
-	    TP_PROTO(u64 ns, enum apmu_stall_end end),
-	    TP_ARGS(ns, end),
-	    TP_STRUCT__entry(__field(u64, ns) __field(int, end)),
-	    TP_fast_assign(__entry->ns = ns; __entry->end = end;),
-	    TP_printk("ns=%llu end=%s", __entry->ns,
+	    TP_PROTO(u64 ns, enum apmu_stall_end end, unsigned int group),
+	    TP_ARGS(ns, end, group),
+	    TP_STRUCT__entry(__field(u64, ns) __field(int, end) __field(u32, group)),
+	    TP_fast_assign(__entry->ns = ns; __entry->end = end; __entry->group = group;),
+	    TP_printk("ns=%llu end=%s group=%u", __entry->ns,
 		      __print_symbolic(__entry->end,
 				       { APMU_STALL_RELEASED, "released" },
 				       { APMU_STALL_INTERRUPTED, "interrupted" },
 				       { APMU_STALL_BOOSTED, "boosted" },
 				       { APMU_STALL_RESPITE, "respite" },
-				       { APMU_STALL_ABANDONED, "abandoned" })));
+				       { APMU_STALL_ABANDONED, "abandoned" }),
+		      __entry->group));
+
+/* The first critical task has become runnable, or the last has ceased to be. */
+TRACE_EVENT(apmu_critical,
+	    TP_PROTO(bool runnable),
+	    TP_ARGS(runnable),
+	    TP_STRUCT__entry(__field(u32, runnable)),
+	    TP_fast_assign(__entry->runnable = runnable;),
+	    TP_printk("runnable=%u", __entry->runnable));
 
 TRACE_EVENT(apmu_regulator_update,
 	    TP_PROTO(u32 rows, u32 period),

@@ -56,6 +56,22 @@ void apmu_switch_watch_stop(struct apmu_switch_watch *watch);
 void apmu_switch_repeat(struct apmu_switch_watch *watch, const struct cpumask *cpus);
 
 /**
+ * struct apmu_runnable_watch - a listener to which tasks want a CPU
+ * @changed: @task is waking or is switched in, or it has gone to sleep or exited.
+ *           It can be told the same twice. It runs on any CPU, under the scheduler's
+ *           locks, and mostly with interrupts off.
+ * @probes: private
+ */
+struct apmu_runnable_watch {
+	void (*changed)(struct apmu_runnable_watch *watch, struct task_struct *task, bool runnable);
+	struct apmu_probe probes[4];
+};
+
+/* As for a switch watch. */
+int apmu_runnable_watch_start(struct apmu_runnable_watch *watch);
+void apmu_runnable_watch_stop(struct apmu_runnable_watch *watch);
+
+/**
  * struct apmu_thread_watch - a listener to one thread, until it calls exec
  * @running: the thread starts or stops running on this CPU. The calls alternate,
  *           begin with true, and have the context of &apmu_switch_watch.switching.

@@ -91,12 +91,12 @@ static void a_new_group_inherits_nothing_from_its_id(struct kunit *test)
 	u64 serial = group->serial;
 
 	group->schemata.values[APMU_RESOURCE_MB] = 100;
-	group->reclaim = true;
+	group->mode = APMU_MODE_RECLAIM;
 	apmu_group_delete(&f->setup, 1);
 
 	KUNIT_EXPECT_PTR_EQ(test, add_group(test, "new", 0), group);
 	KUNIT_EXPECT_FALSE(test, apmu_setup_has_budget(&f->setup));
-	KUNIT_EXPECT_FALSE(test, group->reclaim);
+	KUNIT_EXPECT_EQ(test, group->mode, APMU_MODE_STRICT);
 	KUNIT_EXPECT_NE(test, group->serial, serial);
 }
 
@@ -190,14 +190,14 @@ static void the_global_limit_precedes_whoever_reclaims(struct kunit *test)
 	const struct apmu_regulator_bucket *buckets = f->table.buckets;
 
 	group->schemata.values[APMU_RESOURCE_MBR] = APMU_BUDGET_ONE;
-	group->reclaim = true;
+	group->mode = APMU_MODE_RECLAIM;
 	KUNIT_ASSERT_EQ(test, plan(f, 0), 0);
 	apmu_buckets_build(&f->regime.limits, &f->regime.meters, 0, &f->table);
 	KUNIT_ASSERT_EQ(test, f->table.nr_buckets, 2);
 
 	KUNIT_EXPECT_EQ(test, f->needs.traffic[0], ACT_TRAFFIC);
 	KUNIT_EXPECT_EQ(test, buckets[0].group, APMU_REGULATOR_GLOBAL_GROUP);
-	KUNIT_EXPECT_EQ(test, buckets[0].gate, APMU_REGULATOR_STRICT);
+	KUNIT_EXPECT_EQ(test, buckets[0].gate, 0);
 	KUNIT_EXPECT_EQ(test, buckets[1].gate, APMU_REGULATOR_GLOBAL);
 }
 

@@ -8,7 +8,7 @@
 
 #define NR_CORES	4
 
-static const struct apmu_variant variant = { .port_bits = 4, .source_bits = 4 };
+static struct apmu_variant variant = { .port_bits = 4, .source_bits = 4 };
 
 static void *zeroed(struct kunit *test, size_t size)
 {

@@ -22,7 +22,7 @@ enum {
 	OP_SYSTEM = 0x73,
 };
 
-enum { COUNTER_READ, COUNTER_WRITE, COUNTER_WAIT };
+enum { COUNTER_READ, COUNTER_WRITE, COUNTER_WAIT, COUNTER_SNAP };
 
 /* A compressed instruction's quadrant and funct3, in octal. */
 enum {
@@ -156,7 +156,7 @@ static struct apmu_insn decode_full(u32 word)
 		/* The PE runs fence.i as a jump to the next instruction. */
 		return insn_of(APMU_INSN_BRANCH, 0, 0, 0, 4);
 	case OP_COUNTER:
-		if (funct3 == COUNTER_READ)
+		if (funct3 == COUNTER_READ || funct3 == COUNTER_SNAP)
 			return computes(rd);
 		if (funct3 == COUNTER_WRITE)
 			return insn_of(APMU_INSN_WRITE_COUNTER, 0, rs1, rs2, s_type);

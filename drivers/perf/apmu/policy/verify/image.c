@@ -4,13 +4,7 @@
 
 const char *apmu_hook_name(unsigned int hook)
 {
-	static const char * const names[APMU_NR_HOOKS] = {
-		[APMU_HOOK_START] = "start",
-		[APMU_HOOK_STOP] = "stop",
-		[APMU_HOOK_PERIOD] = "period",
-		[APMU_HOOK_ACTIVITY] = "activity",
-		[APMU_HOOK_UPDATE] = "update",
-	};
+	static const char * const names[APMU_NR_HOOKS] = APMU_HOOK_NAMES;
 
 	return hook < APMU_NR_HOOKS ? names[hook] : "unknown";
 }
