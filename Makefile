@@ -8,10 +8,10 @@ ifdef KDIR
 endif
 
 help:
-	@echo 'make demo                 boot Linux on the model and show the APMU at work'
+	@echo 'make demo                 boot Linux on the model and save a control loop'
 	@echo 'make test [SUITES=...]    run the tests'
 	@echo 'make test-debug           run them with lockdep, KASAN and kmemleak, and on PREEMPT_RT'
-	@echo 'make bench [BENCH=...]    run the experiments; BOARD=lab chooses the board'
+	@echo 'make bench [BENCH=...]    run the experiments; BOARD=lab or BOARD=c chooses the chip'
 	@echo 'make soundness [SEED=...] run a million random policies past the verifier'
 	@echo 'make lint [FILES=...]     run the linters'
 	@echo 'make kernels              compile the driver against each kernel series'

@@ -13,7 +13,11 @@ LDLIBS += $(LIBPERF) $(shell $(PKG_CONFIG) $(if $(filter -static,$(LDFLAGS)),--s
 JANSSON ?= -ljansson
 LDLIBS += -ljson-c $(JANSSON) -lm
 
-all: $(O)/apmu
+all: $(O)/apmu $(O)/apmu-budgets.service
+
+$(O)/%.service: %.service.in
+	@mkdir -p $(@D)
+	sed 's|@BINDIR@|$(BINDIR)|' $< >$@
 
 $(O)/apmu: $(OBJECTS) $(O)/../lib/libapmu.a
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
@@ -21,3 +25,4 @@ $(O)/apmu: $(OBJECTS) $(O)/../lib/libapmu.a
 install: all
 	$(INSTALL) -D -t $(DESTDIR)$(BINDIR) $(O)/apmu
 	$(INSTALL) -D -m 644 -t $(DESTDIR)$(MANDIR)/man8 $(wildcard *.8)
+	$(INSTALL) -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/systemd/system $(O)/apmu-budgets.service

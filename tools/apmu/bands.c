@@ -82,13 +82,13 @@ static uint64_t band_operation(uint32_t from, uint32_t to)
 static bool open_group(struct bands *bands, uint64_t config)
 {
 	struct perf_event_attr attr = {
-		.type = atoi(pmu_attribute("type")),
+		.type = atoi(pmu_attribute("apmu", "type")),
 		.size = sizeof(attr),
 		.config = config,
 		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
-	int cpu = atoi(pmu_attribute("cpumask")), fds[MAX_EDGES + 1];
+	int cpu = atoi(pmu_attribute("apmu", "cpumask")), fds[MAX_EDGES + 1];
 
 	for (unsigned int i = 0; i < bands->nr; i++) {
 		attr.disabled = !i;

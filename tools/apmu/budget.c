@@ -18,6 +18,7 @@
 static const char usage[] =
 "Usage: apmu budget set GROUP [OPTION]... [RESOURCE=VALUE]...\n"
 "       apmu budget run GROUP [OPTION]... [RESOURCE=VALUE]... -- COMMAND [ARG]...\n"
+"       apmu budget shield GROUP [OPTION]... [-- COMMAND [ARG]...]\n"
 "       apmu budget [show [GROUP]] [--json]\n"
 "       apmu budget clear GROUP | --all\n"
 "       apmu budget save [FILE]\n"
@@ -28,20 +29,26 @@ static const char usage[] =
 "  set       create or change a group\n"
 "    -p, --pid PIDS    move these processes into it, such as 812,813\n"
 "    -C, --cpus CPUS   its CPUs, such as 1-3\n"
-"    -m, --mode MODE   strict, or reclaim to use what other groups leave\n"
+"    -m, --mode MODE   strict; reclaim, to use what other groups leave; or yield, to\n"
+"                      be limited only while a critical task is runnable\n"
+"    -c, --critical N  1 if groups are to yield to its tasks, or 0\n"
+"    -e, --enforcer E  interrupt, or on revision c bucket\n"
 "    -b, --burst TIME  how much unused budget it may save up, such as 500us\n"
 "    ACT=PERCENT       its share of what the memory system sustains\n"
 "    MB=, MBR=, MBW=   MiB/s of DRAM traffic, reads or writes\n"
 "    L3=MASK           the LLC ways that it may fill, in hexadecimal\n"
 "                      A limit is for the group in total; the value 'max' lifts it.\n"
 "  run       the same, and then run COMMAND in the group\n"
+"  shield    as set or run, and make the group critical, give it half of the LLC,\n"
+"            and have 'default' yield to it with the least budget\n"
 "  show      list the groups, their limits and their throttling\n"
 "  clear     delete a group, or lift the limits of 'default'\n"
 "  save      write the whole set-up, calibration included, to FILE or the output\n"
 "  restore   make the set-up that of FILE, or of the input if FILE is '-'\n"
 "\n"
 "Examples: apmu budget set bulk --cpus 1-3 ACT=25\n"
-"          apmu budget run backup MB=40 -- tar -cf /mnt/home.tar /home\n";
+"          apmu budget run backup MB=40 -- tar -cf /mnt/home.tar /home\n"
+"          apmu budget shield loop --pid 812\n";
 
 static const struct column columns[] = {
 	{ "name", "GROUP", true },
@@ -52,6 +59,7 @@ static const struct column columns[] = {
 	{ "/limits/MBW", "MBW", false },
 	{ "/limits/L3", "L3", false },
 	{ "mode", "MODE", true },
+	{ "critical", "CRITICAL", false },
 	{ "burst_us", "BURST us", false },
 	{ "throttle_count", "STALLS", false },
 	{ "throttle_time_us", "STALLED us", false },
@@ -63,6 +71,7 @@ static const struct column columns[] = {
  * struct request - what "set" or "run" asks for
  * @name: the group's, as typed
  * @group: the settings that were given
+ * @others: those of the default group that go with them, or NULL
  * @changes: whether there are any
  * @pids: the processes to move into the group
  * @nr_pids: how many
@@ -70,47 +79,11 @@ static const struct column columns[] = {
 struct request {
 	char *name;
 	json_object *group;
+	json_object *others;
 	bool changes;
 	pid_t pids[MAX_PIDS];
 	size_t nr_pids;
 };
-
-static json_object *groups_of(json_object *setup)
-{
-	return json_object_object_get(setup, "groups");
-}
-
-/*
- * Another letter case will do if it fits one group alone. It never means the default
- * group, which would be changed in place of a "Default" that is yet to come or has gone.
- */
-static json_object *lookup(json_object *setup, char *typed)
-{
-	json_object *groups = groups_of(setup), *found = NULL;
-	json_object *exact = find_group(groups, typed) ?: find_group(groups, trim(typed));
-
-	for (size_t i = 0; !exact && i < length_of(groups); i++) {
-		json_object *group = json_object_array_get_idx(groups, i);
-		const char *name = text_of(group, "name");
-
-		if (strcasecmp(name, trim(typed)) || !strcmp(name, DEFAULT_GROUP))
-			continue;
-		if (found)
-			errx(EXIT_FAILURE, "'%s' could mean '%s' or '%s'", trim(typed),
-			     text_of(found, "name"), name);
-		found = group;
-	}
-	return exact ?: found;
-}
-
-static json_object *existing_group(json_object *setup, char *typed)
-{
-	json_object *group = lookup(setup, typed);
-
-	if (!group)
-		errx(EXIT_FAILURE, "there is no group '%s'; see 'apmu budget show'", trim(typed));
-	return group;
-}
 
 /* The next argument that is no option, or NULL. */
 static char *next_argument(int argc, char **argv)
@@ -118,11 +91,14 @@ static char *next_argument(int argc, char **argv)
 	return optind < argc ? argv[optind++] : NULL;
 }
 
-static void apply_group(json_object *group, unsigned int flags)
+/* @second may be NULL. */
+static void apply_groups(json_object *first, json_object *second, unsigned int flags)
 {
 	json_object *change = json_object_new_object();
 
-	append(put(change, "groups", json_object_new_array()), group);
+	append(put(change, "groups", json_object_new_array()), first);
+	if (second)
+		append(groups_of(change), second);
 	check(apply_setup(change, flags));
 }
 
@@ -163,10 +139,12 @@ static void add_word(struct request *request, char *word, json_object *limits)
 static void parse_request(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "pid",   required_argument, NULL, 'p' },
-		{ "cpus",  required_argument, NULL, 'C' },
-		{ "mode",  required_argument, NULL, 'm' },
-		{ "burst", required_argument, NULL, 'b' },
+		{ "pid",      required_argument, NULL, 'p' },
+		{ "cpus",     required_argument, NULL, 'C' },
+		{ "mode",     required_argument, NULL, 'm' },
+		{ "critical", required_argument, NULL, 'c' },
+		{ "enforcer", required_argument, NULL, 'e' },
+		{ "burst",    required_argument, NULL, 'b' },
 		OPTION_HELP, {}
 	};
 	json_object *group = json_object_new_object(), *limits = json_object_new_object();
@@ -174,13 +152,17 @@ static void parse_request(struct request *request, int argc, char **argv)
 	char *word;
 	int option;
 
-	while ((option = next_option(argc, argv, "p:C:m:b:h", options)) != -1) {
+	while ((option = next_option(argc, argv, "p:C:m:c:e:b:h", options)) != -1) {
 		if (option == 'p')
 			add_pids(request, optarg);
 		else if (option == 'C')
 			cpus |= parse_cpus("--cpus", optarg);
 		else if (option == 'm')
 			put_text(group, "mode", optarg);
+		else if (option == 'e')
+			put_text(group, "enforcer", optarg);
+		else if (option == 'c')
+			put_number(group, "critical", parse_number("--critical", optarg, 0, 1));
 		else
 			put_decimal(group, "burst_us",
 				    parse_time("--burst", optarg, NS_PER_US) / 1e3, 0);
@@ -217,7 +199,7 @@ static void move_or_undo(const struct request *request, json_object *before, boo
 static void carry_out(struct request *request)
 {
 	json_object *before = read_setup();
-	json_object *known = request->name ? lookup(before, request->name) : NULL;
+	json_object *known = request->name ? lookup_group(before, request->name) : NULL;
 
 	if (!request->name || (!known && strchr(request->name, '=')))
 		usage_error("name a group first, as in 'apmu budget set bulk --cpus 1-3 ACT=25'");
@@ -234,7 +216,7 @@ static void carry_out(struct request *request)
 
 	put_text(request->group, "name", known ? text_of(known, "name") : trim(request->name));
 	if (request->changes)
-		apply_group(request->group, 0);
+		apply_groups(request->group, request->others, 0);
 	move_or_undo(request, before, !known);
 }
 
@@ -246,21 +228,57 @@ static void do_set(int argc, char **argv)
 	carry_out(&request);
 }
 
+/* Returns the command after "--", in whose place we join the group, or NULL if there is none. */
+static char **parse_request_and_command(struct request *request, int argc, char **argv)
+{
+	int own = count_own_arguments(argc, argv);
+
+	if (own + 1 < argc)
+		request->pids[request->nr_pids++] = getpid();
+	parse_request(request, own, argv);
+	return own + 1 < argc ? argv + own + 1 : NULL;
+}
+
+static __noreturn void become(char **command)
+{
+	execvp(command[0], command);
+	err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s", command[0]);
+}
+
 static void do_run(int argc, char **argv)
 {
-	static struct request request = { .nr_pids = 1 };
-	int own = 1;
+	static struct request request;
+	char **command = parse_request_and_command(&request, argc, argv);
 
-	while (own < argc && strcmp(argv[own], "--"))
-		own++;
-
-	request.pids[0] = getpid();
-	parse_request(&request, own, argv);
-	if (own + 1 >= argc)
+	if (!command)
 		usage_error("give a command after '--'");
 	carry_out(&request);
-	execvp(argv[own + 1], argv + own + 1);
-	err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s", argv[own + 1]);
+	become(command);
+}
+
+static void do_shield(int argc, char **argv)
+{
+	static struct request request;
+	char **command = parse_request_and_command(&request, argc, argv);
+	json_object *limits = json_object_object_get(request.group, "limits");
+	json_object *others_limits = json_object_new_object();
+
+	if (request.name && !strcmp(trim(request.name), DEFAULT_GROUP))
+		usage_error("'" DEFAULT_GROUP "' is the group that yields: name another");
+	if (json_object_object_length(limits))
+		usage_error("shield chooses the limits itself; 'apmu budget set' changes them");
+
+	request.changes = true;
+	request.others = json_object_new_object();
+	put_number(request.group, "critical", 1);
+	put_text(request.others, "name", DEFAULT_GROUP);
+	put_text(request.others, "mode", "yield");
+	put_decimal(put(request.others, "limits", others_limits), "ACT",
+		    least_activity(DEFAULT_GROUP), 2);
+	split_ways(limits, others_limits, __builtin_popcount(all_ways()) / 2);
+	carry_out(&request);
+	if (command)
+		become(command);
 }
 
 static void do_show(int argc, char **argv)
@@ -306,9 +324,12 @@ static void do_clear(int argc, char **argv)
 	}
 	put_text(lifted, "name", DEFAULT_GROUP);
 	put_text(lifted, "cache_mode", "shareable");
+	put_text(lifted, "mode", "strict");
+	put_text(lifted, "enforcer", "interrupt");
+	put_number(lifted, "critical", 0);
 	lift_other_limits(put(lifted, "limits", json_object_new_object()),
 			  json_object_object_get(group, "limits"));
-	apply_group(lifted, all ? APMU_BUDGET_REPLACE : 0);
+	apply_groups(lifted, NULL, all ? APMU_BUDGET_REPLACE : 0);
 }
 
 static const char *file_argument(int argc, char **argv)
@@ -329,7 +350,8 @@ static void do_save(int argc, char **argv)
 
 	setup = read_setup();
 	put(setup, "protect", read_protect());
-	save_setup(setup, path ?: "-");
+	redirect_output(path ?: "-");
+	save_setup(setup, out);
 }
 
 static void report_raised(const char *owner, json_object *wanted, json_object *got)
@@ -381,8 +403,9 @@ static int budget_main(int argc, char **argv)
 		const char *name;
 		void (*run)(int argc, char **argv);
 	} actions[] = {
-		{ "set", do_set }, { "run", do_run }, { "show", do_show },
-		{ "clear", do_clear }, { "save", do_save }, { "restore", do_restore },
+		{ "set", do_set }, { "run", do_run }, { "shield", do_shield },
+		{ "show", do_show }, { "clear", do_clear }, { "save", do_save },
+		{ "restore", do_restore },
 	};
 
 	if (argc < 2 || argv[1][0] == '-') {
@@ -396,7 +419,7 @@ static int budget_main(int argc, char **argv)
 			return EXIT_SUCCESS;
 		}
 	}
-	usage_error("'%s' is none of set, run, show, clear, save and restore", argv[1]);
+	usage_error("'%s' is none of set, run, shield, show, clear, save and restore", argv[1]);
 }
 
 const struct verb budget_verb = {

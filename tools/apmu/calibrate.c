@@ -38,13 +38,12 @@ static const struct option long_options[] = {
 /* Each event, and the stressor that adds it to those before. */
 static const struct {
 	const char *name;
-	unsigned int id;
 	enum workload_kind stressor;
 } events[NR_WEIGHTS] = {
-	[LLC_READ] = { "llc_read", APMU_EVENT_LLC_READ, WORKLOAD_LLCR },
-	[LLC_WRITE] = { "llc_write", APMU_EVENT_LLC_WRITE, WORKLOAD_LLCRW },
-	[MEM_READ] = { "mem_read", APMU_EVENT_MEM_READ, WORKLOAD_MMR },
-	[MEM_WRITE] = { "mem_write", APMU_EVENT_MEM_WRITE, WORKLOAD_MMRW },
+	[LLC_READ] = { "llc_read", WORKLOAD_LLCR },
+	[LLC_WRITE] = { "llc_write", WORKLOAD_LLCRW },
+	[MEM_READ] = { "mem_read", WORKLOAD_MMR },
+	[MEM_WRITE] = { "mem_write", WORKLOAD_MMRW },
 };
 
 static const struct column columns[] = {
@@ -60,13 +59,14 @@ static const struct column columns[] = {
 static void check_unregulated(void)
 {
 	json_object *groups = json_object_object_get(read_setup(), "groups");
-	const char *all_ways = strdup(resctrl_read(NULL, "info/L3/cbm_mask"));
+	const char *whole_cache = strdup(resctrl_read(NULL, "info/L3/cbm_mask"));
 	struct apmu_policy_status status = {};
 
 	if (strcmp(resctrl_read(NULL, "info/enforcement"), "idle"))
 		errx(EXIT_FAILURE, "budgets are set; 'apmu budget clear --all' lifts them");
-	for (size_t i = 0; *all_ways && i < length_of(groups); i++)
-		if (strcmp(text_of(json_object_array_get_idx(groups, i), "/limits/L3"), all_ways))
+	for (size_t i = 0; *whole_cache && i < length_of(groups); i++)
+		if (strcmp(text_of(json_object_array_get_idx(groups, i), "/limits/L3"),
+			   whole_cache))
 			errx(EXIT_FAILURE, "L3 masks are set; see 'apmu budget clear --all'");
 	while (check(apmu_device_next_policy(device(), status.id, &status, sizeof(status))))
 		if (status.throttle_cpus && status.state == APMU_POLICY_RUNNING)
@@ -76,12 +76,8 @@ static void check_unregulated(void)
 
 static void sleep_or_exit(struct run *run, uint64_t ns)
 {
-	uint64_t until = now_ns() + ns;
-	enum run_event event;
-
-	while ((event = run_wait(run, -1, until)) != RUN_TIMEOUT)
-		if (event == RUN_OVER)
-			errx(EXIT_FAILURE, "interrupted; nothing was changed");
+	if (!run_sleep(run, ns))
+		errx(EXIT_FAILURE, "interrupted; nothing was changed");
 }
 
 /* Gives each event's count in 1000 cycles, with @stressor on every CPU. */
@@ -218,7 +214,7 @@ static int calibrate_main(int argc, char **argv)
 	check_unregulated();
 
 	for (int i = 0; i < NR_WEIGHTS; i++)
-		configs[i] = APMU_PERF_CONFIG_TOTAL(events[i].id);
+		configs[i] = APMU_PERF_CONFIG_TOTAL(weighted_events[i]);
 	rates_open(&rates, configs, NR_WEIGHTS);
 	run_start(&run);
 	rows = put(report, "stressors", json_object_new_array());

@@ -139,6 +139,7 @@ static void load(struct capture *capture)
 		{ "threshold", capture->threshold },
 		{ "trigger", trigger },
 		{ "reset", capture->reset },
+		{ "snapshot", !!(device_info()->features & APMU_FEATURE_SNAPSHOT) },
 		{ "freeze", capture->freeze },
 		{ "limit", capture->count },
 	};
@@ -169,14 +170,6 @@ static const char *cause_name(uint32_t cause)
 	return cause & APMU_CAPTURE_REQUEST ? "request" : "end";
 }
 
-static uint64_t monotonic_ns(const struct capture *capture, uint64_t cycle)
-{
-	int64_t cycles = cycle - capture->origin.time, hz = device_info()->clock_hz;
-
-	return capture->origin.time_ns + cycles / hz * NS_PER_SECOND +
-	       cycles % hz * (int64_t)NS_PER_SECOND / hz;
-}
-
 static void print_csv_header(const struct event_list *events)
 {
 	fputs(CSV_COLUMNS, out);
@@ -193,7 +186,7 @@ static void print_as_csv(const struct capture *capture, const struct apmu_record
 	const struct apmu_capture *data = (const void *)record->data;
 
 	fprintf(out, "%llu,%ju,%llu,%s,%u,%ju", record->sequence,
-		(uintmax_t)monotonic_ns(capture, record->time), record->time,
+		(uintmax_t)monotonic_ns(&capture->origin, record->time), record->time,
 		cause_name(data->cause), data->skew, (uintmax_t)overwritten);
 	for (unsigned int i = 0; i < capture->events.nr; i++)
 		fprintf(out, ",%ju", (uintmax_t)data->values[i]);
@@ -207,7 +200,7 @@ static void print_as_json(const struct capture *capture, const struct apmu_recor
 	json_object *object = json_object_new_object(), *values;
 
 	put_number(object, "sequence", record->sequence);
-	put_number(object, "time_ns", monotonic_ns(capture, record->time));
+	put_number(object, "time_ns", monotonic_ns(&capture->origin, record->time));
 	put_number(object, "cycle", record->time);
 	put_text(object, "cause", cause_name(data->cause));
 	put_number(object, "skew", data->skew);

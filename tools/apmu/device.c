@@ -117,6 +117,14 @@ json_object *status_to_json(const struct apmu_policy_status *status)
 	return object;
 }
 
+uint64_t monotonic_ns(const struct apmu_policy_status *origin, uint64_t cycle)
+{
+	int64_t cycles = cycle - origin->time, hz = device_info()->clock_hz;
+
+	return origin->time_ns + cycles / hz * NS_PER_SECOND +
+	       cycles % hz * (int64_t)NS_PER_SECOND / hz;
+}
+
 void stop_policy(struct apmu_policy *policy)
 {
 	int result = apmu_policy_stop(policy);

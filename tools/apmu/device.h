@@ -23,6 +23,8 @@ struct apmu_policy *load_shipped(const char *name, const struct apmu_load_option
 uint32_t find_policy(char *id_or_name);
 struct apmu_policy_status policy_status(struct apmu_policy *policy);
 json_object *status_to_json(const struct apmu_policy_status *status);
+/* CLOCK_MONOTONIC at a record's @cycle. @origin is a status of the policy while it ran. */
+uint64_t monotonic_ns(const struct apmu_policy_status *origin, uint64_t cycle);
 /* Does nothing to one that has ended already. */
 void stop_policy(struct apmu_policy *policy);
 /* Exits with the reason if the policy was evicted. */

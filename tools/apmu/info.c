@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* apmu info: what the APMU has, and who holds each counter. */
 #include "device.h"
+#include "masters.h"
 #include "options.h"
 
 static const struct column counter_columns[] = {
@@ -63,6 +64,8 @@ static void print_as_json(const struct apmu_info *info, json_object *counters)
 		append(features, json_object_new_string("throttle"));
 	if (info->features & APMU_FEATURE_TASK)
 		append(features, json_object_new_string("task"));
+	if (info->features & APMU_FEATURE_SNAPSHOT)
+		append(features, json_object_new_string("snapshot"));
 	put_number(object, "clock_hz", info->clock_hz);
 	put_text(object, "pe_state", pe_state_name(info->pe_state));
 	put_number(object, "abi", info->abi);
@@ -76,12 +79,15 @@ static void print_as_json(const struct apmu_info *info, json_object *counters)
 	put_number(object, "dspm_free_bytes", info->dspm_free);
 	put_number(object, "counters", info->nr_counters);
 	put_number(object, "free_counters", info->free_counters);
+	put(object, "masters", list_masters());
 	put(object, "held_counters", counters);
 	print_json(object);
 }
 
 static void print_as_text(const struct apmu_info *info, json_object *counters)
 {
+	json_object *masters = list_masters();
+
 	printf("Clock:     %g MHz\n", info->clock_hz / 1e6);
 	printf("PE:        %s%s\n", pe_state_name(info->pe_state),
 	       info->pe_state == APMU_PE_DEAD ? " until the chip is reset; perf still works" : "");
@@ -93,6 +99,10 @@ static void print_as_text(const struct apmu_info *info, json_object *counters)
 	printf("ISPM:      %u of %u bytes free\n", info->ispm_free, info->ispm_size);
 	printf("DSPM:      %u of %u bytes free\n", info->dspm_free, info->dspm_size);
 	printf("Counters:  %u of %u free\n", info->free_counters, info->nr_counters);
+	for (size_t i = 0; i < length_of(masters); i++)
+		print_line("Master %s:  %s",
+			   text_of(json_object_array_get_idx(masters, i), "master"),
+			   text_of(json_object_array_get_idx(masters, i), "name"));
 	if (length_of(counters)) {
 		putchar('\n');
 		print_table(counters, counter_columns);

@@ -190,13 +190,7 @@ static void print_summary(const struct load *load, struct apmu_policy *policy)
 
 static json_object *limits_to_json(const struct apmu_image_header *header)
 {
-	static const char * const names[APMU_NR_HOOKS] = {
-		[APMU_HOOK_START] = "start",
-		[APMU_HOOK_STOP] = "stop",
-		[APMU_HOOK_PERIOD] = "period",
-		[APMU_HOOK_ACTIVITY] = "activity",
-		[APMU_HOOK_UPDATE] = "update",
-	};
+	static const char * const names[APMU_NR_HOOKS] = APMU_HOOK_NAMES;
 	json_object *limits = json_object_new_object();
 
 	for (int hook = 0; hook < APMU_NR_HOOKS; hook++) {

@@ -12,14 +12,19 @@
 
 static const struct verb * const verbs[] = {
 	&info_verb,
+	&events_verb,
 	&list_verb,
 	&load_verb,
 	&unload_verb,
 	&top_verb,
+	&watch_verb,
+	&metrics_verb,
+	&trace_verb,
 	&hist_verb,
 	&capture_verb,
 	&profile_verb,
 	&budget_verb,
+	&tune_verb,
 	&calibrate_verb,
 	&selftest_verb,
 };

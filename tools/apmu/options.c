@@ -30,6 +30,15 @@ bool parse_json_option(int argc, char **argv)
 	return json;
 }
 
+int count_own_arguments(int argc, char **argv)
+{
+	int own = 1;
+
+	while (own < argc && strcmp(argv[own], "--"))
+		own++;
+	return own;
+}
+
 void expect_no_arguments(int argc, char **argv)
 {
 	if (optind < argc)
@@ -79,6 +88,17 @@ int64_t parse_signed(const char *what, const char *text, int64_t min, int64_t ma
 	if (!rest || *rest || value < min || value > max)
 		usage_error("%s takes a whole number from %jd to %jd, not '%s'", what,
 			    (intmax_t)min, (intmax_t)max, text);
+	return value;
+}
+
+double parse_amount(const char *what, char *text, const char **unit)
+{
+	char *end;
+	double value = strtod(trim(text), &end);
+
+	if (end == trim(text) || !isfinite(value) || value < 0 || *end == ',')
+		usage_error("%s takes a number such as 2.5, not '%s'", what, text);
+	*unit = trim(end);
 	return value;
 }
 

@@ -10,6 +10,17 @@
 /* CPUs are kept as the bits of a uint64_t. */
 #define MAX_CPUS	64
 
+/* The first CPU of @mask from @cpu on, or %MAX_CPUS. */
+static inline int next_cpu(uint64_t mask, int cpu)
+{
+	while (cpu < MAX_CPUS && !(mask >> cpu & 1))
+		cpu++;
+	return cpu;
+}
+
+#define for_each_cpu(cpu, mask) \
+	for (int cpu = next_cpu(mask, 0); cpu < MAX_CPUS; cpu = next_cpu(mask, cpu + 1))
+
 #define OPTION_HELP	{ "help", no_argument, NULL, 'h' }
 #define OPTION_JSON	{ "json", no_argument, NULL, 'j' }
 
@@ -23,6 +34,8 @@ struct event_list {
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
 /* For a verb whose only option is --json. */
 bool parse_json_option(int argc, char **argv);
+/* How many come before "--". */
+int count_own_arguments(int argc, char **argv);
 /* Refuses what is left after the options. */
 void expect_no_arguments(int argc, char **argv);
 
@@ -33,6 +46,8 @@ uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t
 int64_t parse_signed(const char *what, const char *text, int64_t min, int64_t max);
 /* Nanoseconds, from such as "1.5ms". A bare number is in units of @bare_ns. */
 uint64_t parse_time(const char *what, const char *text, uint64_t bare_ns);
+/* A number that is not negative. *@unit gets what follows it, without the white space. */
+double parse_amount(const char *what, char *text, const char **unit);
 /* Cycles, from a bare number, "2500 cycles" or a time. */
 uint64_t parse_cycles(const char *what, const char *text, uint64_t clock_hz, uint64_t max);
 /* A mask, from such as "0,2-3". */

@@ -83,6 +83,28 @@ size_t length_of(json_object *array)
 	return array ? json_object_array_length(array) : 0;
 }
 
+double number_of(json_object *object, const char *key)
+{
+	return json_object_get_double(json_object_object_get(object, key));
+}
+
+/* json-c passes no context to a comparison. */
+static const char *sort_key;
+
+static int compare_rows(const void *a, const void *b)
+{
+	double first = number_of(*(json_object **)a, sort_key);
+	double second = number_of(*(json_object **)b, sort_key);
+
+	return (first < second) - (first > second);
+}
+
+void sort_descending(json_object *rows, const char *key)
+{
+	sort_key = key;
+	json_object_array_sort(rows, compare_rows);
+}
+
 const char *text_of(json_object *object, const char *key)
 {
 	json_object *member = json_object_object_get(object, key);

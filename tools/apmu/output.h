@@ -47,6 +47,10 @@ void put_decimal(json_object *object, const char *key, double number, int decima
 void put_list(json_object *object, const char *key, uint64_t mask);
 /* An absent array is empty. */
 size_t length_of(json_object *array);
+/* A member as a number, or 0. */
+double number_of(json_object *object, const char *key);
+/* Orders @rows by the number @key, the greatest first. */
+void sort_descending(json_object *rows, const char *key);
 /* A member as text, or "-". @key may be a JSON pointer, such as "/limits/MB". */
 const char *text_of(json_object *object, const char *key);
 

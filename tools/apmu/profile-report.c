@@ -41,6 +41,13 @@ static uint64_t missed_calls(const struct apmu_profile *state)
 	return state->entries > known ? state->entries - known : 0;
 }
 
+static uint64_t all_calls(const struct profile *profile)
+{
+	uint64_t seen = profile->state.entries;
+
+	return profile->status.thread_hits > seen ? profile->status.thread_hits : seen;
+}
+
 static unsigned int calls_per_record(const struct profile *profile)
 {
 	return (APMU_PROFILE_RECORD_FILL + call_size(profile) - 1) / call_size(profile);
@@ -85,8 +92,12 @@ static void note_what_is_left_out(const struct profile *profile, json_object *no
 {
 	const struct apmu_profile *state = &profile->state;
 
+	if (all_calls(profile) > state->entries)
+		note(notes, "Made in another thread's turn, and only counted: %ju of the calls.",
+		     (uintmax_t)(all_calls(profile) - state->entries));
 	if (missed_calls(state))
-		note(notes, "Too fast to follow, and left out of the figures: %ju of the calls.",
+		note(notes, "Too fast to follow%s, and left out of the figures: %ju of the calls.",
+		     profile->status.thread_turns ? " or cut off by the end of a turn" : "",
 		     (uintmax_t)missed_calls(state));
 	if (state->too_long)
 		note(notes, "Longer than %.1f s, and left out of the figures: %u of the calls.",
@@ -97,13 +108,18 @@ static void note_what_is_left_out(const struct profile *profile, json_object *no
 	if (state->nested)
 		note(notes, "Begun within another, and measured as part of it: %ju of the calls.",
 		     (uintmax_t)state->nested);
-	if (profile->lost_records)
+	if (profile->status.lost_records)
 		note(notes, "Too fast to list, and skipped in the numbering: %ju of the calls.",
-		     (uintmax_t)profile->lost_records * calls_per_record(profile));
+		     (uintmax_t)profile->status.lost_records * calls_per_record(profile));
 	if (profile->milestones.tail_calls)
 		note(notes, "It can end by jumping to another function, whose work is left out.");
+	if (state->nested && profile->status.thread_turns)
+		note(notes,
+		     "A thread was joined midway, so an inner call may pass for an outer one.");
 	if (profile->spawned)
-		note(notes, "The run started other threads or programs, which were not followed.");
+		note(notes, "The run started other programs, which were not followed.");
+	if (!all_calls(profile))
+		note(notes, "No call was seen.");
 }
 
 static json_object *figures(const struct profile *profile, bool with_trapped, enum trust trust)
@@ -144,11 +160,12 @@ static json_object *summarise(const struct profile *profile, enum trust trust, j
 	put_text(object, "file", profile->milestones.file);
 	put_number(object, "clock_hz", device_info()->clock_hz);
 	put_number(object, "skid_cycles", skid(profile));
-	put_number(object, "calls", state->entries);
+	put_number(object, "calls", all_calls(profile));
 	put_number(object, "measured", measured_calls(state));
 	put_number(object, "interrupted", state->groups[TRAPPED].calls);
 	put_number(object, "nested", state->nested);
 	put_number(object, "missed", missed_calls(state));
+	put_number(object, "in_other_turns", all_calls(profile) - state->entries);
 	put_number(object, "too_long", state->too_long);
 	put_number(object, "unfinished", state->depth > 0 ? state->depth : 0);
 	put(object, "all", figures(profile, true, trust));
@@ -187,13 +204,17 @@ static void print_summary(const struct profile *profile, json_object *summary)
 static void print_call(const struct profile *profile, uint64_t number,
 		       const struct apmu_profile_call *call, bool json)
 {
+	const uint32_t *start = &call->values[1 + profile->events.nr];
+	uint64_t time_ns = monotonic_ns(&profile->origin, (uint64_t)start[1] << 32 | start[0]);
+	uint64_t duration_ns = ((uint64_t)call->values[0] + call->away) * NS_PER_SECOND /
+			       device_info()->clock_hz;
 	json_object *object;
 
 	if (!json) {
 		fprintf(out, "%ju,%u,%u", (uintmax_t)number, call->traps, call->away);
 		for (unsigned int i = 0; i <= profile->events.nr; i++)
 			fprintf(out, ",%u", call->values[i]);
-		putc('\n', out);
+		fprintf(out, ",%ju,%ju\n", (uintmax_t)time_ns, (uintmax_t)duration_ns);
 		return;
 	}
 
@@ -203,6 +224,8 @@ static void print_call(const struct profile *profile, uint64_t number,
 	put_number(object, "switched_out", call->away);
 	for (unsigned int i = 0; i <= profile->events.nr; i++)
 		put_number(object, value_name(profile, i), call->values[i]);
+	put_number(object, "time_ns", time_ns);
+	put_number(object, "duration_ns", duration_ns);
 	print_json(object);
 	json_object_put(object);
 }
@@ -218,7 +241,7 @@ static void list_calls(const struct profile *profile, bool json)
 			putc(',', out);
 			print_csv_field(value_name(profile, i));
 		}
-		putc('\n', out);
+		fputs(",time_ns,duration_ns\n", out);
 	}
 
 	if (fseek(profile->calls, 0, SEEK_SET))
@@ -249,5 +272,7 @@ bool report_profile(const struct profile *profile, bool json)
 	} else {
 		print_summary(profile, summarise(profile, trust, notes));
 	}
-	return trust >= needed && (measured_calls(&profile->state) || !profile->state.entries);
+	/* Where other programs ran, no call is more likely a mistake than an answer. */
+	return trust >= needed &&
+	       (measured_calls(&profile->state) || (!all_calls(profile) && !profile->spawned));
 }

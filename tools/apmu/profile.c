@@ -2,6 +2,8 @@
 /* apmu profile: runs a program under the policy of that name. */
 #include <errno.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <linux/apmu_perf.h>
 
@@ -22,7 +24,9 @@
 static const char usage[] =
 "Usage: apmu profile -f FUNCTION [OPTION]... [--] PROGRAM [ARG]...\n"
 "       apmu profile --from PLACE --to PLACE [OPTION]... [--] PROGRAM [ARG]...\n"
-"Measure every call of a function in an unmodified program or its libraries.\n"
+"       apmu profile -f FUNCTION [OPTION]... -p PID\n"
+"Measure the calls of a function in an unmodified program or its libraries. The calls\n"
+"of all threads are counted, and those of one thread at a time are measured.\n"
 "\n"
 "  -f, --function NAME  the function: a symbol, or LIBRARY:SYMBOL\n"
 "      --from PLACE     measure from here: [FILE:]SYMBOL[+OFFSET] or [FILE:]0xADDRESS\n"
@@ -30,6 +34,8 @@ static const char usage[] =
 "  -e, --event EVENTS   up to 8 events of apmu_cpu, at most 2 of them core events\n"
 "                       (default: " DEFAULT_EVENTS ")\n"
 "  -C, --cpus LIST      run the program on these CPUs\n"
+"  -p, --pid PID        measure a running process, until it ends or you interrupt\n"
+"  -t, --time TIME      end after this long\n"
 "  -c, --calls          list each call, as CSV or with --json as an object a line\n"
 "  -o, --output FILE    write to FILE\n"
 "  -j, --json           print JSON\n";
@@ -40,6 +46,8 @@ static const struct option long_options[] = {
 	{ "to",       required_argument, NULL, 'T' },
 	{ "event",    required_argument, NULL, 'e' },
 	{ "cpus",     required_argument, NULL, 'C' },
+	{ "pid",      required_argument, NULL, 'p' },
+	{ "time",     required_argument, NULL, 't' },
 	{ "calls",    no_argument,       NULL, 'c' },
 	{ "output",   required_argument, NULL, 'o' },
 	OPTION_JSON, OPTION_HELP, {}
@@ -47,7 +55,8 @@ static const struct option long_options[] = {
 
 struct request {
 	const char *function, *from, *to, *output;
-	uint64_t cpus;
+	uint64_t cpus, limit_ns;
+	pid_t pid;
 	bool calls, json;
 	char **command;
 };
@@ -64,7 +73,7 @@ static void check_events(const struct event_list *events)
 			usage_error("'%s' is a maximum, which has no value for one call",
 				    events->names[i].text);
 	}
-	expect_distinct_names(events, "call,interrupts,switched_out,cycles");
+	expect_distinct_names(events, "call,interrupts,switched_out,cycles,time_ns,duration_ns");
 }
 
 static const char *sole_value(const char *option, const char *previous)
@@ -79,7 +88,7 @@ static struct request parse_request(int argc, char **argv, struct event_list *ev
 	struct request request = { .output = "-" };
 	int option;
 
-	while ((option = next_option(argc, argv, "+f:e:C:co:jh", long_options)) != -1) {
+	while ((option = next_option(argc, argv, "+f:e:C:p:t:co:jh", long_options)) != -1) {
 		if (option == 'f')
 			request.function = sole_value("--function", request.function);
 		else if (option == 'F')
@@ -90,6 +99,10 @@ static struct request parse_request(int argc, char **argv, struct event_list *ev
 			parse_events(events, "apmu_cpu", optarg);
 		else if (option == 'C')
 			request.cpus = parse_cpus("--cpus", optarg);
+		else if (option == 'p')
+			request.pid = parse_number("--pid", optarg, 1, INT32_MAX);
+		else if (option == 't')
+			request.limit_ns = parse_time("--time", optarg, NS_PER_SECOND);
 		else if (option == 'c')
 			request.calls = true;
 		else if (option == 'o')
@@ -101,8 +114,10 @@ static struct request parse_request(int argc, char **argv, struct event_list *ev
 
 	if (request.function ? request.from || request.to : !request.from || !request.to)
 		usage_error("give either --function, or both --from and --to");
-	if (!request.command[0])
-		usage_error("name a program to run");
+	if (!request.command[0] == !request.pid)
+		usage_error("name a program to run, or give --pid");
+	if (request.pid && request.cpus)
+		usage_error("--cpus is for a program that is started here, and not for --pid");
 	if (!events->nr)
 		parse_events(events, "apmu_cpu", DEFAULT_EVENTS);
 	check_events(events);
@@ -112,10 +127,10 @@ static struct request parse_request(int argc, char **argv, struct event_list *ev
 static struct apmu_policy *load_profiler(const struct request *request,
 					 const struct profile *profile)
 {
-	const struct apmu_task *task = &profile->milestones.task;
+	struct apmu_task task = profile->milestones.task;
 	const struct event_list *events = &profile->events;
 	const bool shared = profile->shared_cycles;
-	const unsigned int exits = APMU_EVENT_MILESTONES(1, task->nr_milestones - 1);
+	const unsigned int exits = APMU_EVENT_MILESTONES(1, task.nr_milestones - 1);
 	struct apmu_event_spec specs[APMU_MAX_EVENTS] = {
 		[APMU_PROFILE_ENTRIES].config = APMU_PERF_CONFIG(APMU_EVENT_MILESTONES(0, 0)),
 		[APMU_PROFILE_EXITS].config = APMU_PERF_CONFIG(exits),
@@ -125,6 +140,7 @@ static struct apmu_policy *load_profiler(const struct request *request,
 	const struct apmu_param params[] = {
 		{ "looks", shared ? APMU_PROFILE_FAIR_LOOKS : APMU_PROFILE_MAX_LOOKS },
 		{ "region", !request->function },
+		{ "joined", !!request->pid },
 		{ "call_size", request->calls ? call_size(profile) : 0 },
 	};
 	struct apmu_load_options options = APMU_LOAD_OPTIONS(.events = specs, .params = params);
@@ -132,7 +148,8 @@ static struct apmu_policy *load_profiler(const struct request *request,
 	memcpy(specs + APMU_PROFILE_OWN_EVENTS, events->specs, events->nr * sizeof(*specs));
 	options.nr_events = APMU_PROFILE_OWN_EVENTS + events->nr;
 	options.nr_params = ARRAY_SIZE(params);
-	options.task = (uintptr_t)task;
+	task.flags = APMU_TASK_THREADS;
+	options.task = (uintptr_t)&task;
 	options.ring_records = request->calls ? RING_RECORDS : 1;
 	return load_shipped("profile", &options);
 }
@@ -173,14 +190,16 @@ static bool fetch_calls(struct apmu_policy *policy, FILE *calls)
 	return true;
 }
 
-static void wait_for_program(struct run *run, struct apmu_policy *policy, FILE *calls)
+/* @process is a descriptor that becomes readable when it ends, or -1 for our own child. */
+static void wait_for_program(struct run *run, int process, struct apmu_policy *policy, FILE *calls)
 {
 	if (calls)
-		while (run_wait(run, -1, now_ns() + FETCH_NS) != RUN_OVER &&
+		while (run_wait(run, process, now_ns() + FETCH_NS) >= RUN_TIMEOUT &&
 		       fetch_calls(policy, calls))
 			;
 	else
-		while (run_wait(run, apmu_policy_fd(policy), RUN_FOREVER) == RUN_SIGUSR1)
+		while (run_wait(run, process < 0 ? apmu_policy_fd(policy) : process, RUN_FOREVER) ==
+		       RUN_SIGUSR1)
 			;
 }
 
@@ -190,7 +209,7 @@ static void collect(struct profile *profile, struct apmu_policy *policy)
 	check(apmu_policy_snapshot(policy, 0, &profile->state, sizeof(profile->state)));
 	if (profile->calls)
 		drain_records(policy, save_calls, profile->calls);
-	profile->lost_records = policy_status(policy).lost_records;
+	profile->status = policy_status(policy);
 	note_other_policies(profile);
 }
 
@@ -206,19 +225,30 @@ static void choose_milestones(struct profile *profile, const struct request *req
 	}
 }
 
+static int open_process(pid_t pid)
+{
+	int process = syscall(SYS_pidfd_open, pid, 0);
+
+	if (process < 0)
+		err(EXIT_FAILURE, "cannot follow process %d", pid);
+	return process;
+}
+
 static int profile_main(int argc, char **argv)
 {
 	struct profile profile = {};
 	struct request request = parse_request(argc, argv, &profile.events);
+	int status, process = request.pid ? open_process(request.pid) : -1;
+	struct run run = { .limit_ns = request.limit_ns };
 	struct apmu_policy *policy;
-	struct tracee tracee;
-	struct run run = {};
-	int status;
+	struct tracee tracee = {};
 
-	tracee_start(&tracee, request.command, request.cpus);
-	choose_milestones(&profile, &request, tracee.pid);
+	if (!request.pid)
+		tracee_start(&tracee, request.command, request.cpus);
+	choose_milestones(&profile, &request, request.pid ?: tracee.pid);
 	note_other_policies(&profile);
 	policy = load_profiler(&request, &profile);
+	profile.origin = policy_status(policy);
 	redirect_output(request.output);
 	if (request.calls) {
 		profile.calls = tmpfile();
@@ -228,8 +258,9 @@ static int profile_main(int argc, char **argv)
 
 	run.child = tracee.pid;
 	run_start(&run);
-	tracee_release(&tracee);
-	wait_for_program(&run, policy, profile.calls);
+	if (tracee.pid)
+		tracee_release(&tracee);
+	wait_for_program(&run, process, policy, profile.calls);
 	stop_policy(policy);
 	status = run_finish(&run);
 	if (run.signal)
@@ -237,7 +268,7 @@ static int profile_main(int argc, char **argv)
 		      request.command[0], run.signal, strsignal(run.signal));
 
 	collect(&profile, policy);
-	profile.spawned = tracee_has_spawned(&tracee);
+	profile.spawned = tracee.pid && tracee_has_spawned(&tracee);
 	return report_profile(&profile, request.json) || status ? status : EXIT_FAILURE;
 }
 

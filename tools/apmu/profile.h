@@ -15,9 +15,10 @@
  * @milestones: where calls begin and end
  * @state: the policy's, at the end
  * @calls: a file of its records, with their headers, if calls are to be listed
- * @lost_records: those that were overwritten before they were read
  * @shared_cycles: how long the other policies could keep this one waiting
- * @spawned: the program ran code outside the thread that was followed
+ * @status: the policy's, at the end
+ * @origin: and at the start, for its clock
+ * @spawned: the program started other programs
  */
 struct profile {
 	char *subject;
@@ -25,14 +26,14 @@ struct profile {
 	struct milestones milestones;
 	struct apmu_profile state;
 	FILE *calls;
-	uint64_t lost_records;
 	uint32_t shared_cycles;
+	struct apmu_policy_status status, origin;
 	bool spawned;
 };
 
 static inline size_t call_size(const struct profile *profile)
 {
-	return offsetof(struct apmu_profile_call, values[1 + profile->events.nr]);
+	return offsetof(struct apmu_profile_call, values[1 + profile->events.nr + 2]);
 }
 
 /* Returns false if there were calls, but no figures for them that can be trusted. */

@@ -12,15 +12,13 @@
 #include "options.h"
 #include "rates.h"
 
-#define PMU	"/sys/bus/event_source/devices/apmu/"
-
-const char *pmu_attribute(const char *name)
+const char *pmu_attribute(const char *pmu, const char *name)
 {
 	static char text[64];
-	char path[sizeof(PMU) + NAME_MAX];
+	char path[PATH_MAX];
 	FILE *file;
 
-	snprintf(path, sizeof(path), PMU "%s", name);
+	snprintf(path, sizeof(path), PMU_DIRECTORY "%s/%s", pmu, name);
 	file = fopen(path, "re");
 	/* Opening the device fails too then, and says why the driver is absent. */
 	if (!file && errno == ENOENT)
@@ -31,10 +29,24 @@ const char *pmu_attribute(const char *name)
 	return trim(text);
 }
 
+uint64_t online_cpus(void)
+{
+	struct perf_cpu_map *online = perf_cpu_map__new(NULL);
+	struct perf_cpu cpu;
+	uint64_t mask = 0;
+	int i;
+
+	perf_cpu_map__for_each_cpu(cpu, i, online)
+		if (cpu.cpu < MAX_CPUS)
+			mask |= 1ULL << cpu.cpu;
+	perf_cpu_map__put(online);
+	return mask;
+}
+
 void rates_open(struct rates *rates, const uint64_t *configs, unsigned int nr)
 {
 	struct perf_event_attr attr = {
-		.type = strtoul(pmu_attribute("type"), NULL, 10),
+		.type = strtoul(pmu_attribute("apmu", "type"), NULL, 10),
 		/* An older libperf copies no more than this. */
 		.size = PERF_ATTR_SIZE_VER7,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
@@ -51,7 +63,7 @@ void rates_open(struct rates *rates, const uint64_t *configs, unsigned int nr)
 		perf_evlist__add(group, rates->events[i]);
 	}
 	perf_evlist__set_leader(group);
-	perf_evlist__set_maps(group, perf_cpu_map__new(pmu_attribute("cpumask")),
+	perf_evlist__set_maps(group, perf_cpu_map__new(pmu_attribute("apmu", "cpumask")),
 			      perf_thread_map__new_dummy());
 
 	errno = -perf_evlist__open(group);

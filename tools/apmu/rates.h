@@ -22,8 +22,13 @@ struct rates {
 	double per_second[MAX_RATES];
 };
 
-/* The text of a file in the PMU's sysfs directory, until the next call. */
-const char *pmu_attribute(const char *name);
+#define PMU_DIRECTORY	"/sys/bus/event_source/devices/"
+
+/* The text of a file in a PMU's sysfs directory, until the next call. */
+const char *pmu_attribute(const char *pmu, const char *name);
+
+/* As a mask. */
+uint64_t online_cpus(void);
 
 /* They count until we exit. */
 void rates_open(struct rates *rates, const uint64_t *configs, unsigned int nr);

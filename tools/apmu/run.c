@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -18,19 +17,20 @@ uint64_t now_ns(void)
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
-static void spawn(struct run *run)
+pid_t run_spawn(const struct run *run, char **command, const posix_spawn_file_actions_t *files)
 {
 	posix_spawnattr_t attributes;
+	pid_t child;
 
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &run->mask);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	errno = posix_spawnp(&run->child, run->command[0], NULL, &attributes, run->command,
-			     environ);
+	errno = posix_spawnp(&child, command[0], files, &attributes, command, environ);
 	if (errno)
 		err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s",
-		    run->command[0]);
+		    command[0]);
 	posix_spawnattr_destroy(&attributes);
+	return child;
 }
 
 void run_start(struct run *run)
@@ -53,7 +53,7 @@ void run_start(struct run *run)
 
 	run->started = now_ns();
 	if (run->command && run->command[0])
-		spawn(run);
+		run->child = run_spawn(run, run->command, NULL);
 }
 
 static bool command_has_ended(struct run *run)
@@ -99,6 +99,16 @@ enum run_event run_wait(struct run *run, int fd, uint64_t until)
 		if (now >= until)
 			return RUN_TIMEOUT;
 	}
+}
+
+bool run_sleep(struct run *run, uint64_t ns)
+{
+	uint64_t until = now_ns() + ns;
+	enum run_event event;
+
+	while ((event = run_wait(run, -1, until)) == RUN_SIGUSR1)
+		;
+	return event == RUN_TIMEOUT;
 }
 
 int run_finish(struct run *run)

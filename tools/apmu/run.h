@@ -4,6 +4,8 @@
 #define APMU_RUN_H
 
 #include <signal.h>
+#include <spawn.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -47,6 +49,10 @@ enum run_event {
 uint64_t now_ns(void);
 
 void run_start(struct run *run);
+/* Starts @command with the signals that we had before run_start(). @files may be NULL. */
+pid_t run_spawn(const struct run *run, char **command, const posix_spawn_file_actions_t *files);
+/* Returns false if the run is over before @ns have passed. */
+bool run_sleep(struct run *run, uint64_t ns);
 /* Waits for @fd, which may be -1, no later than the now_ns() value @until. */
 enum run_event run_wait(struct run *run, int fd, uint64_t until);
 /* Ends a command that is still running. Returns the status of one that ended by itself. */

@@ -29,6 +29,7 @@ static const struct key setup_keys[] = {
 
 static const struct key group_keys[] = {
 	{ "name", NAME }, { "cpus", CPUS }, { "mode", TEXT }, { "cache_mode", TEXT },
+	{ "enforcer", TEXT }, { "critical", NUMBER },
 	{ "burst_us", NUMBER }, { "limits", OBJECT }, {}
 };
 
@@ -54,7 +55,7 @@ static void spell_out_name(json_object *group)
 	put(group, "name", bytes);
 }
 
-void save_setup(json_object *setup, const char *path)
+void save_setup(json_object *setup, FILE *stream)
 {
 	json_object *file = json_object_new_object();
 	json_object *groups = json_object_object_get(setup, "groups");
@@ -67,11 +68,10 @@ void save_setup(json_object *setup, const char *path)
 	for (size_t i = 0; i < length_of(groups); i++)
 		spell_out_name(json_object_array_get_idx(groups, i));
 
-	redirect_output(path);
-	write_escaped_json(out, json_object_to_json_string_ext(file, JSON_C_TO_STRING_PRETTY |
-							       JSON_C_TO_STRING_SPACED |
-							       JSON_C_TO_STRING_NOSLASHESCAPE));
-	putc('\n', out);
+	write_escaped_json(stream, json_object_to_json_string_ext(file, JSON_C_TO_STRING_PRETTY |
+								  JSON_C_TO_STRING_SPACED |
+								  JSON_C_TO_STRING_NOSLASHESCAPE));
+	putc('\n', stream);
 }
 
 static __noreturn __printf(1, 2) void refuse(const char *format, ...)
@@ -233,6 +233,10 @@ static uint64_t complete_group(json_object *groups, json_object *group, json_obj
 
 	if (!json_object_object_get(group, "cache_mode"))
 		put_text(group, "cache_mode", "shareable");
+	if (!json_object_object_get(group, "enforcer"))
+		put_text(group, "enforcer", "interrupt");
+	if (!json_object_object_get(group, "critical"))
+		put_number(group, "critical", 0);
 	complete_limits(group, "limits", all_limits);
 	return cpus;
 }

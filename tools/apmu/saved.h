@@ -5,9 +5,8 @@
 
 #include "output.h"
 
-/* "-" is standard output or input. */
-void save_setup(struct json_object *setup, const char *path);
-/* Returns a checked set-up, in which every limit that the file leaves out is lifted. */
+void save_setup(struct json_object *setup, FILE *stream);
+/* Returns a checked set-up, with every limit lifted that the file leaves out. "-" is stdin. */
 json_object *load_setup(const char *path);
 
 #endif

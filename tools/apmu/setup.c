@@ -3,7 +3,11 @@
 #include <errno.h>
 #include <string.h>
 
+#include <linux/apmu_perf.h>
+
 #include "device.h"
+#include "options.h"
+#include "run.h"
 #include "setup.h"
 
 #define CALIBRATION	"info/ACT/"
@@ -16,6 +20,22 @@ const char * const calibration_keys[] = {
 	[SUSTAINABLE_RATE] = "sustainable_rate",
 	NULL
 };
+
+const unsigned int weighted_events[NR_WEIGHTS] = {
+	[LLC_READ] = APMU_EVENT_LLC_READ,
+	[LLC_WRITE] = APMU_EVENT_LLC_WRITE,
+	[MEM_READ] = APMU_EVENT_MEM_READ,
+	[MEM_WRITE] = APMU_EVENT_MEM_WRITE,
+};
+
+double weigh_traffic(json_object *calibration, const double *counts)
+{
+	double tokens = 0;
+
+	for (int i = 0; i < NR_WEIGHTS; i++)
+		tokens += number_of(calibration, calibration_keys[i]) * counts[i];
+	return tokens;
+}
 
 enum shape { TEXT, NUMBER, LIMITS };
 
@@ -35,6 +55,8 @@ static const struct setting global_settings[] = {
 static const struct setting group_settings[] = {
 	{ "cpus", "cpus_list", TEXT },
 	{ "mode", "budget_mode", TEXT },
+	{ "enforcer", "budget_enforcer", TEXT },
+	{ "critical", "critical", NUMBER },
 	{ "cache_mode", "mode", TEXT },
 	{ "burst_us", "burst_us", NUMBER },
 	{ "limits", "schemata", LIMITS },
@@ -164,15 +186,11 @@ json_object *read_calibration(void)
 	return calibration;
 }
 
-/* What is "Unavailable" becomes null. */
-static void put_count(json_object *group, const char *directory, const char *file)
+json_object *put_count(json_object *group, const char *path)
 {
-	const char *text;
-	char path[64];
+	const char *text = resctrl_read(text_of(group, "name"), path);
 
-	snprintf(path, sizeof(path), "%s%s", directory, file);
-	text = resctrl_read(text_of(group, "name"), path);
-	put(group, file, isdigit((unsigned char)*text) ? new_value(text) : NULL);
+	return put(group, basename(path), isdigit((unsigned char)*text) ? new_value(text) : NULL);
 }
 
 static size_t count_lines(const char *text)
@@ -193,9 +211,11 @@ static void add_usage(json_object *group)
 		put_text(group, "cpus", resctrl_read(name, "cpus_list"));
 	else
 		put_number(group, "tasks", count_lines(resctrl_read(name, "tasks")));
-	put_count(group, "mon_data/mon_L3_00/", "mbm_total_bytes");
-	put_count(group, "", "throttle_count");
-	put_count(group, "", "throttle_time_us");
+	put_count(group, MONITORS "mbm_total_bytes");
+	put_number(group, "time_ns", now_ns());
+	put_count(group, MONITORS "llc_occupancy_estimate");
+	put_count(group, "throttle_count");
+	put_count(group, "throttle_time_us");
 }
 
 /* The driver's "idle" is about budgets alone, and a policy such as protect stalls CPUs too. */
@@ -236,6 +256,83 @@ json_object *find_group(json_object *groups, const char *name)
 			return group;
 	}
 	return NULL;
+}
+
+json_object *groups_of(json_object *setup)
+{
+	return json_object_object_get(setup, "groups");
+}
+
+/*
+ * Another letter case will do if it fits one group alone. It never means the default
+ * group, which would be changed in place of a "Default" that is yet to come or has gone.
+ */
+json_object *lookup_group(json_object *setup, char *typed)
+{
+	json_object *groups = groups_of(setup), *found = NULL;
+	json_object *exact = find_group(groups, typed) ?: find_group(groups, trim(typed));
+
+	for (size_t i = 0; !exact && i < length_of(groups); i++) {
+		json_object *group = json_object_array_get_idx(groups, i);
+		const char *name = text_of(group, "name");
+
+		if (strcasecmp(name, trim(typed)) || !strcmp(name, DEFAULT_GROUP))
+			continue;
+		if (found)
+			errx(EXIT_FAILURE, "'%s' could mean '%s' or '%s'", trim(typed),
+			     text_of(found, "name"), name);
+		found = group;
+	}
+	return exact ?: found;
+}
+
+json_object *existing_group(json_object *setup, char *typed)
+{
+	json_object *group = lookup_group(setup, typed);
+
+	if (!group)
+		errx(EXIT_FAILURE, "there is no group '%s'; see 'apmu budget show'", trim(typed));
+	return group;
+}
+
+json_object *read_group_ids(void)
+{
+	json_object *setup = read_setup(), *names = json_object_new_array();
+
+	for (size_t i = 0; i < length_of(groups_of(setup)); i++) {
+		json_object *group = json_object_array_get_idx(groups_of(setup), i);
+
+		if (put_count(group, "group_id"))
+			json_object_array_put_idx(names, number_of(group, "group_id"),
+						  json_object_new_string(text_of(group, "name")));
+	}
+	json_object_put(setup);
+	return names;
+}
+
+uint32_t all_ways(void)
+{
+	return strtoul(resctrl_read(NULL, "info/L3/cbm_mask"), NULL, 16);
+}
+
+void split_ways(json_object *own, json_object *others, unsigned int nr)
+{
+	uint32_t all = all_ways(), mask = (1U << nr) - 1;
+	char text[16];
+
+	if (!all)
+		return;
+	snprintf(text, sizeof(text), "%x", nr ? mask : all);
+	put_text(own, "L3", text);
+	snprintf(text, sizeof(text), "%x", all & ~mask);
+	put_text(others, "L3", text);
+}
+
+double least_activity(const char *group)
+{
+	const char *line = strstr(resctrl_read(group, "min_schemata"), "ACT:0=");
+
+	return line ? strtod(line + strlen("ACT:0="), NULL) : 0;
 }
 
 const char *resource_name(const char *typed)

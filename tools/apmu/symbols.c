@@ -6,33 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "object.h"
 #include "options.h"
 #include "symbols.h"
 
 /* In a version index: the symbol is not the default of its name. */
 #define VERSION_HIDDEN	0x8000
-
-/**
- * struct object - an ELF file that the process has mapped
- * @path: its name
- * @elf: its contents
- * @bias: what the process adds to its addresses
- * @symbols: its fullest symbol table, or NULL
- * @strings: the section with their names
- * @versions: their versions, or NULL
- * @stripped: it names only what it exports
- * @next: the next library; the program comes first
- */
-struct object {
-	char *path;
-	Elf *elf;
-	uint64_t bias;
-	Elf_Data *symbols;
-	size_t strings;
-	Elf_Data *versions;
-	bool stripped;
-	struct object *next;
-};
 
 /* Returns NULL for anything but an ELF file. */
 static Elf *open_elf(const char *path)
@@ -165,8 +144,7 @@ static bool is_named(const struct object *object, const char *name)
 	       (!strncmp(base, name, length) && (!base[length] || base[length] == '.'));
 }
 
-/* NULL unless all of the range is code. */
-static const uint8_t *code_at(const struct object *object, uint64_t address, uint64_t size)
+const uint8_t *code_at(const struct object *object, uint64_t address, uint64_t size)
 {
 	size_t file_size;
 	const char *file = elf_rawfile(object->elf, &file_size);
@@ -215,8 +193,7 @@ static bool find_by_name(const struct object *object, const char *name, GElf_Sym
 	return seen;
 }
 
-/* An address outside any function gives a symbol of no size. */
-static GElf_Sym find_by_address(const struct object *object, uint64_t address)
+GElf_Sym find_by_address(const struct object *object, uint64_t address)
 {
 	GElf_Sym symbol;
 
@@ -224,7 +201,7 @@ static GElf_Sym find_by_address(const struct object *object, uint64_t address)
 		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
 		    address - symbol.st_value < symbol.st_size)
 			return symbol;
-	return (GElf_Sym){ .st_value = address };
+	return find_by_unwind_table(object, address);
 }
 
 /* The program's symbol comes first, as it does for the dynamic linker. */
@@ -258,9 +235,6 @@ static struct place make_place(const struct object *object, const GElf_Sym *symb
 {
 	uint64_t address = symbol->st_value + offset;
 
-	if (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
-		errx(EXIT_FAILURE, "'%s' only picks a function at load time: name the one it picks",
-		     text);
 	if (symbol->st_size && offset >= symbol->st_size)
 		errx(EXIT_FAILURE, "'%s' is past the symbol's %#jx bytes", text,
 		     (uintmax_t)symbol->st_size);
@@ -278,7 +252,7 @@ static struct place make_place(const struct object *object, const GElf_Sym *symb
 
 struct place find_place(pid_t pid, const char *text)
 {
-	const struct object *object = open_objects(pid), *found;
+	const struct object *program = open_objects(pid), *object = program, *found;
 	char *name = strdupa(text), *file = NULL, *plus;
 	uint64_t offset = 0;
 	GElf_Sym symbol;
@@ -310,5 +284,7 @@ struct place find_place(pid_t pid, const char *text)
 		find_by_name(object, name, &symbol) ? object : NULL;
 	if (!found)
 		explain_missing(object, file, name);
+	if (GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC)
+		symbol = resolve_ifunc(pid, program, found, &symbol, name);
 	return make_place(found, &symbol, offset, text);
 }

@@ -11,6 +11,7 @@
 
 #include <linux/perf_event.h>
 #include <perf/core.h>
+#include <perf/event.h>
 #include <perf/evsel.h>
 #include <perf/threadmap.h>
 
@@ -165,7 +166,8 @@ bool tracee_has_spawned(const struct tracee *tracee)
 
 	for (uint64_t at = 0; at < head; at += record->size) {
 		record = (const void *)page + page->data_offset + at;
-		if (record->type == PERF_RECORD_FORK ||
+		if ((record->type == PERF_RECORD_FORK &&
+		     ((const struct perf_record_fork *)record)->pid != (uint32_t)tracee->pid) ||
 		    (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC))
 			return true;
 	}

@@ -16,7 +16,7 @@ struct tracee {
 void tracee_start(struct tracee *tracee, char **command, uint64_t cpus);
 /* From here on it is an ordinary child. */
 void tracee_release(struct tracee *tracee);
-/* Whether it has started a thread or a process, or replaced its program. */
+/* Whether it has started a process, or replaced its program. */
 bool tracee_has_spawned(const struct tracee *tracee);
 
 #endif

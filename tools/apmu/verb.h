@@ -14,6 +14,9 @@
 #define __noreturn		__attribute__((__noreturn__))
 #define __printf(a, b)		__attribute__((__format__(printf, a, b)))
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+#define LLC_LINE_BYTES		16
+#define DRAM_LINE_BYTES		64
+#define MIB			(1 << 20)
 #define NS_PER_US		1000ULL
 #define NS_PER_MS		1000000ULL
 #define NS_PER_SECOND		1000000000ULL
@@ -35,14 +38,19 @@ struct verb {
 extern const struct verb budget_verb;
 extern const struct verb calibrate_verb;
 extern const struct verb capture_verb;
+extern const struct verb events_verb;
 extern const struct verb hist_verb;
 extern const struct verb info_verb;
 extern const struct verb list_verb;
 extern const struct verb load_verb;
+extern const struct verb metrics_verb;
 extern const struct verb profile_verb;
 extern const struct verb selftest_verb;
 extern const struct verb top_verb;
+extern const struct verb trace_verb;
+extern const struct verb tune_verb;
 extern const struct verb unload_verb;
+extern const struct verb watch_verb;
 
 /* Print the running verb's help and succeed. */
 __noreturn void show_usage(void);

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# The demo, as it runs in the guest or on a board: count, run a policy, set a budget.
+# The demo, as it runs in the guest: a control loop misses its deadlines, and one command saves it.
 
 set -e
 
@@ -15,56 +15,59 @@ show() {
 	eval "$1" 2>&1
 }
 
-count_traffic() {
-	local events
-
-	say "1. Stock perf counts who uses the memory system: sha256sum is pinned to CPU 2."
-	events=$(seq -s, 0 3 | sed 's|[0-9]|apmu/llc_read,source=&/|g')
-	show "perf stat -e $events taskset -c 2 sha256sum /bin/busybox"
+run_loop() {
+	show "apmu-load --cpu 3 --period 5000 --deadline 2000 --time 400 --accesses 3500 LLCr"
 }
 
-run_policy() {
-	say "2. A policy on the APMU's own core sorts CPU 2's reads by latency."
-	show "apmu hist -e llc_read/source=2/ -- taskset -c 2 sha256sum /bin/busybox"
-}
+# One process on each of CPUs 0-2, which says how much it has done when it is stopped.
+start_culprit() {
+	local cpu
 
-run_victim() {
-	show "apmu-load --cpu 0 --accesses 100000 chase"
-}
-
-set_budget() {
-	local cpu hogs=
-
-	say "3. A budget protects a pointer chase on CPU 0. First it runs alone."
-	run_victim
-
-	say "Then beside a hog on each other CPU."
-	mkfifo /tmp/ready
-	exec 3<>/tmp/ready
-	rm /tmp/ready
-	for cpu in 1 2 3; do
-		apmu-load --cpu $cpu --ready /dev/fd/3 --quiet MMrw &
-		hogs="$hogs $!"
+	culprits=
+	: >/tmp/work
+	for cpu in 0 1 2; do
+		/tmp/culprit --cpu $cpu --ready /dev/fd/3 MMrw >>/tmp/work &
+		culprits="$culprits $!"
+	done
+	for cpu in 0 1 2; do
 		read -r _ <&3
 	done
-	run_victim
-
-	say "Then with the hogs held to a tenth of what the memory system sustains."
-	show "cd /sys/class/apmu/apmu0/resctrl"
-	show "echo bulk > new_group"
-	show "echo 1-3 > bulk/cpus_list"
-	show "echo ACT:0=10 > bulk/schemata"
-	run_victim
-	show "apmu budget show"
-
-	# shellcheck disable=SC2086 # one process a word
-	kill $hogs
-	echo bulk >delete_group
-	wait
 }
 
-# The hogs' CPUs are no place for the shell.
+# Sets $speed to its accesses in a millisecond.
+stop_culprit() {
+	# shellcheck disable=SC2086 # one process a word
+	kill $culprits
+	wait
+	speed=$(awk '{ sum += 1e6 * $2 / $5 } END { print int(sum) }' /tmp/work)
+}
+
+ln -s "$(command -v apmu-load)" /tmp/culprit
+mkfifo /tmp/ready
+exec 3<>/tmp/ready
 taskset -p 1 $$ >/dev/null
-count_traffic
-run_policy
-set_budget
+# The kernel is still freeing what the boot has left.
+sleep 0.2
+
+say "1. A control loop on CPU 3 has 2 ms for its work, every 5 ms. Alone, it is always in time."
+run_loop
+
+say "2. Something starts on the other CPUs. It shares nothing with the loop but the memory system."
+start_culprit
+run_loop
+
+say "3. apmu top names it."
+show "apmu top --interval 100ms --count 1"
+stop_culprit
+free_speed=$speed
+
+say "4. One command has everything else yield to CPU 3, whenever that has work to do."
+show "apmu budget shield loop --cpus 3"
+start_culprit
+run_loop
+stop_culprit
+
+say "The loop is in time again, and the culprit keeps $((100 * speed / free_speed))% of its speed."
+show "apmu budget show"
+apmu budget clear --all
+rm /tmp/culprit /tmp/ready /tmp/work

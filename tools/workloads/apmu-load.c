@@ -7,6 +7,7 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +33,9 @@ static const char usage[] =
 "  -c, --cpu N           run on CPU N\n"
 "  -n, --accesses N      stop after N accesses\n"
 "  -t, --time MS         stop after MS milliseconds\n"
+"  -p, --period US       be a control loop: make N accesses every US microseconds,\n"
+"                        as a real-time task if that is allowed\n"
+"  -d, --deadline US     count the jobs that take longer (default: the period)\n"
 "  -s, --size KIB        footprint (default: 128 for LLCr and LLCrw, else 2048)\n"
 "  -r, --ready FILE      write a line to FILE, such as a FIFO, once set up\n"
 "      --control CTL,ACK have 'perf stat -D -1 --control fifo:CTL,ACK' leave\n"
@@ -44,6 +48,8 @@ static const struct option long_options[] = {
 	{ "cpu",      required_argument, NULL, 'c' },
 	{ "accesses", required_argument, NULL, 'n' },
 	{ "time",     required_argument, NULL, 't' },
+	{ "period",   required_argument, NULL, 'p' },
+	{ "deadline", required_argument, NULL, 'd' },
 	{ "size",     required_argument, NULL, 's' },
 	{ "ready",    required_argument, NULL, 'r' },
 	{ "control",  required_argument, NULL, 'C' },
@@ -56,6 +62,7 @@ static const struct option long_options[] = {
 static struct {
 	int kind, cpu;
 	struct workload_span limit;
+	struct workload_loop loop;
 	size_t bytes;
 	const char *ready;
 	int control, ack;
@@ -123,7 +130,7 @@ static void parse_options(int argc, char **argv)
 {
 	int option;
 
-	while ((option = getopt_long(argc, argv, "c:n:t:s:r:jqh", long_options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "c:n:t:p:d:s:r:jqh", long_options, NULL)) != -1) {
 		switch (option) {
 		case 'c':
 			options.cpu = parse_number("cpu", 0, 1023);
@@ -133,6 +140,12 @@ static void parse_options(int argc, char **argv)
 			break;
 		case 't':
 			options.limit.ns = parse_number("time", 1, INT_MAX) * 1000000;
+			break;
+		case 'p':
+			options.loop.period_ns = parse_number("period", 1, INT_MAX) * 1000;
+			break;
+		case 'd':
+			options.loop.deadline_ns = parse_number("deadline", 1, INT_MAX) * 1000;
 			break;
 		case 's':
 			options.bytes = parse_number("size", 1, 1 << 20) << 10;
@@ -156,6 +169,8 @@ static void parse_options(int argc, char **argv)
 			errx(EXIT_USAGE, "see 'apmu-load --help'");
 		}
 	}
+	if (options.loop.period_ns ? !options.limit.accesses : options.loop.deadline_ns)
+		errx(EXIT_USAGE, "a control loop takes both --period and --accesses");
 	if (optind != argc - 1)
 		errx(EXIT_USAGE, "name one workload; see 'apmu-load --help'");
 	options.kind = workload_find(argv[optind]);
@@ -177,6 +192,29 @@ static void report(struct workload_span done)
 		       done.accesses ? (double)done.ns / done.accesses : 0);
 }
 
+static void run_loop(struct workload *load)
+{
+	struct workload_loop loop = options.loop;
+	struct workload_jobs jobs;
+	uint64_t mean_ns;
+
+	loop.accesses = options.limit.accesses;
+	loop.deadline_ns = loop.deadline_ns ?: loop.period_ns;
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
+		warn("the loop runs as an ordinary task");
+	jobs = workload_run_loop(load, loop, options.limit.ns, &stop);
+	mean_ns = jobs.jobs ? jobs.total_ns / jobs.jobs : 0;
+
+	if (options.json)
+		printf("{\"jobs\":%ju,\"missed\":%ju,\"mean_ns\":%ju,\"worst_ns\":%ju}\n",
+		       (uintmax_t)jobs.jobs, (uintmax_t)jobs.missed, (uintmax_t)mean_ns,
+		       (uintmax_t)jobs.worst_ns);
+	else if (!options.quiet)
+		printf("%ju jobs, %ju deadlines missed; response: mean %.2f ms, worst %.2f ms\n",
+		       (uintmax_t)jobs.jobs, (uintmax_t)jobs.missed, mean_ns / 1e6,
+		       jobs.worst_ns / 1e6);
+}
+
 int main(int argc, char **argv)
 {
 	struct workload_span done;
@@ -193,6 +231,10 @@ int main(int argc, char **argv)
 
 	if (options.ready)
 		announce_ready();
+	if (options.loop.period_ns) {
+		run_loop(&load);
+		return EXIT_SUCCESS;
+	}
 	/* The first exchange brings its own code back into the LLC, uncounted. */
 	tell_perf("ping\n");
 	tell_perf("enable\n");

@@ -189,6 +189,33 @@ struct workload_span workload_run(struct workload *load, struct workload_span li
 	return (struct workload_span){ .accesses = done, .ns = workload_now_ns() - began };
 }
 
+struct workload_jobs workload_run_loop(struct workload *load, struct workload_loop loop,
+				       uint64_t ns, const volatile sig_atomic_t *stop)
+{
+	uint64_t release = workload_now_ns() + loop.period_ns, end = ns ? release + ns : UINT64_MAX;
+	struct workload_jobs jobs = {};
+
+	prctl(PR_SET_TIMERSLACK, 1);
+	while (release < end && !(stop && *stop)) {
+		struct timespec until = { release / 1000000000, release % 1000000000 };
+		uint64_t response, releases;
+
+		if (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL))
+			continue;
+		workload_step(load, loop.accesses);
+		response = workload_now_ns() - release;
+
+		releases = response / loop.period_ns + 1;
+		release += releases * loop.period_ns;
+		jobs.jobs++;
+		jobs.missed += releases - 1 + (response > loop.deadline_ns);
+		jobs.total_ns += response;
+		if (response > jobs.worst_ns)
+			jobs.worst_ns = response;
+	}
+	return jobs;
+}
+
 static int send_message(const int pipe[2], const void *message, size_t size)
 {
 	return write(pipe[1], message, size) < 0 ? -errno : 0;

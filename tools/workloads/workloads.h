@@ -70,6 +70,20 @@ void workload_step(struct workload *load, uint64_t accesses);
 struct workload_span workload_run(struct workload *load, struct workload_span limit,
 				  const volatile sig_atomic_t *stop);
 
+/* A control loop: a job of @accesses comes every @period_ns, and is due @deadline_ns later. */
+struct workload_loop {
+	uint64_t accesses, period_ns, deadline_ns;
+};
+
+/* Response times run from a job's release to its end. */
+struct workload_jobs {
+	uint64_t jobs, missed, total_ns, worst_ns;
+};
+
+/* Runs for @ns, or with 0 until *@stop is set. A release that comes during a job is missed. */
+struct workload_jobs workload_run_loop(struct workload *load, struct workload_loop loop,
+				       uint64_t ns, const volatile sig_atomic_t *stop);
+
 /* A workload in a pinned child process, which sleeps between runs. */
 struct worker {
 	pid_t pid;
