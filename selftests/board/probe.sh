@@ -51,10 +51,20 @@ what_needs_an_interrupt_is_refused() {
 }
 
 an_unknown_chip_is_refused_untouched() {
-	dmesg | grep -q 'unknown bitstream: it does not have 4 cores'
+	dmesg | grep -q 'unknown bitstream: it has neither 4 nor 8 cores'
 	[ ! -e /sys/bus/event_source/devices/apmu ]
 	# The timer has no period, as after reset.
 	expect_eq $(($(devmem 0x10405008))) 0
+}
+
+a_devicetree_for_other_cores_is_refused() {
+	dmesg | grep -q 'the bitstream has 8 cores, and the devicetree is for another number'
+	[ ! -e /sys/bus/event_source/devices/apmu ]
+}
+
+revision_c_is_found() {
+	expect_match "$(apmu info --json)" '"snapshot"'
+	grep -q '10607000-1060707f' /proc/iomem
 }
 
 run_tests "$@"

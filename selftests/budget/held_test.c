@@ -5,6 +5,7 @@
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
@@ -62,11 +63,21 @@ static bool is_prompt(uint64_t since)
 
 TEST_F(held, dies_of_a_signal)
 {
+	struct program *twin = program_start(run_dram_hog, 2, NULL);
+	uint64_t exit_ns = workload_now_ns();
 	int status;
 
+	/* Freeing its memory takes any such process a while, and at 50 MHz a long one. */
+	kill(twin->pid, SIGTERM);
+	ASSERT_GT(waitpid(twin->pid, NULL, 0), 0);
+	exit_ns = workload_now_ns() - exit_ns;
+
+	await_hold(self->hog);
+	self->since = workload_now_ns();
 	kill(self->hog->pid, SIGTERM);
 	ASSERT_GT(waitpid(self->hog->pid, &status, 0), 0);
-	EXPECT_TRUE(is_prompt(self->since));
+	EXPECT_BELOW((double)(workload_now_ns() - self->since) / MS,
+		     timing_is_checked() ? 1.5 * exit_ns / MS + 2 : 1000);
 	EXPECT_EQ(WTERMSIG(status), SIGTERM);
 }
 
@@ -158,15 +169,21 @@ FIXTURE_TEARDOWN_PARENT(turns)
 	remove_budgets();
 }
 
-/* Each wake-up waits for the hog's turn and its own, and each of those for a few bursts. */
+/*
+ * Each wake-up waits for the hog's turn and its own, and each of those for a few bursts. That
+ * makes three timers, which without high resolution each wait for a tick.
+ */
 TEST_F(turns, a_sleeper_gets_its_own_beside_a_hog)
 {
 	uint64_t since = workload_now_ns();
+	struct timespec resolution;
 
+	clock_getres(CLOCK_MONOTONIC, &resolution);
 	ASSERT_EQ(workload_pin(1), 0);
 	for (int i = 0; i < 10; i++)
 		sleep_ms(10);
-	EXPECT_TRUE(is_below("ms", (double)(workload_now_ns() - since) / MS, 10 * (10 + 50)) ||
+	EXPECT_TRUE(is_below("ms", (double)(workload_now_ns() - since) / MS,
+			     10 * (10 + 50 + 3 * (resolution.tv_nsec / MS))) ||
 		    !timing_is_checked());
 }
 

@@ -104,7 +104,7 @@ TEST_F_TIMEOUT(locks, budget_does_not_lengthen_the_worst_response, 300)
 	put("g/schemata", "ACT:0=%g", at_least_floor("ACT", 15, 3));
 	limited = worst_response_ms();
 
-	EXPECT_GT(get_number("g/throttle_count"), 0);
+	EXPECT_STRNE(get("g/throttle_count"), "0");
 	TH_LOG("%.2f ms without a budget, %.2f with", free, limited);
 	if (timing_is_checked())
 		EXPECT_TRUE(limited <= free);

@@ -10,6 +10,7 @@
 #define STEP_MS		20
 #define STEPS		(2 * WINDOW_MS / STEP_MS)
 #define SETTLE_MS	200
+#define LEAST_ACT	5
 
 FIXTURE(promise) {
 	struct program *programs[3];
@@ -27,7 +28,7 @@ FIXTURE_VARIANT(promise) {
 #define ACT	(&act_resource)
 #define MB	(&mb_resource)
 
-FIXTURE_VARIANT_ADD(promise, least_hogs) { run_hog, ACT, 5 };
+FIXTURE_VARIANT_ADD(promise, least_hogs) { run_hog, ACT, LEAST_ACT };
 FIXTURE_VARIANT_ADD(promise, hogs) { run_hog, ACT, 15 };
 FIXTURE_VARIANT_ADD(promise, sleepers) { run_sleepers, ACT, 25 };
 FIXTURE_VARIANT_ADD(promise, cyclic) { run_cyclic, ACT, 25 };
@@ -52,8 +53,8 @@ FIXTURE_TEARDOWN_PARENT(promise)
 	remove_budgets();
 }
 
-/* What the CPUs cause with no task to run, in a nanosecond. It is not a group's of tasks. */
-static double idle_rate(struct meter *meter, const struct resource *resource)
+/* What the CPUs cause in a nanosecond, over the next window. */
+static double next_rate(struct meter *meter, const struct resource *resource)
 {
 	struct reading reading;
 
@@ -61,6 +62,12 @@ static double idle_rate(struct meter *meter, const struct resource *resource)
 	sleep_ms(WINDOW_MS);
 	reading = meter_read(meter);
 	return resource_used(resource, reading) / reading.ns;
+}
+
+static double later_rate(struct meter *meter, const struct resource *resource)
+{
+	sleep_ms(2 * WINDOW_MS);
+	return (next_rate(meter, resource) + next_rate(meter, resource)) / 2;
 }
 
 TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
@@ -74,8 +81,9 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	int watch;
 
 	meter_open(&self->meter, resource->ids, resource->nr_ids, 1, 3);
+	/* What idle CPUs cause is not a group's of tasks. */
 	if (variant->by_task)
-		foreign = idle_rate(&self->meter, resource);
+		foreign = next_rate(&self->meter, resource);
 	add_group("g", variant->by_task ? "" : "1-3", NULL);
 	for (int i = 0; i < 3; i++) {
 		self->programs[i] =
@@ -116,15 +124,19 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	TH_LOG("%s:0=%g: used %.2f; the worst window %+.2f%%; work done %lu", resource->name,
 	       budget, budget * used[STEPS] / rate / ns[STEPS], 100 * (worst - 1), progress);
 
-	EXPECT_GT(get_number("g/throttle_count"), 0);
+	EXPECT_STRNE(get("g/throttle_count"), "0");
 	if (timing_is_checked()) {
+		double mean = used[STEPS] / ns[STEPS];
+
+		/* The least budget keeps room for the programs' start for twice as long. */
+		if (budget <= LEAST_ACT && resource == ACT)
+			mean = later_rate(&self->meter, resource);
 		EXPECT_TRUE(worst <= 1.02 + burst_ns / (WINDOW_MS * MS));
 		/*
 		 * The budget is not met by starving the programs. But a window keeps room for a
 		 * lump like their start or a fork, which at 50 MHz takes half of it.
 		 */
-		EXPECT_TRUE(used[STEPS] >=
-			    (pe_info().clock_hz > 50000000 ? 0.7 : 0.4) * rate * ns[STEPS]);
+		EXPECT_BELOW(pe_info().clock_hz > 50000000 ? 0.7 : 0.4, mean / rate);
 		EXPECT_TRUE(enforced);
 	}
 	for (int i = 0; i < 3; i++)

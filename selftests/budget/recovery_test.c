@@ -121,9 +121,19 @@ TEST_F(throttled, module_unloads)
 	EXPECT_TRUE(is_throttled(&self->hogs[0]));
 }
 
+static int install_regulator(const char *file, const char *firmware_path)
+{
+	char command[128];
+
+	snprintf(command, sizeof(command),
+		 "for rev in '' -c; do install -D %s %s/apmu/regulator$rev.apmu; done", file,
+		 firmware_path);
+	return system(command);
+}
+
 TEST_F(throttled, dead_regulator_releases_every_cpu_and_says_so)
 {
-	ASSERT_EQ(system("install -D mortal.apmu /tmp/mortal/apmu/regulator.apmu"), 0);
+	ASSERT_EQ(install_regulator("mortal.apmu", "/tmp/mortal"), 0);
 
 	/* It traps at the even period, and runs away at the odd one. */
 	for (int period = 3000; period <= 3001; period++) {
@@ -162,7 +172,7 @@ TEST_F(throttled, dead_regulator_releases_every_cpu_and_says_so)
 
 TEST_F(throttled, regulator_of_another_release_is_refused)
 {
-	ASSERT_EQ(system("install -D hold.apmu /tmp/other/apmu/regulator.apmu"), 0);
+	ASSERT_EQ(install_regulator("hold.apmu", "/tmp/other"), 0);
 	put("g/schemata", "MB:0=max");
 	put(FIRMWARE_PATH, "/tmp/other");
 

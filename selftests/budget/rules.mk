@@ -2,7 +2,7 @@
 include ../tools/pe/rules.mk
 
 DATA := $(patsubst budget/policies/%.c,$(O)/budget/%.apmu,$(wildcard budget/policies/*.c))
-DATA += budget/tickless.sh
+DATA += budget/eight_cores.sh budget/tickless.sh
 # This suite's helpers are linked after the common ones, and use them.
 LDLIBS += $(O)/support.a -lperf -lm
 

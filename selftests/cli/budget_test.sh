@@ -108,8 +108,9 @@ version_2_is_restored_whole() {
 	apmu budget restore budgets-v2.json
 	apmu budget save "$scratch/saved"
 	# shellcheck disable=SC2016 # jq's variable
-	holds '[., $old[0]] | map(.groups |= sort) | .[0] == .[1]' "$scratch/saved" \
-		--slurpfile old budgets-v2.json
+	holds '[., ($old[0] | .groups[] += { critical: 0, enforcer: "interrupt" })] |
+	       map(.groups |= sort) | .[0] == .[1]' \
+		"$scratch/saved" --slurpfile old budgets-v2.json
 }
 
 a_file_from_another_editor_gives_the_same() {

@@ -40,7 +40,7 @@ depends_on_its_libraries() {
 }
 
 the_packages_run_the_demo() {
-	local package root=$scratch/root alone beside budgeted
+	local package root=$scratch/root alone beside shielded kept
 
 	fresh_clone
 	exits 0 make -C "$scratch/clone" deb
@@ -52,16 +52,20 @@ the_packages_run_the_demo() {
 	depends_on_its_libraries "$root"
 	ls "$root"/usr/{include/{libapmu.h,linux/apmu.h,apmu/policy.h},share/man/man8/apmu.8.gz} \
 		"$root"/usr/lib/riscv64-linux-gnu/{libapmu.{a,so.1},pkgconfig/libapmu.pc} >/dev/null
+	exits 0 systemd-analyze verify --man=no --recursive-errors=no --root="$root" \
+		"$root/usr/lib/systemd/system/apmu-budgets.service"
+	[[ ! -s $scratch/err ]]
 	build_with_dkms "$root"
 	# DKMS takes this status to mean that the module is not for this machine.
 	exits 77 dkms_build "$root" x86_64
 
 	exits 0 tools/vm/run --files "$root" --share tools/demo -- sh /mnt/share/demo.sh
-	awk '/source=[0-3]\/ *$/ && $1 > most { most = $1; busiest = $2 } END { print busiest }' \
-		"$scratch/out" | grep -q source=2
-	grep -q '^Latency of llc_read.*: [1-9]' "$scratch/out"
-	read -r alone beside budgeted < <(awk '/^chase:/ { print $5 }' "$scratch/out" | xargs)
-	((beside > 2 * alone && budgeted < alone * 5 / 4))
+	cat "$scratch/out"
+	read -r alone beside shielded < <(awk '/deadlines missed/ { print $3 }' "$scratch/out" | xargs)
+	((alone == 0 && beside > 20 && shielded == 0))
+	grep -A1 -m1 'PROCESS$' "$scratch/out" | grep -q ' culprit$'
+	kept=$(sed -n 's/.*keeps \([0-9]*\)% of its speed.*/\1/p' "$scratch/out")
+	((kept >= 50))
 }
 
 install_honours_destdir_and_prefix() {

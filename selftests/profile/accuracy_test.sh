@@ -42,11 +42,11 @@ calls_at_any_distance_are_all_counted() {
 interrupted_calls_are_flagged() {
 	apmu profile -f sixteen_loads -e load -C 2 --calls -o "$scratch/csv" -- \
 		./subject sixteen_loads 10000 missing
-	expect_eq "$(head -n 1 "$scratch/csv")" call,interrupts,switched_out,cycles,load
+	expect_eq "$(head -n 1 "$scratch/csv")" call,interrupts,switched_out,cycles,load,time_ns,duration_ns
 	expect_eq "$(tail -n 1 "$scratch/csv" | cut -d, -f1)" 10000
-	expect_eq "$(grep -c '^[0-9]*,0,0,[0-9]*,16$' "$scratch/csv")" \
+	expect_eq "$(grep -c '^[0-9]*,0,0,[0-9]*,16,' "$scratch/csv")" \
 		$((10000 - $(grep -c '^[0-9]*,[1-9]' "$scratch/csv")))
-	expect_between "$(grep -c '^[0-9]*,[1-9].*,[0-9]\{3,\}$' "$scratch/csv")" 10 40
+	expect_between "$(awk -F , '$2 + 0 && $5 >= 100' "$scratch/csv" | wc -l)" 10 40
 }
 
 calls_are_listed_as_json() {

@@ -132,7 +132,7 @@ TEST_F(follow, bad_tasks_are_refused)
 	self->task.reserved[4] = 1;
 	EXPECT_REFUSAL(LOAD_TASK(), EINVAL, "reserved");
 	self->task.reserved[4] = 0;
-	self->task.flags = 1;
+	self->task.flags = APMU_TASK_THREADS << 1;
 	EXPECT_REFUSAL(LOAD_TASK(), EINVAL, "flag");
 }
 

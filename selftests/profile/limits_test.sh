@@ -56,9 +56,10 @@ a_call_that_never_returns() {
 	expect '.calls == 10 and .measured == 5 and .unfinished == 1 and noted("Never ended")'
 }
 
-other_threads_are_mentioned() {
-	profile -f sixteen_loads -- ./subject sixteen_loads 1 thread
-	expect 'noted("other threads")'
+other_programs_are_mentioned() {
+	expect_failure apmu profile --json -o "$scratch/json" -f libc:getloadavg -- \
+		/usr/bin/perf stat -o /dev/null true
+	expect 'noted("other programs")'
 }
 
 a_missing_symbol() {
@@ -122,6 +123,6 @@ bad_arguments() {
 run_tests a_function_in_debians_library names_as_users_type_them the_table_has_every_figure \
 	a_switch_statement_is_no_exit a_tail_call_is_an_exit \
 	functions_that_milestones_cannot_cover calls_that_are_too_fast a_call_that_is_too_long \
-	a_call_that_never_returns other_threads_are_mentioned a_missing_symbol \
+	a_call_that_never_returns other_programs_are_mentioned a_missing_symbol \
 	a_stripped_program_takes_addresses a_wrong_architecture a_program_that_crashes \
 	a_killed_profiler_leaves_nothing bad_arguments

@@ -54,6 +54,13 @@ static __separate void choose(char *buffer, long call)
 	idle();
 }
 
+static typeof(choose) *pick(void)
+{
+	return choose;
+}
+
+static void picked(char *buffer, long call) __attribute__((__ifunc__("pick")));
+
 static __separate void nap(long microseconds)
 {
 	usleep(microseconds);
@@ -73,6 +80,8 @@ static void call_compiled(const char *name, char *buffer, long call)
 		fibonacci(12);
 	else if (!strcmp(name, "choose"))
 		choose(buffer, call);
+	else if (!strcmp(name, "picked"))
+		picked(buffer, call);
 	else if (!strcmp(name, "nap"))
 		nap(5000);
 	else if (!strcmp(name, "long_nap"))
@@ -115,9 +124,27 @@ static void make_calls(char **argv, char *buffer)
 		call_compiled(argv[1], buffer, call);
 }
 
-static void *do_nothing(void *argument)
+static char page[4096];
+
+static void *call_in_thread(void *argv)
 {
-	return argument;
+	static int threads;
+
+	workload_pin(1 + __atomic_fetch_add(&threads, 1, __ATOMIC_RELAXED));
+	make_calls(argv, page);
+	return NULL;
+}
+
+/* The first thread makes no call. */
+static void call_in_threads(char **argv, int nr)
+{
+	pthread_t threads[NR_TEST_CPUS];
+
+	for (int i = 0; i < nr; i++)
+		if (pthread_create(&threads[i], NULL, call_in_thread, argv))
+			errx(EXIT_FAILURE, "no thread");
+	for (int i = 0; i < nr; i++)
+		pthread_join(threads[i], NULL);
 }
 
 /* Each CPU gets a buffer of its own, which the others have pushed out of the LLC. */
@@ -136,18 +163,17 @@ static void tour_cpus(char **argv)
 
 int main(int argc, char **argv)
 {
-	static char page[4096];
 	struct workload load = { .start = memset(page, 1, sizeof(page)) };
-	pthread_t thread;
 	uint64_t began;
 
 	if (argc < 3)
 		errx(EXIT_FAILURE, "name a function and a number of calls");
 	if (is_asked(argv, "missing") && workload_init(&load, WORKLOAD_MMR, 0))
 		errx(EXIT_FAILURE, "no memory");
-	if (is_asked(argv, "thread") && !pthread_create(&thread, NULL, do_nothing, NULL))
-		pthread_join(thread, NULL);
-
+	if (is_asked(argv, "worker") || is_asked(argv, "workers")) {
+		call_in_threads(argv, is_asked(argv, "worker") ? 1 : 3);
+		return EXIT_SUCCESS;
+	}
 	if (is_asked(argv, "touring")) {
 		tour_cpus(argv);
 		return EXIT_SUCCESS;

@@ -69,7 +69,7 @@ TEST_F(mounted, looks_as_its_clients_expect)
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
 		EXPECT_STREQ(get(values[i][0]), values[i][1]);
 	EXPECT_STREQ(listing(MOUNT),
-		     "budget_mode burst_us cpus cpus_list info min_schemata mode mon_data mon_groups schemata size tasks throttle_count throttle_time_us ");
+		     "budget_enforced budget_enforcer budget_mode burst_us cpus cpus_list group_id info min_schemata mode mon_data mon_groups overrun_count schemata size tasks throttle_count throttle_time_us ");
 }
 
 TEST_F(mounted, min_bandwidth_is_the_least_whole_number_that_is_taken)

@@ -90,7 +90,7 @@ TEST_F(setup, nothing_happens_before_the_last_line)
 	EXPECT_GT(dprintf(fd, "apply\n"), 0);
 	EXPECT_STREQ(get(SYSFS "cpus_list"), "0-1");
 	/* What follows could be the tail of a text whose start was refused. */
-	EXPECT_REFUSED(error_of(write(fd, "replace\n", 8)), ESPIPE, "from the start");
+	EXPECT_REFUSED(error_of(write(fd, "replace\n", 8)), ESPIPE, "from its start");
 	EXPECT_TRUE(exists(SYSFS "b"));
 }
 

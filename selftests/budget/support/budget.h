@@ -29,7 +29,7 @@ void put(const char *path, const char *format, ...) __attribute__((__format__(pr
 /* Without the last newline, and valid until the next call. */
 const char *get(const char *path);
 double get_number(const char *path);
-/* @cpus is a list. @schemata may be NULL. */
+/* @cpus is a list. @schemata may be NULL. $APMU_TEST_ENFORCER can choose the enforcer. */
 void add_group(const char *name, const char *cpus, const char *schemata);
 void join_group(const char *name, pid_t pid);
 /* @budget, or the least that holds for @nr_cpus CPUs if that is more. */

@@ -57,6 +57,9 @@ void add_group(const char *name, const char *cpus, const char *schemata)
 	put("new_group", "%s", name);
 	snprintf(path, sizeof(path), "%s/cpus_list", name);
 	put(path, "%s\n", cpus);
+	snprintf(path, sizeof(path), "%s/budget_enforcer", name);
+	if (getenv("APMU_TEST_ENFORCER"))
+		put(path, "%s", getenv("APMU_TEST_ENFORCER"));
 	snprintf(path, sizeof(path), "%s/schemata", name);
 	if (schemata)
 		put(path, "%s", schemata);
@@ -91,7 +94,8 @@ void remove_budgets(void)
 
 	if (!groups)
 		errx(1, "%s", apmu_error());
-	put("schemata", "ACT:0=max\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=max");
+	put("schemata", "ACT:0=max\nMB:0=max\nMBR:0=max\nMBW:0=max%s",
+	    strstr(get("schemata"), "L3:") ? "\nL3:0=max" : "");
 	for (char **group = groups; *group; group++)
 		if (apmu_budget_delete(0, *group))
 			errx(1, "%s", apmu_error());

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A group in yield mode is held while a critical task is runnable, and only then. */
+#include "kselftest_harness.h"
+#include "support/budget.h"
+#include "support/programs.h"
+
+#define BUDGET_MB	20
+
+FIXTURE(yield) {
+	struct hog hogs[2];
+	struct meter meter;
+	double free_rate;
+};
+
+FIXTURE_VARIANT(yield) {
+	bool by_task;
+};
+
+FIXTURE_VARIANT_ADD(yield, by_cpu) { false };
+FIXTURE_VARIANT_ADD(yield, by_task) { true };
+
+/* The test's own process is the critical task. */
+FIXTURE_SETUP(yield)
+{
+	supervise_from(0);
+	hogs_spawn(self->hogs, 2, WORKLOAD_MMR, 1);
+	self->free_rate = hogs_rate(self->hogs, 2, 40);
+	meter_open(&self->meter, mb_resource.ids, mb_resource.nr_ids, 1, 2);
+
+	add_group("bulk", "1-2", NULL);
+	put("bulk/budget_mode", "yield");
+	put("bulk/schemata", "MB:0=%d", BUDGET_MB);
+	add_group("loop", variant->by_task ? "" : "0", NULL);
+	put("loop/critical", "1");
+	if (variant->by_task)
+		join_group("loop", getpid());
+}
+
+FIXTURE_TEARDOWN_PARENT(yield)
+{
+	remove_budgets();
+}
+
+static void compute_for(uint64_t ns)
+{
+	workload_run(&(struct workload){ .kind = WORKLOAD_COMPUTE },
+		     (struct workload_span){ .ns = ns }, NULL);
+}
+
+static bool keeps(double rate, double free_rate, double share)
+{
+	return is_below("the least rate", share * free_rate, rate) || !timing_is_checked();
+}
+
+TEST_F(yield, runs_free_while_the_critical_task_sleeps)
+{
+	EXPECT_TRUE(keeps(hogs_rate(self->hogs, 2, 200), self->free_rate, 0.95));
+	EXPECT_STREQ(get("info/enforcement"), "enforced");
+}
+
+TEST_F(yield, gets_its_budget_while_the_critical_task_runs)
+{
+	struct reading reading;
+
+	sleep_ms(20);
+	meter_read(&self->meter);
+	compute_for(400 * MS);
+	reading = meter_read(&self->meter);
+	EXPECT_NEAR(resource_used(&mb_resource, reading),
+		    resource_rate(&mb_resource, BUDGET_MB) * reading.ns,
+		    timing_is_checked() ?
+			    2 + 100 * 1000 * get_number("bulk/burst_us") / reading.ns :
+			    50);
+	EXPECT_STREQ(get("info/enforcement"), "enforced");
+
+	/* They have been put to sleep by now. */
+	EXPECT_TRUE(keeps(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9));
+}
+
+TEST_F(yield, saves_up_no_burst)
+{
+	struct reading reading;
+
+	put("bulk/burst_us", "50000");
+	hogs_pause(self->hogs, 2);
+	sleep_ms(60);
+	meter_read(&self->meter);
+	hogs_resume(self->hogs, 2);
+	compute_for(10 * MS);
+	reading = meter_read(&self->meter);
+	if (timing_is_checked())
+		EXPECT_BELOW(resource_used(&mb_resource, reading),
+			     resource_rate(&mb_resource, BUDGET_MB) * reading.ns);
+}
+
+/* The loop is busy for 40% of the time, and each of its loads waits for the interconnect. */
+TEST_F(yield, spares_a_control_loop_and_keeps_half_of_its_speed)
+{
+	struct workload_loop loop = { .period_ns = 5 * MS * 250e6 / pe_info().clock_hz };
+	struct workload_jobs alone, beside;
+	uint64_t accesses, since;
+	struct workload load;
+
+	/* The lab's board wakes a task only at a tick. */
+	loop.period_ns = kernel_stops_idle_ticks() ? loop.period_ns : 2 * loop.period_ns;
+	put("bulk/schemata", "ACT:0=%g\nL3:0=ff00", at_least_floor("ACT", 5, 2));
+	put("loop/schemata", "L3:0=ff");
+	hogs_pause(self->hogs, 2);
+	ASSERT_EQ(workload_init(&load, WORKLOAD_CHASE, WORKLOAD_LLC_BYTES), 0);
+	loop.accesses = 8192 * loop.period_ns * 0.36 /
+			workload_run(&load, WORKLOAD_ACCESSES(8192), NULL).ns;
+	loop.deadline_ns = loop.period_ns;
+	alone = workload_run_loop(&load, loop, 20 * loop.period_ns, NULL);
+
+	hogs_resume(self->hogs, 2);
+	accesses = hogs_accesses(self->hogs, 2);
+	since = workload_now_ns();
+	beside = workload_run_loop(&load, loop, 50 * loop.period_ns, NULL);
+	EXPECT_TRUE(keeps((double)(hogs_accesses(self->hogs, 2) - accesses) * MS /
+			  (workload_now_ns() - since), self->free_rate, 0.5));
+	if (!timing_is_checked())
+		return;
+
+	/* Without the budget it takes twice as long. Stopping the others takes a fifth of a job. */
+	EXPECT_BELOW((double)beside.total_ns / beside.jobs, 1.25 * alone.total_ns / alone.jobs);
+	EXPECT_EQ(beside.missed, 0);
+	EXPECT_STREQ(get("info/enforcement"), "enforced");
+}
+
+/* A task that has been preempted is still runnable. */
+TEST_F(yield, lasts_until_the_last_critical_task_has_gone)
+{
+	struct program *first = program_start(run_hog, 3, "loop");
+	struct program *second = program_start(run_hog, 3, "loop");
+	struct program *outsider = program_start(run_hog, 3, NULL);
+
+	program_kill(first);
+	sleep_ms(20);
+	EXPECT_BELOW(hogs_rate(self->hogs, 2, 100), self->free_rate / 4);
+	program_kill(second);
+	program_kill(outsider);
+	EXPECT_TRUE(keeps(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9));
+}
+
+TEST_F(yield, ends_when_no_group_is_critical)
+{
+	uint64_t accesses;
+
+	compute_for(30 * MS);
+	put("loop/critical", "0");
+	accesses = hogs_accesses(self->hogs, 2);
+	compute_for(50 * MS);
+	EXPECT_TRUE(keeps((hogs_accesses(self->hogs, 2) - accesses) / 50.0, self->free_rate, 0.9));
+}
+
+TEST_F(yield, cannot_be_to_itself)
+{
+	EXPECT_EQ(try_put("bulk/critical", "1"), EINVAL);
+	EXPECT_NE(strstr(get("info/last_cmd_status"), "yield to itself"), NULL);
+	EXPECT_EQ(try_put("loop/budget_mode", " Yield\r\n"), EINVAL);
+	EXPECT_EQ(try_put("loop/critical", "2"), EINVAL);
+	EXPECT_STREQ(get("bulk/critical"), "0");
+	EXPECT_STREQ(get("loop/budget_mode"), "strict");
+}
+
+TEST_HARNESS_MAIN
