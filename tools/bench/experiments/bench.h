@@ -24,6 +24,8 @@
 
 /* The experiments. Each prints CSV. */
 void run_isolation(const char *interferer_name);
+void run_deadline(const char *interferer_name);
+void run_occupancy(void);
 void run_overhead(void);
 void run_trace(void);
 void run_perf_cost(void);

@@ -13,6 +13,8 @@ static const struct {
 	void (*run_with)(const char *argument);
 } commands[] = {
 	{ "isolation", .run_with = run_isolation },
+	{ "deadline", .run_with = run_deadline },
+	{ "occupancy", .run = run_occupancy },
 	{ "overhead", .run = run_overhead },
 	{ "trace", .run = run_trace },
 	{ "perf-cost", .run = run_perf_cost },
@@ -39,6 +41,6 @@ int main(int argc, char **argv)
 			command->run_with(argv[2]);
 		return EXIT_SUCCESS;
 	}
-	errx(EXIT_USAGE, "choose isolation INTERFERER, overhead, trace, perf-cost, task-cost, %s",
-	     "pe-cost, sandbox-cost, detect PROGRAM or loss LOAD");
+	errx(EXIT_USAGE, "choose isolation or deadline INTERFERER, occupancy, overhead, trace, %s",
+	     "perf-cost, task-cost, pe-cost, sandbox-cost, detect PROGRAM or loss LOAD");
 }
