@@ -153,6 +153,14 @@ TEST_F(yield, ends_when_no_group_is_critical)
 	EXPECT_TRUE(keeps((hogs_accesses(self->hogs, 2) - accesses) / 50.0, self->free_rate, 0.9));
 }
 
+TEST_F(yield, ends_when_a_critical_cpu_goes_offline)
+{
+	put("loop/cpus_list", "3");
+	ASSERT_EQ(cpu_set_online(3, false), 0);
+	EXPECT_TRUE(keeps(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9));
+	ASSERT_EQ(cpu_set_online(3, true), 0);
+}
+
 TEST_F(yield, cannot_be_to_itself)
 {
 	EXPECT_EQ(try_put("bulk/critical", "1"), EINVAL);

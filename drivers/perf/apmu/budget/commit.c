@@ -90,6 +90,12 @@ static void apmu_adopt(struct apmu_budgets *budgets, const struct apmu_setup *se
 		if (budgets->tagged & BIT_ULL(id) && !apmu_group_survives(budgets, setup, id))
 			apmu_tags_replace(&budgets->tags, id, apmu_next_tag(budgets, setup, id));
 
+	/* Early too, or a parent's total would lack its child's for a while, and mislead alerts. */
+	for (int id = APMU_NR_CONTROL_IDS; id < APMU_NR_GROUP_IDS; id++)
+		if (budgets->regime->exists & BIT_ULL(id) &&
+		    !apmu_group_survives(budgets, setup, id))
+			apmu_retire_group(budgets, setup, id);
+
 	old = apmu_placement_change(budgets, regime);
 	if (regime->limited || tagged || regime->critical)
 		apmu_switch_repeat(&budgets->switches, cpu_online_mask);

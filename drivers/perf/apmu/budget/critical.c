@@ -16,7 +16,9 @@ static bool apmu_is_critical(struct apmu_budgets *budgets, const struct task_str
 	if (READ_ONCE(critical->own_tags) & tag)
 		return READ_ONCE(critical->tags) & tag;
 
-	return READ_ONCE(critical->cpus) & BIT(task_cpu(task)) && !is_idle_task(task);
+	/* No tracepoint would tell of the last switch of a CPU that is going offline. */
+	return READ_ONCE(critical->cpus) & BIT(task_cpu(task)) && !is_idle_task(task) &&
+	       cpu_active(task_cpu(task));
 }
 
 u32 apmu_critical_time(struct apmu_budgets *budgets, u32 now)

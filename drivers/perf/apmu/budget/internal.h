@@ -74,8 +74,8 @@ struct apmu_sample {
 	u32 charged[APMU_NR_CONTROL_IDS][APMU_NR_TRAFFIC];
 };
 
-/* With more of them runnable at once, the others are noticed when they get a CPU. */
-#define APMU_MOST_CRITICAL_TASKS	32
+/* With more of them runnable at once, the others are noticed when they are next switched in. */
+#define APMU_MOST_CRITICAL_TASKS	256
 
 /**
  * struct apmu_critical - the critical tasks that are runnable

@@ -60,7 +60,8 @@ static u32 apmu_exits_in_turn(struct apmu_thread_events *thread)
 
 static bool apmu_holder_is_in_call(struct apmu_thread_events *thread)
 {
-	return thread->turns.holder && apmu_entries_in_turn(thread) > apmu_exits_in_turn(thread);
+	return thread->turns.holder && thread->turns.exit_event >= 0 &&
+	       apmu_entries_in_turn(thread) > apmu_exits_in_turn(thread);
 }
 
 static void apmu_begin_turn(struct apmu_thread_events *thread, unsigned int cpu)
@@ -183,7 +184,8 @@ static bool apmu_turn_is_over(struct apmu_thread_events *thread)
 
 	/* A call is cut off only once a whole one has been seen, so long calls are measured too. */
 	return time_after(jiffies, thread->turns.since + msecs_to_jiffies(APMU_TURN_MS)) &&
-	       apmu_entries_in_turn(thread) > 1 && apmu_exits_in_turn(thread) > 1;
+	       (thread->turns.exit_event < 0 ||
+		(apmu_entries_in_turn(thread) > 1 && apmu_exits_in_turn(thread) > 1));
 }
 
 static void apmu_review_turn(struct apmu_chore *chore)
