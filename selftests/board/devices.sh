@@ -50,6 +50,8 @@ a_silenced_console_is_noticed() {
 
 a_budget_beside_the_devices_cpu_holds() {
 	set_budget 1-3
+	# Linux replays an edge on any CPU, which silences that one's devices.
+	expect_eq "$(grep -c 'Level.*throttle' /proc/interrupts)" 3
 	start_hog 2
 	let_hog_run 1
 	budget_held 25

@@ -80,7 +80,7 @@ refused() {
 bad_options_are_named() {
 	mkdir "$scratch/huge"
 	truncate -s 1G "$scratch/huge/file"
-	refused "no revision 'c'" --revision c -- true
+	refused "no revision 'd'" --revision d -- true
 	refused "no board 'fpga'" --board fpga -- true
 	refused "whole MHz" --clock 50MHz -- true
 	refused "not a directory" --share "$scratch/missing" -- true

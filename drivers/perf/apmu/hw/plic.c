@@ -23,6 +23,11 @@ bool apmu_plic_adopt(struct apmu_plic *plic, unsigned int irq)
 
 	/* A write to smp_affinity would clear a word even while nobody has requested @irq. */
 	irq_set_status_flags(irq, IRQ_NO_BALANCING);
+	/*
+	 * Linux would take it for an edge, and replay one that came while it was disabled. That
+	 * happens on any CPU, and its end writes that CPU's word.
+	 */
+	irq_set_status_flags(irq, IRQ_LEVEL);
 	if (!plic->domain) {
 		plic->domain = data->domain;
 		plic->word = APMU_PLIC_WORD(data->hwirq);
