@@ -62,14 +62,15 @@ static struct apmu_sample *apmu_sample_nr(struct apmu_budgets *budgets, u64 nr)
 	return &budgets->samples[do_div(nr, APMU_WINDOW_SAMPLES + 1)];
 }
 
-static struct apmu_sample *apmu_take_sample(struct apmu_budgets *budgets)
+static struct apmu_sample *apmu_take_sample(struct apmu_budgets *budgets, unsigned long groups)
 {
 	struct apmu_sample *sample = apmu_sample_nr(budgets, budgets->nr_samples++);
+	unsigned int group;
 
 	sample->time = apmu_timer_now(budgets->apmu);
 	sample->critical_time = apmu_critical_time(budgets, sample->time);
 	sample->onsets = budgets->critical.onsets;
-	for (int group = 0; group < APMU_NR_CONTROL_IDS; group++)
+	for_each_set_bit(group, &groups, APMU_NR_CONTROL_IDS)
 		for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
 			sample->charged[group][traffic] = budgets->charged[group][traffic];
 
@@ -84,7 +85,7 @@ static bool apmu_find_overruns(struct apmu_budgets *budgets)
 	struct apmu_sample *first, *last;
 
 	first = apmu_sample_nr(budgets, max_t(s64, budgets->nr_samples - APMU_WINDOW_SAMPLES, 0));
-	last = apmu_take_sample(budgets);
+	last = apmu_take_sample(budgets, budgets->regime->limited);
 	for (const struct apmu_limit *limit = limits->limit; limit < limits->limit + limits->nr;
 	     limit++)
 		if (limit->group != APMU_GLOBAL_GROUP &&
@@ -135,7 +136,7 @@ void apmu_state_forget(struct apmu_budgets *budgets)
 	lockdep_assert_held(&budgets->lock);
 	memset(budgets->overruns, 0, sizeof(budgets->overruns));
 	budgets->nr_samples = 0;
-	apmu_take_sample(budgets);
+	apmu_take_sample(budgets, ULONG_MAX);
 }
 
 int apmu_budgets_print_state(struct apmu *apmu, char *buf, size_t size)

@@ -22,6 +22,7 @@
  * @lock: guards what follows, and the chores' times and nodes
  * @chores: those that are scheduled
  * @running: the one that is running, or NULL
+ * @woke: when @timer last fired
  * @expires: the latest that @timer fires; 0 while it is certain to be set anew
  * @kicked: @kick is on its way, and must not be sent again
  */
@@ -32,6 +33,7 @@ struct apmu_housekeeping {
 	raw_spinlock_t lock;
 	struct list_head chores;
 	struct apmu_chore *running;
+	ktime_t woke;
 	ktime_t expires;
 	bool kicked;
 };
@@ -46,6 +48,18 @@ static struct apmu_chore *apmu_first_chore(struct apmu_housekeeping *housekeepin
 			first = chore;
 
 	return first;
+}
+
+/* The slack is a quarter of the delay. */
+static struct apmu_chore *apmu_ready_chore(struct apmu_housekeeping *housekeeping, ktime_t now)
+{
+	struct apmu_chore *chore;
+
+	list_for_each_entry(chore, &housekeeping->chores, node)
+		if (chore->due <= ktime_add_ns(now, chore->eager ? chore->slack * 11 / 4 : 0))
+			return chore;
+
+	return NULL;
 }
 
 static void apmu_housekeeping_set_timer(struct apmu_housekeeping *housekeeping)
@@ -68,8 +82,9 @@ static enum hrtimer_restart apmu_housekeeping_expired(struct hrtimer *timer)
 	struct apmu_chore *chore;
 
 	raw_spin_lock(&housekeeping->lock);
+	housekeeping->woke = now;
 	housekeeping->expires = 0;
-	while ((chore = apmu_first_chore(housekeeping)) && chore->due <= now) {
+	while ((chore = apmu_ready_chore(housekeeping, now))) {
 		list_del_init(&chore->node);
 		housekeeping->running = chore;
 		raw_spin_unlock(&housekeeping->lock);
@@ -113,11 +128,14 @@ void apmu_chore_init(struct apmu *apmu, struct apmu_chore *chore,
 void apmu_chore_schedule(struct apmu_chore *chore, u64 delay_ns)
 {
 	struct apmu_housekeeping *housekeeping = chore->housekeeping;
-	ktime_t due = ktime_add_ns(ktime_get(), delay_ns);
 	unsigned long flags;
 	bool kick = false;
+	ktime_t due;
 
 	raw_spin_lock_irqsave(&housekeeping->lock, flags);
+	/* Reading the clock traps to the firmware, which misses the cache. */
+	due = ktime_add_ns(housekeeping->running == chore ? housekeeping->woke : ktime_get(),
+			   delay_ns);
 	if (list_empty(&chore->node) || due < chore->due) {
 		list_move_tail(&chore->node, &housekeeping->chores);
 		chore->due = due;

@@ -139,6 +139,7 @@ void apmu_llc_set_ways(const struct apmu_llc *llc, const struct apmu_core *core,
  * @due: when it is to run
  * @slack: how many nanoseconds later it may, to share an interrupt with the tick
  * @node: in the timer's list while it is scheduled
+ * @eager: it may also run once a third of its delay has passed, if the timer fires anyway
  */
 struct apmu_chore {
 	void (*run)(struct apmu_chore *chore);
@@ -146,6 +147,7 @@ struct apmu_chore {
 	ktime_t due;
 	u64 slack;
 	struct list_head node;
+	bool eager;
 };
 
 int apmu_housekeeping_init(struct apmu *apmu);
