@@ -131,7 +131,7 @@ TEST_F(files, too_few_counters_are_refused_with_their_owners)
 
 	for (int i = 0; i < 7; i++)
 		events[i] = (struct apmu_event_spec){
-			.config = APMU_PERF_CONFIG_TOTAL(APMU_EVENT_CORE),
+			.config = APMU_PERF_CONFIG_TOTAL(APMU_EVENT_CORE + 2),
 			.flags = APMU_EVENT_PRIVATE,
 		};
 	holder = start_policy("capture", &options);

@@ -79,13 +79,14 @@ static void time_ticks(struct samples *samples, int cpu, unsigned int ms)
 }
 
 /*
- * Computes until @until, and on until this CPU's next tick is far off: that would be most of a
+ * Computes until @until, and on until all CPUs' ticks are far off: one would be most of a
  * sample. After a sleep, the sender's own cache misses would be. Ticks show as gaps in the time.
  */
 static void compute_until_quiet(uint64_t until)
 {
 	static uint64_t tick;
 	uint64_t before, now = workload_now_ns();
+	bool is_quiet;
 
 	do {
 		before = now;
@@ -93,7 +94,8 @@ static void compute_until_quiet(uint64_t until)
 		now = workload_now_ns();
 		if (now - before > TICK_GAP_NS)
 			tick = before;
-	} while (now < until || (now - tick > TICK_NS - QUIET_NS && timing_is_checked()));
+		is_quiet = now - tick > QUIET_NS && now - tick < TICK_NS - QUIET_NS;
+	} while (now < until || (!is_quiet && timing_is_checked()));
 }
 
 /* Reading another CPU's clock event takes an IPI, and waits for its handler. */

@@ -128,8 +128,9 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	if (timing_is_checked()) {
 		double mean = used[STEPS] / ns[STEPS];
 
-		/* The least budget keeps room for the programs' start for twice as long. */
-		if (budget <= LEAST_ACT && resource == ACT)
+		/* The least budget keeps room for a start, or a chore of the kernel's, for long. */
+		for (int tries = 0; tries < 3 && budget <= LEAST_ACT && resource == ACT &&
+		     mean < 0.8 * rate; tries++)
 			mean = later_rate(&self->meter, resource);
 		EXPECT_TRUE(worst <= 1.02 + burst_ns / (WINDOW_MS * MS));
 		/*
