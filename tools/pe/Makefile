@@ -12,8 +12,13 @@ $(O)/%.apmu: policies/%.c $(APMU_SDK_FILES)
 	$(build-policy)
 
 # The runtime needs no register saved, and compressed instructions, which are faster, can use s1.
-$(O)/regulator.apmu $(O)/regulator-c.apmu: POLICY_CFLAGS += \
+$(O)/regulator.apmu $(O)/regulator-c.apmu $(O)/profile.apmu: POLICY_CFLAGS += \
 	$(addprefix -fcall-used-s,1 2 3 4 5 6 7 8 9 10 11) $(addprefix -ffixed-,a6 a7 t0 t1 t2 t3 t4 t5 t6)
+
+# These two are the largest, and must fit revision a's 4 KiB beside the regulator.
+$(O)/capture.apmu: POLICY_CFLAGS += $(addprefix -fcall-used-s,1 2 3 4 5 6) \
+	$(addprefix -ffixed-t,3 4 5 6) -fno-move-loop-invariants
+$(O)/profile.apmu: POLICY_CFLAGS += -fno-schedule-insns -fno-move-loop-invariants
 
 $(O)/regulator-c.apmu: POLICY_CFLAGS += -DWITH_TOKEN_BUCKETS=1
 $(O)/regulator-c.apmu: policies/regulator.c $(APMU_SDK_FILES)

@@ -25,9 +25,9 @@ struct state {
 static __attribute__((__noinline__)) uint32_t latch(struct state *state)
 {
 	const struct apmu_context *context = apmu_context();
-	uint32_t first = 0, before, after, i = 0;
+	uint32_t first = 0, before, after, i = 0, snapshot = state->snapshot;
 
-	if (state->snapshot)
+	if (snapshot)
 		apmu_snapshot_take(~0U);
 	do {
 		uint32_t n[BATCH];
@@ -50,7 +50,7 @@ static __attribute__((__noinline__)) uint32_t latch(struct state *state)
 			first = before;
 		i += BATCH;
 	} while (i < context->nr_counters);
-	return state->snapshot ? 0 : after - first;
+	return (after - first) & (snapshot - 1);
 }
 
 /* Also builds the next record, which is cheaper here than in a loop of its own. */

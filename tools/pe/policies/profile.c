@@ -38,8 +38,8 @@ struct profiler {
 	struct apmu_profile report;
 	/* Not 0 once a thread has been joined midway, maybe in a call. Also a parameter. */
 	uint32_t joined;
-	/* The counters whose waking needs join_thread(). */
-	uint32_t unusual;
+	/* The bit of the counter that tells of another thread. */
+	uint32_t turn_counter;
 	/* The counters at the last look. */
 	uint32_t entries, exits, traps;
 	/* All ones, unless the next wait may end for a hit that has been seen already. */
@@ -91,7 +91,7 @@ static inline void add_call(struct profiler *p, const struct reading *began,
 {
 	struct apmu_profile_group *group = p->report.groups;
 	struct apmu_profile_call *call = apmu_record() + p->listed;
-	uint32_t elapsed = ended->cycles - began->cycles, i = 0;
+	uint32_t elapsed = ended->cycles - began->cycles, i = 0, *listed = call->values;
 	uint32_t wraps = ended->cycles_high - began->cycles_high - (elapsed > ended->cycles);
 	uint32_t nr_values = apmu_nr_events() - APMU_PROFILE_AWAY;
 	uint32_t cycles = (ended->values[0] - began->values[0]) & APMU_COUNT_MASK;
@@ -111,15 +111,17 @@ static inline void add_call(struct profiler *p, const struct reading *began,
 		uint32_t value = (ended->values[i] - began->values[i]) & APMU_COUNT_MASK;
 		struct apmu_profile_figure *figure = &group->figures[i];
 
-		call->values[i] = value;
+		*listed++ = value;
+		/* Or the compiler works the end out anew, at length. */
+		__asm__("" : "+r"(listed));
 		add(&figure->total, value);
 		if (rarely(value < figure->min))
 			figure->min = value;
 		if (rarely(value > figure->max))
 			figure->max = value;
 	} while (++i < nr_values);
-	call->values[i] = began->cycles;
-	call->values[i + 1] = began->cycles_high;
+	listed[0] = began->cycles;
+	listed[1] = began->cycles_high;
 	p->listed += p->report.call_size;
 }
 
@@ -253,44 +255,29 @@ static __noinline void look(struct profiler *p, uint32_t woken, uint32_t looks_l
 	}
 }
 
-/* A thread's first hit tells whether it was in a call when the counters came to it. */
-static __noinline __cold void join_thread(struct profiler *p, uint32_t woken)
+/* The next thread may be in a call, whose exit then takes the depth below 0. */
+static __noinline __cold void join_thread(struct profiler *p)
 {
-	uint32_t entry = 1U << COUNTER(ENTRIES), exit = 1U << COUNTER(EXITS);
-	uint32_t entries = apmu_counter_read(COUNTER(ENTRIES));
-	uint32_t exits = apmu_counter_read(COUNTER(EXITS));
-
-	if (woken >> COUNTER(AWAY) & 1) {
-		p->joined = true;
-		p->unusual |= entry | exit;
-		p->entries = entries;
-		p->exits = exits;
-		p->report.depth = 0;
-		/* This adds the last thread's last call, and begins none. */
-		p->late = true;
-		begin_call(p, p->now, p->report.looks);
-		return;
-	}
-
-	if (entries != p->entries || exits != p->exits) {
-		p->report.depth = entries == p->entries;
-		p->unusual &= ~(entry | exit);
-	}
-	look(p, woken, p->report.looks);
+	p->joined = true;
+	p->entries = apmu_counter_read(COUNTER(ENTRIES));
+	p->exits = apmu_counter_read(COUNTER(EXITS));
+	p->report.depth = 0;
+	/* This adds the last thread's last call, and begins none. */
+	p->late = true;
+	begin_call(p, p->now, p->report.looks);
 }
 
 static void activity(struct profiler *p, uint32_t woken)
 {
-	if (rarely(woken & p->unusual))
-		join_thread(p, woken);
+	if (rarely(woken & p->turn_counter))
+		join_thread(p);
 	else
 		look(p, woken, p->report.looks);
 }
 
 static void start(struct profiler *p)
 {
-	p->unusual = 1U << COUNTER(AWAY) | p->joined << COUNTER(ENTRIES) |
-		     p->joined << COUNTER(EXITS);
+	p->turn_counter = 1U << COUNTER(AWAY);
 	p->now = p->readings;
 	for (uint32_t i = 0; i < NR_READINGS; i++)
 		p->readings[i].next = &p->readings[(i + 1) % NR_READINGS];
