@@ -59,11 +59,11 @@ static const struct column columns[] = {
 	{ "/limits/MBW", "MBW", false },
 	{ "/limits/L3", "L3", false },
 	{ "mode", "MODE", true },
-	{ "critical", "CRITICAL", false },
 	{ "burst_us", "BURST us", false },
 	{ "throttle_count", "STALLS", false },
 	{ "throttle_time_us", "STALLED us", false },
 	{ "tasks", "TASKS", false },
+	{ "critical", "CRITICAL", false },
 	{}
 };
 
