@@ -34,8 +34,10 @@ expect_unchanged() {
 # expect_version_1: the set-up is that of the file, which has none of what version 2 adds.
 expect_version_1() {
 	apmu budget save >"$scratch/saved"
-	holds '.protect == [] and all(.groups[]; .cache_mode == "shareable") and
-	       (del(.protect, .groups[].cache_mode) | .version = 1) == $old[0]' \
+	holds '.protect == [] and
+	       all(.groups[]; [.cache_mode, .critical, .enforcer] == ["shareable", 0, "interrupt"]) and
+	       (del(.protect, .groups[]["cache_mode", "critical", "enforcer"]) | .version = 1) ==
+	       $old[0]' \
 		"$scratch/saved" --slurpfile old $version_1
 }
 

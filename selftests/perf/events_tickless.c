@@ -40,7 +40,9 @@ TEST_F(traffic, has_sizes_and_latencies)
 	requests = rise[APMU_EVENT_REQUESTS];
 	mean = rise[APMU_EVENT_LATENCY] / rise[APMU_EVENT_RESPONSES];
 
-	EXPECT_NEAR(requests, LINES, TOLERANCE(2));
+	/* The L1D also reads the page table, a line of which maps two pages of 64 accesses. */
+	EXPECT_NEAR(requests, LINES + (variant->id == APMU_EVENT_LLC_READ ? LINES / 128 : 0),
+		    TOLERANCE(2));
 	EXPECT_NEAR(rise[APMU_EVENT_BYTES], requests * variant->line_bytes, TOLERANCE(1));
 	EXPECT_NEAR(rise[APMU_EVENT_RESPONSES], requests, TOLERANCE(0.1));
 	/* The walk's own lines are aligned. */

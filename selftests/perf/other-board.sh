@@ -22,8 +22,8 @@ a_faulty_devicetree_fails_the_probe_and_names_the_property() {
 		no_clock clocks gives no
 		slow_clock clocks must run at .* not 50 Hz
 		few_interrupts interrupts has no usable entry for counter 5
-		no_port spu-core1: pulp,port must be 1 to 15
-		port_16 spu-core1: pulp,port must be 1 to 15
+		no_port spu-core1: pulp,port must be 1 to 31
+		port_32 spu-core1: pulp,port must be 1 to 31
 		shared_port spu-core1: pulp,port 5 belongs to another
 		no_cpus spu-core1: cpus is missing
 		not_a_cpu spu-core1: cpus .* does not point to a CPU

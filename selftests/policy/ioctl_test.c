@@ -34,15 +34,26 @@ FIXTURE_TEARDOWN(ioctls)
 	EXPECT_TRUE(everything_is_free());
 }
 
+/* Their structure has grown since, and its size is part of their numbers. */
+TEST(the_status_requests_of_release_1_work)
+{
+	int fd = MUST_LOAD(image_read("witness.apmu")), device = open("/dev/apmu0", O_RDWR);
+	struct apmu_policy_status listed = {}, own = { .thread_hits = 7 };
+
+	EXPECT_EQ(ioctl(device, 0xc158a702, &listed), 0);
+	EXPECT_EQ(ioctl(fd, 0x8158a720, &own), 0);
+	EXPECT_STREQ(listed.name, "witness");
+	EXPECT_EQ(listed.id, own.id);
+	EXPECT_EQ(own.thread_hits, 7);
+}
+
 TEST(the_numbers_of_release_1_stand)
 {
 	EXPECT_EQ(APMU_GET_INFO, 0x8040a700);
 	EXPECT_EQ(APMU_GET_COUNTER, 0xc0d0a701);
-	EXPECT_EQ(APMU_NEXT_POLICY, 0xc158a702);
 	EXPECT_EQ(APMU_LOAD, 0xc108a703);
 	EXPECT_EQ(APMU_OPEN, 0x4008a704);
 	EXPECT_EQ(APMU_UNLOAD, 0x4008a705);
-	EXPECT_EQ(APMU_POLICY_STATUS, 0x8158a720);
 	EXPECT_EQ(APMU_POLICY_UPDATE, 0xc0d8a721);
 	EXPECT_EQ(APMU_POLICY_SNAPSHOT, 0x4018a722);
 	EXPECT_EQ(APMU_POLICY_STOP, 0xa723);

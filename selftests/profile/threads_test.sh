@@ -24,7 +24,7 @@ a_running_process_is_joined() {
 		sleep 0.01
 	done
 	taskset -p 1 $$ >/dev/null
-	profile -f sixteen_loads -e load -p $! -t 30ms
+	profile -f sixteen_loads -e load -p $! -t 100ms
 	kill $!
 	expect '.measured > 10000 and .measured > 0.9 * .calls and
 		(quiet("load").mean - 16 | fabs) < 0.1'

@@ -144,7 +144,8 @@ static void instructions_are_screened(struct kunit *test)
 		{ 0x00072887, "is a wait" },		/* cnt.wfp */
 		{ 0x02072887, "is a wait" },		/* cnt.wfo */
 		{ 0x04072887, "is a wait" },		/* hangs (E10) */
-		{ 0x00073887, "not one that the PE has" },
+		{ 0x00073007 },				/* cnt.snap a4 */
+		{ 0x00074887, "not one that the PE has" },
 		{ 0x10500073, "is wfi" },
 		{ 0x00000073, "system" },		/* ecall */
 		{ 0x00100073, "system" },		/* ebreak */
