@@ -141,7 +141,8 @@ TEST_F(held, runs_once_it_leaves_the_group)
 		EXPECT_GT(program_rate(self->hog, 10), 0);
 }
 
-TEST_F(held, runs_once_the_module_is_unloaded)
+/* At 50 MHz, Linux 6.1 takes half a minute to load the module again. */
+TEST_F_TIMEOUT(held, runs_once_the_module_is_unloaded, 120)
 {
 	ASSERT_EQ(syscall(SYS_delete_module, "apmu", O_NONBLOCK), 0);
 	for (int i = 0; i < 10; i++)

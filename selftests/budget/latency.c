@@ -5,6 +5,7 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 
 #include "events.h"
@@ -132,6 +133,12 @@ static void time_device(struct samples *samples, int cpu, unsigned int ms)
 		__atomic_store_n(&regs[WORDS], JOB_WORDS, __ATOMIC_SEQ_CST);
 		if (write(uio, &word, sizeof(word)) < 0)
 			err(1, "cannot enable the accelerator's interrupt");
+		/* The last job's line was high at completion, so the PLIC has a request left. */
+		compute_until_quiet(workload_now_ns() + job_ns / 2);
+		if (poll(&(struct pollfd){ uio, POLLIN, 0 }, 1, 0) > 0 &&
+		    (read(uio, &word, sizeof(word)) < 0 || write(uio, &word, sizeof(word)) < 0))
+			err(1, "cannot enable the accelerator's interrupt again");
+		compute_until_quiet(0);
 		raised[count++] = workload_now_ns() + job_ns;
 		__atomic_store_n(&regs[CONTROL], START_AND_INTERRUPT, __ATOMIC_SEQ_CST);
 		if (read(uio, &word, sizeof(word)) < 0)
@@ -140,8 +147,9 @@ static void time_device(struct samples *samples, int cpu, unsigned int ms)
 	trace_stop(&trace);
 	close(uio);
 
-	for (int i = 0; i < count && trace_next(&trace, &handled); i++)
-		add_sample(samples, raised[i], handled);
+	for (int i = 0; i < count && trace_next(&trace, &handled);)
+		if (handled >= raised[i])
+			add_sample(samples, raised[i++], handled);
 }
 
 FIXTURE(latency) {
@@ -159,8 +167,8 @@ FIXTURE_VARIANT_ADD(latency, tick) { time_ticks, 1, 1, 240 };
 FIXTURE_VARIANT_ADD(latency, tick_among_three) { time_ticks, 1, 3, 240 };
 FIXTURE_VARIANT_ADD(latency, ipi) { time_ipis, 1, 1, 200 };
 FIXTURE_VARIANT_ADD(latency, ipi_among_three) { time_ipis, 1, 3, 200 };
-FIXTURE_VARIANT_ADD(latency, device) { time_device, 0, 1, 200 };
-FIXTURE_VARIANT_ADD(latency, device_among_three) { time_device, 0, 3, 200 };
+FIXTURE_VARIANT_ADD(latency, device) { time_device, 0, 1, 600 };
+FIXTURE_VARIANT_ADD(latency, device_among_three) { time_device, 0, 3, 600 };
 
 FIXTURE_SETUP(latency)
 {

@@ -33,6 +33,7 @@ FIXTURE_TEARDOWN_PARENT(buckets)
 {
 	remove_budgets();
 	put("info/global_limit", "ACT:0=50\nMB:0=max");
+	put("info/period_cycles", "2000");
 }
 
 static void add_bucket_group(const char *name, const char *cpus, const char *schemata)
@@ -81,7 +82,9 @@ TEST_F(buckets, cap_is_within_1_percent_at_a_20_us_burst)
 	EXPECT_EQ(regulator_status().throttle_cpus, 0);
 	EXPECT_STREQ(get("info/enforcement"), "enforced");
 
+	/* The observer can delay a pass, and in two default periods a hog gains 56 tokens. */
 	hogs_pause(self->hogs, 1);
+	put("info/period_cycles", "1000");
 	options.nr_events = 1;
 	observer = start_policy("backlog.apmu", &options);
 	ASSERT_EQ(apmu_policy_update(observer, params, ARRAY_SIZE(params), 0), 0);

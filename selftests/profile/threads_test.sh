@@ -10,10 +10,10 @@ a_worker_is_followed() {
 	expect '.calls == 5000 and .measured == 5000 and quiet("load").mean == 16'
 }
 
-# Each takes 85 ms, so all three have turns.
+# Each takes 85 ms, so all three have turns. One turn has 11,000 calls, with no gap between them.
 workers_that_run_at_once_are_all_counted() {
 	profile -f sixteen_loads -e load -- ./subject sixteen_loads 50000 workers
-	expect '.calls == 150000 and .measured > 40000 and noted("another thread") and
+	expect '.calls == 150000 and .measured > 10000 and noted("another thread") and
 		.measured + .missed + .in_other_turns + .unfinished == .calls and
 		(quiet("load").mean - 16 | fabs) < 0.1'
 }
