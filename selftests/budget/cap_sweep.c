@@ -167,15 +167,9 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	ASSERT_EQ(observe(sweep, rate), 0);
 	hogs_resume(sweep->hogs, sweep->count);
 	sleep_ms(SETTLE_MS);
-	if (sweep->count < NR_TEST_CPUS) {
-		woken = preemptions(sweep);
-		waking = worst_excess(sweep, rate) - burst;
-	} else {
-		/* This test is in the group then, and its reading of /proc is no hog's. */
-		waking = worst_excess(sweep, rate) - burst;
-		woken = preemptions(sweep);
-		worst_excess(sweep, rate);
-	}
+	/* Where all count as woken, reading /proc would only add this test's traffic to theirs. */
+	woken = sleeps ? 0 : preemptions(sweep);
+	waking = worst_excess(sweep, rate) - burst;
 
 	waits = get_number("hogs/throttle_count");
 	meter_read(&sweep->meter);
