@@ -180,7 +180,7 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	waits = get_number("hogs/throttle_count") - waits;
 
 	running = worst_excess(sweep, rate) - burst;
-	woken = MIN(preemptions(sweep) - woken, sweep->count);
+	woken = sleeps ? 0 : MIN(preemptions(sweep) - woken, sweep->count);
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
 		EXPECT_EQ(throttle_interrupts(cpu) > 0, cpu >= NR_TEST_CPUS - sweep->count);
 	put("hogs/schemata", "%s:0=max", sweep->load->resource);

@@ -172,7 +172,7 @@ processes_are_moved_and_commands_are_run_in_a_group() {
 	sleep 100 &
 	apmu budget set job --pid $! MB=90
 	expect_eq "$(contents job/tasks)" $!
-	expect_match "$(apmu budget show job)" '^job +- +max +90 .* 1$'
+	expect_match "$(apmu budget show job)" '^job +- +max +90 .* 1 +0$'
 	kill $!
 	wait $! || true
 
