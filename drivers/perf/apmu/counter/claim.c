@@ -202,6 +202,8 @@ int apmu_counter_get(struct apmu *apmu, struct apmu_claim *claim,
 
 	mutex_lock(&counters->take_lock);
 	err = apmu_claim_make(counters, claim, selector);
+	/* It may have taken a counter that the alarms had left for counting. */
+	counters->revoked |= !err && counters->routed;
 	apmu_revoke_finish(counters);
 	mutex_unlock(&counters->take_lock);
 
