@@ -158,6 +158,7 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	double burst = rate * 1000 * get_number("hogs/burst_us");
 	double accesses, allowed, used, own, waking, running, lines, room, waits, kernels;
 	bool sleeps = sweep->is_act && WAKING_TOKENS > 0.02 * rate * WINDOW_MS * MS + burst;
+	bool checks_share = percent >= 50;
 	struct reading reading;
 	long woken;
 
@@ -171,13 +172,13 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	woken = sleeps ? 0 : preemptions(sweep);
 	waking = worst_excess(sweep, rate) - burst;
 
-	waits = get_number("hogs/throttle_count");
+	waits = checks_share ? get_number("hogs/throttle_count") : 0;
 	meter_read(&sweep->meter);
 	accesses = hogs_accesses(sweep->hogs, sweep->count);
 	sleep_ms(WINDOW_MS);
 	reading = meter_read(&sweep->meter);
 	accesses = hogs_accesses(sweep->hogs, sweep->count) - accesses;
-	waits = get_number("hogs/throttle_count") - waits;
+	waits = checks_share ? get_number("hogs/throttle_count") - waits : 0;
 
 	running = worst_excess(sweep, rate) - burst;
 	woken = sleeps ? 0 : MIN(preemptions(sweep) - woken, sweep->count);
@@ -210,7 +211,7 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 				sweep->count * lines));
 	/* Or else the observer has not seen the bucket run empty. */
 	EXPECT_TRUE(running > -0.1 * burst);
-	if (percent < 50 || !accesses)
+	if (!checks_share || !accesses)
 		return;
 
 	/* The hogs get what ticks and waits leave. Those seldom reach DRAM. */
