@@ -117,6 +117,15 @@ the_driver_comes_and_goes() {
 	devices_lost_nothing
 }
 
+# The devices' CPU is rung by IPI, which the thread that moves a task answers outside interrupts.
+a_hog_can_be_moved_off_the_devices_cpu() {
+	set_budget 0-1
+	start_hog 0
+	taskset 4 ./move_task "$hog"
+	budget_held 10
+	devices_lost_nothing
+}
+
 # Linux sends the devices of a CPU that goes offline to the first that is left.
 a_budget_holds_through_hotplug() {
 	local cpu

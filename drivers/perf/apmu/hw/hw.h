@@ -184,7 +184,8 @@ void apmu_irqs_set_online(struct apmu *apmu, unsigned int cpu, bool online);
  * @why: gets a sentence on failure, of up to %APMU_TEXT_SIZE bytes
  *
  * If other devices interrupt @cpu, another CPU takes the interrupt and passes it
- * on by IPI. That makes it later.
+ * on by IPI. That makes it later. The idle and migration threads run pending IPIs
+ * themselves, with interrupts off, so get_irq_regs() can be NULL in @handler.
  *
  * Context: sleeps. It works with or without the CPU hotplug lock held.
  * Return: 0, -ENXIO if the devicetree gives no interrupts, -EBUSY if other

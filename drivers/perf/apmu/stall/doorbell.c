@@ -71,6 +71,7 @@ bool apmu_in_grace(struct apmu_stall_cpu *cpu)
 	return apmu_grace_left(cpu);
 }
 
+/* There are no @regs when a task, such as the one that migrates others, runs a pending IPI. */
 static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 {
 	unsigned int steps;
@@ -87,7 +88,7 @@ static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 		return;
 	}
 
-	steps = apmu_grace_left(cpu);
+	steps = regs ? apmu_grace_left(cpu) : APMU_STEPS_AFTER_SWITCH;
 	if (steps) {
 		cpu->grace = 0;
 		apmu_ring_again_in(cpu, steps);
