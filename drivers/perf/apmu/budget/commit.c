@@ -15,7 +15,8 @@ static bool apmu_group_survives(const struct apmu_budgets *budgets, const struct
 
 static void apmu_stop_unneeded_watches(struct apmu_budgets *budgets)
 {
-	apmu_critical_stop(budgets, false);
+	if (!budgets->regime->critical)
+		apmu_critical_stop(budgets);
 	if (!budgets->tagged)
 		apmu_tags_stop(&budgets->tags);
 	if (!budgets->tagged && !budgets->regime->limited)
@@ -231,7 +232,7 @@ static void apmu_budgets_exit(void *data)
 	struct apmu *apmu = budgets->apmu;
 	unsigned int cpu;
 
-	apmu_critical_stop(budgets, true);
+	apmu_critical_stop(budgets);
 	apmu_tags_stop(&budgets->tags);
 	apmu_switch_watch_stop(&budgets->switches);
 	apmu_chore_cancel(&budgets->sampling);

@@ -119,11 +119,8 @@ int apmu_critical_start(struct apmu_budgets *budgets, const struct apmu_regime *
 	return regime->critical ? apmu_runnable_watch_start(&budgets->critical.watch) : 0;
 }
 
-void apmu_critical_stop(struct apmu_budgets *budgets, bool anyway)
+void apmu_critical_stop(struct apmu_budgets *budgets)
 {
-	if (budgets->regime->critical && !anyway)
-		return;
-
 	apmu_runnable_watch_stop(&budgets->critical.watch);
 	guard(raw_spinlock_irq)(&budgets->lock);
 	if (budgets->critical.nr)

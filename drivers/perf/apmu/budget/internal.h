@@ -211,7 +211,7 @@ u32 apmu_meter_advance(struct apmu_meter *meter);
 /* critical.c. Starting can fail, and does nothing if no group needs it. */
 int apmu_critical_start(struct apmu_budgets *budgets, const struct apmu_regime *regime);
 /* Stop, unless the regime in force needs it and @anyway is false. */
-void apmu_critical_stop(struct apmu_budgets *budgets, bool anyway);
+void apmu_critical_stop(struct apmu_budgets *budgets);
 /* These two need the lock. The first takes up the regime in force. */
 void apmu_critical_follow_regime(struct apmu_budgets *budgets);
 u32 apmu_critical_time(struct apmu_budgets *budgets, u32 now);
