@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A budget holds against ordinary programs, one on each of CPUs 1-3, as perf counts them. */
+#include <err.h>
+#include <fcntl.h>
 #include <math.h>
 
 #include "kselftest_harness.h"
@@ -23,6 +25,10 @@ FIXTURE_VARIANT(promise) {
 	double budget;
 	/* The group has the programs' tasks, and no CPUs. */
 	bool by_task;
+	/* The kernel folds its statistics on all CPUs at once, as it does by itself every second. */
+	bool with_chore;
+	/* There is only the program on CPU 1. */
+	bool alone;
 };
 
 #define ACT	(&act_resource)
@@ -42,6 +48,8 @@ FIXTURE_VARIANT_ADD(promise, page_faults) { run_page_faults, ACT, 25 };
 FIXTURE_VARIANT_ADD(promise, file_io) { run_file_io, MB, 5 };
 FIXTURE_VARIANT_ADD(promise, dd_by_task) { run_dd, MB, 5, true };
 FIXTURE_VARIANT_ADD(promise, sleepers_by_task) { run_sleepers, ACT, 25, true };
+FIXTURE_VARIANT_ADD(promise, chore) { run_hog, ACT, 9, .with_chore = true };
+FIXTURE_VARIANT_ADD(promise, lone_chore) { run_hog, ACT, 7, .with_chore = true, .alone = true };
 
 FIXTURE_SETUP(promise)
 {
@@ -51,6 +59,15 @@ FIXTURE_SETUP(promise)
 FIXTURE_TEARDOWN_PARENT(promise)
 {
 	remove_budgets();
+}
+
+static void fold_statistics(void)
+{
+	int fd = open("/proc/sys/vm/stat_refresh", O_WRONLY);
+
+	if (write(fd, "1", 1) != 1)
+		err(1, "stat_refresh");
+	close(fd);
 }
 
 /* What the CPUs cause in a nanosecond, over the next window. */
@@ -73,36 +90,39 @@ static double later_rate(struct meter *meter, const struct resource *resource)
 TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 {
 	const struct resource *resource = variant->resource;
-	double budget = at_least_floor(resource->name, variant->budget, variant->by_task ? 1 : 3);
+	int cpus = variant->alone ? 1 : 3;
+	double budget = at_least_floor(resource->name, variant->budget, variant->by_task ? 1 : cpus);
 	double rate = resource_rate(resource, budget), ns[STEPS + 1] = {}, used[STEPS + 1] = {};
 	double burst_ns, foreign = 0, worst = -INFINITY;
 	uint64_t progress = 0;
 	bool enforced;
 	int watch;
 
-	meter_open(&self->meter, resource->ids, resource->nr_ids, 1, 3);
+	meter_open(&self->meter, resource->ids, resource->nr_ids, 1, cpus);
 	/* What idle CPUs cause is not a group's of tasks. */
 	if (variant->by_task)
 		foreign = next_rate(&self->meter, resource);
-	add_group("g", variant->by_task ? "" : "1-3", NULL);
-	for (int i = 0; i < 3; i++) {
+	add_group("g", variant->by_task ? "" : variant->alone ? "1" : "1-3", NULL);
+	for (int i = 0; i < cpus; i++) {
 		self->programs[i] =
 			program_start(variant->run, 1 + i, variant->by_task ? "g" : NULL);
 		kill(self->programs[i]->pid, SIGSTOP);
 	}
 	put("g/schemata", "%s:0=%g", resource->name, budget);
 	burst_ns = 1000 * get_number("g/burst_us");
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < cpus; i++)
 		kill(self->programs[i]->pid, SIGCONT);
 	sleep_ms(SETTLE_MS + WINDOW_MS);
 
 	watch = watch_enforcement();
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < cpus; i++)
 		progress -= program_progress(self->programs[i]);
 	meter_read(&self->meter);
 	for (int step = 1; step <= STEPS; step++) {
 		struct reading reading;
 
+		if (variant->with_chore && step == STEPS * 3 / 4)
+			fold_statistics();
 		sleep_ms(STEP_MS);
 		reading = meter_read(&self->meter);
 		ns[step] = ns[step - 1] + reading.ns;
@@ -111,7 +131,7 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	}
 	/* Before any output, which may wake its reader on the group's CPUs. */
 	enforced = !strcmp(get("info/enforcement"), "enforced") && !enforcement_changed(watch, 0);
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < cpus; i++)
 		progress += program_progress(self->programs[i]);
 
 	for (int last = 1, first = 0; last <= STEPS; last++) {
@@ -140,7 +160,7 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		EXPECT_BELOW(pe_info().clock_hz > 50000000 ? 0.7 : 0.4, mean / rate);
 		EXPECT_TRUE(enforced);
 	}
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < cpus; i++)
 		program_kill(self->programs[i]);
 }
 

@@ -24,6 +24,7 @@
  * @line_bytes: what one DRAM read or write moves
  * @tick_traffic: the events of each kind that one tick causes
  * @chore_lines: the DRAM traffic that the kernel's threads can cause on a group's CPUs at once
+ * @chore_requests: likewise their reads of the LLC
  * @steady_ticks: how many CPUs tick together even while they are idle
  */
 struct apmu_rates {
@@ -31,6 +32,7 @@ struct apmu_rates {
 	u32 line_bytes;
 	u32 tick_traffic[APMU_NR_TRAFFIC];
 	u32 chore_lines;
+	u32 chore_requests;
 	u32 steady_ticks;
 };
 
@@ -43,6 +45,7 @@ struct apmu_rates {
  * @by_bucket: token buckets enforce it
  * @burst: what its tasks may save up, in cycles
  * @reserve: the rest of the group's burst, which is kept for ticks
+ * @room: the time in which it earns what each window leaves for the kernel's chores
  * @tick: the time in which it earns the traffic of one tick
  * @costs: its rate, as the time in which it earns one event of each kind; even
  */
@@ -54,6 +57,7 @@ struct apmu_limit {
 	bool by_bucket;
 	u32 burst;
 	u32 reserve;
+	u32 room;
 	u32 tick;
 	u32 costs[APMU_NR_TRAFFIC];
 };
@@ -149,5 +153,7 @@ struct apmu_enforcer *apmu_regulator_create(struct apmu *apmu);
 
 /* One line in every cycle, as a budget. */
 u64 apmu_line_rate(const struct apmu_rates *rates);
+/* The window over which a budget holds. */
+u32 apmu_window_cycles(const struct apmu_rates *rates);
 
 #endif /* APMU_ENFORCER_H */

@@ -19,6 +19,7 @@
 #define APMU_FLOOR_PERCENT	200
 /* Such as vmstat_update(), which runs on every CPU within a few ticks, from cold caches. */
 #define APMU_CHORE_LINES	512
+#define APMU_CHORE_REQUESTS	9000
 
 static void apmu_wait_for_tick(void)
 {
@@ -70,6 +71,7 @@ static long apmu_measure_here(void *data)
 int apmu_floor_init(struct apmu_budgets *budgets)
 {
 	budgets->rates.chore_lines = APMU_CHORE_LINES;
+	budgets->rates.chore_requests = APMU_CHORE_REQUESTS;
 	budgets->rates.steady_ticks = apmu_idle_is_quiet(budgets->apmu) ? 0 : num_present_cpus();
 
 	return work_on_cpu(READ_ONCE(budgets->apmu->cpu), apmu_measure_here, budgets);

@@ -22,6 +22,11 @@ u64 apmu_line_rate(const struct apmu_rates *rates)
 	return (u64)rates->line_bytes * rates->clock_hz * APMU_BUDGET_ONE / SZ_1M;
 }
 
+u32 apmu_window_cycles(const struct apmu_rates *rates)
+{
+	return mul_u64_u32_div(APMU_WINDOW_SAMPLES * APMU_SAMPLE_NS, rates->clock_hz, NSEC_PER_SEC);
+}
+
 /* The time in which @budget earns one event, as the nearest even number. */
 static u64 apmu_event_cost(const struct apmu_planner *planner, enum apmu_resource resource,
 			   u32 budget, enum apmu_traffic traffic)
@@ -47,15 +52,43 @@ static void apmu_need(struct apmu_planner *planner, unsigned long cpus, u8 traff
 		planner->needs->traffic[cpu] |= traffic;
 }
 
+/* The budget that earns the traffic of the kernel's chores in one window. */
+static u32 apmu_chores_as_budget(const struct apmu_planner *planner, enum apmu_resource resource)
+{
+	const struct apmu_setup *setup = planner->setup;
+	const struct apmu_rates *rates = planner->rates;
+	u32 window = apmu_window_cycles(rates);
+
+	if (resource != APMU_RESOURCE_ACT)
+		return div_u64(rates->chore_lines * apmu_line_rate(rates), window);
+
+	return div64_u64(1000ULL * 100 * APMU_BUDGET_ONE * rates->chore_requests *
+			 setup->weights[APMU_LLC_READS], (u64)setup->sustainable_rate * window);
+}
+
+/*
+ * The kernel's threads cannot be held back, and a window can end before their traffic is paid
+ * for. Where that is more than a window allows over its budget, the rate leaves room for it.
+ */
+static u32 apmu_less_chores(const struct apmu_planner *planner, enum apmu_resource resource,
+			    u32 budget)
+{
+	u32 chores = apmu_chores_as_budget(planner, resource), allowed = budget / 64;
+
+	return chores > allowed ? max(budget + allowed - min(chores, budget), budget / 2) : budget;
+}
+
 /* With no @cpus the budget is only checked. */
 static int apmu_plan_limit(struct apmu_planner *planner, struct apmu_limit limit, u32 budget,
-			   u32 cpus)
+			   u32 cpus, bool pays_for_chores)
 {
+	u32 rate = pays_for_chores ? apmu_less_chores(planner, limit.resource, budget) : budget;
 	struct apmu_limits *limits = &planner->regime->limits;
 	u64 total = 0;
 
+	limit.room = mul_u64_u32_div(apmu_window_cycles(planner->rates), budget - rate, rate);
 	for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++) {
-		u64 cost = apmu_event_cost(planner, limit.resource, budget, traffic);
+		u64 cost = apmu_event_cost(planner, limit.resource, rate, traffic);
 
 		if (cost)
 			apmu_need(planner, cpus, BIT(traffic));
@@ -99,19 +132,6 @@ static void apmu_reserve_for_ticks(struct apmu_planner *planner, unsigned int fi
 	}
 }
 
-/*
- * The kernel's threads cannot be held back, and a window can end before their traffic is paid
- * for. Where that is more than a window allows over its budget, the rate leaves room for it.
- */
-static u32 apmu_less_chores(const struct apmu_rates *rates, u32 budget)
-{
-	u32 chores = div_u64((u64)rates->chore_lines * rates->line_bytes * APMU_BUDGET_ONE *
-			     (NSEC_PER_SEC / APMU_SAMPLE_NS), APMU_WINDOW_SAMPLES * SZ_1M);
-	u32 allowed = budget / 64;
-
-	return chores > allowed ? max(budget + allowed - min(chores, budget), budget / 2) : budget;
-}
-
 static int apmu_plan_limits(struct apmu_planner *planner, int id, const struct apmu_group *group,
 			    const struct apmu_schemata *schemata, u32 cpus)
 {
@@ -130,11 +150,9 @@ static int apmu_plan_limits(struct apmu_planner *planner, int id, const struct a
 
 		if (budget == APMU_NO_BUDGET)
 			continue;
-		if (limit.resource != APMU_RESOURCE_ACT && !cpumask_empty(&group->cpus) &&
-		    !group->by_bucket)
-			budget = apmu_less_chores(planner->rates, budget);
 
-		err = apmu_plan_limit(planner, limit, budget, cpus);
+		err = apmu_plan_limit(planner, limit, budget, cpus,
+				      !cpumask_empty(&group->cpus) && !group->by_bucket);
 		if (err)
 			return err;
 	}

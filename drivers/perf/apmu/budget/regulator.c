@@ -209,6 +209,9 @@ static void apmu_ledger_index(struct apmu_ledger *ledger)
 		entry->limit.spent = apmu_regulator_account_spent;
 		entry->limit.burst = limit->burst;
 		entry->limit.speed = max(entry->limit.speed, apmu_limit_speed(limit));
+		/* Under ACT a chore is a lump like a wake-up, and one room serves for both. */
+		if (limit->tick >= entry->limit.tick)
+			entry->limit.room = limit->resource == APMU_RESOURCE_ACT ? limit->room : 0;
 		entry->limit.tick = max(entry->limit.tick, limit->tick);
 		/* Nearly all, but not so nearly that it overflows before the task runs again. */
 		entry->limit.refill = limit->burst - clamp(2 * ledger->limits.period,

@@ -38,8 +38,7 @@ static u64 apmu_earned_by_yielding(struct apmu_budgets *budgets, const struct ap
 static bool apmu_is_overrun(struct apmu_budgets *budgets, const struct apmu_limit *limit,
 			    const struct apmu_sample *first, const struct apmu_sample *last)
 {
-	u32 window = div_u64(APMU_WINDOW_SAMPLES * APMU_SAMPLE_NS * (u64)budgets->apmu->clock_hz,
-			     NSEC_PER_SEC);
+	u32 window = apmu_window_cycles(&budgets->rates);
 	u64 events[APMU_NR_TRAFFIC], earned = max(window, last->time - first->time);
 	u32 tolerance = window / 100 * APMU_TOLERANCE_PERCENT;
 
@@ -49,7 +48,8 @@ static bool apmu_is_overrun(struct apmu_budgets *budgets, const struct apmu_limi
 	for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
 		events[traffic] = last->charged[limit->group][traffic] -
 				  first->charged[limit->group][traffic];
-	if (apmu_limit_cycles(limit, events) <= earned + tolerance + limit->burst + limit->reserve)
+	if (apmu_limit_cycles(limit, events) <=
+	    earned + tolerance + limit->burst + limit->reserve + limit->room)
 		return false;
 
 	/* A group that reclaims may be over its own budget, so long as it owes nothing. */

@@ -72,7 +72,7 @@ s64 apmu_spacing_update(struct apmu_account *account, ktime_t now, s32 debt)
 	spacing->round_ns = min(spacing->round_ns + spent_ns, owed_ns);
 	apmu_note_lump(spacing, now, spacing->round_ns);
 
-	excess_ns = apmu_excess(spacing, burst_ns, sleep_ns);
+	excess_ns = apmu_excess(spacing, burst_ns, sleep_ns) - apmu_cycles_to_ns(apmu, limit->room);
 	paid = max(spacing->paid, spacing->updated) + apmu_with_surcharge(spent_ns, excess_ns);
 	paid = clamp(paid, now + owed_ns, now + max_t(s64, owed_ns, APMU_WINDOW_NS));
 	WRITE_ONCE(spacing->paid, excess_ns > 0 ? paid : 0);

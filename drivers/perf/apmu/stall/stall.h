@@ -41,6 +41,7 @@ enum apmu_stall_end {
  * @burst: in cycles
  * @refill: how much of the burst to wait for, so that waits are few
  * @tick: the debt that one tick of one CPU adds
+ * @room: the cycles that its rate already leaves unused in each window, for a lump
  * @speed: how many times faster than its budget one CPU can spend
  * @yields: it applies only while a critical task is runnable
  */
@@ -50,6 +51,7 @@ struct apmu_account_limit {
 	u32 burst;
 	u32 refill;
 	u32 tick;
+	u32 room;
 	u32 speed;
 	bool yields;
 };
