@@ -70,6 +70,8 @@ TEST(the_tools_show_a_busy_master)
 		for (workload_pin(3);;)
 			dma_copy(&dma, 0);
 
+	/* The master stands still while its feeder waits for a CPU. */
+	workload_pin(0);
 	EXPECT_EQ(system("sh revision_c.sh master"), 0);
 	kill(pid, SIGKILL);
 	waitpid(pid, NULL, 0);

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # What revision_c asks of the tools.
 
-set -e
+set -ex
 cd /tmp
 
 case $1 in
