@@ -69,7 +69,8 @@ capture_keeps_what_led_up_to_the_trigger() {
 top_agrees_with_the_rate_of_a_load() {
 	apmu-load --cpu 2 --time 10 --json chase >"$scratch/load"
 	hog 2 chase
-	taskset -c 0 apmu top -i 30ms -n 1 --json >"$scratch/out"
+	# Long enough that the start of top's own sampling on each CPU does not count.
+	taskset -c 0 apmu top -i 200ms -n 1 --json >"$scratch/out"
 	cat "$scratch/load"
 	holds '.cpus | map(.cpu) == [0, 1, 2, 3]' "$scratch/out"
 	timing_is_checked || return 0

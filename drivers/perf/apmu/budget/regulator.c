@@ -192,6 +192,14 @@ static u32 apmu_limit_speed(const struct apmu_limit *limit)
 	return DIV_ROUND_UP(cost, APMU_COST_SCALE * APMU_MISS_CYCLES);
 }
 
+/* Nearly all of the burst, but not so nearly that it overflows before the task runs again. */
+static u32 apmu_limit_refill(const struct apmu_limit *limit, u32 period)
+{
+	u32 margin = clamp_t(u32, APMU_WAIT_CYCLES, limit->burst / 8, limit->burst / 4);
+
+	return limit->burst - clamp(2 * period, margin, limit->burst);
+}
+
 static void apmu_ledger_index(struct apmu_ledger *ledger)
 {
 	for (int group = 0; group <= APMU_GLOBAL_GROUP; group++)
@@ -213,9 +221,7 @@ static void apmu_ledger_index(struct apmu_ledger *ledger)
 		if (limit->tick >= entry->limit.tick)
 			entry->limit.room = limit->resource == APMU_RESOURCE_ACT ? limit->room : 0;
 		entry->limit.tick = max(entry->limit.tick, limit->tick);
-		/* Nearly all, but not so nearly that it overflows before the task runs again. */
-		entry->limit.refill = limit->burst - clamp(2 * ledger->limits.period,
-							   limit->burst / 4, limit->burst);
+		entry->limit.refill = apmu_limit_refill(limit, ledger->limits.period);
 	}
 }
 

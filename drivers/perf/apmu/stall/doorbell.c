@@ -112,13 +112,28 @@ static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 	}
 }
 
+/*
+ * The PLIC keeps a request whose line has dropped. The way into the interrupt alone can
+ * pay a small debt, and a task that did not wait for a refill now would be rung again at once.
+ */
+static void apmu_doorbell_withdrawn(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
+{
+	struct apmu_account *account = READ_ONCE(cpu->account);
+
+	if (regs && user_mode(regs) && !cpu->rings && apmu_account_is_limited(account) &&
+	    READ_ONCE(account->refill) > APMU_WAIT_CYCLES && !apmu_in_grace(cpu) &&
+	    apmu_mark(cpu->stall, current))
+		cpu->rings = 1;
+}
+
 static void apmu_doorbell_irq(void *data)
 {
 	struct apmu_stall_cpu *cpu = data;
 
-	/* The PLIC keeps a request whose line has dropped. */
-	if (!(apmu_counter_read(&cpu->doorbell) & APMU_COUNT_OVERFLOW))
+	if (!(apmu_counter_read(&cpu->doorbell) & APMU_COUNT_OVERFLOW)) {
+		apmu_doorbell_withdrawn(cpu, get_irq_regs());
 		return;
+	}
 
 	apmu_doorbell_rung(cpu, get_irq_regs());
 	/* The line must be low before the PLIC hears that the handler is done. */

@@ -30,6 +30,9 @@ enum apmu_stall_end {
 	APMU_STALL_ABANDONED,	/* the PE has gone silent */
 };
 
+/* About what the way into a wait and out of it takes. */
+#define APMU_WAIT_CYCLES	25000
+
 /* An account is what the tasks of one group are held against. CPUs start with the first. */
 #define APMU_NR_ACCOUNTS	17
 
