@@ -211,4 +211,23 @@ TEST_F(throttle, cpu_that_is_held_for_ever_still_gets_on)
 	EXPECT_TRUE(held < 0.03 * free);
 }
 
+/* At half of a reader's rate, the way into an interrupt takes long enough to pay its debt. */
+TEST_F(throttle, each_interrupt_is_followed_by_a_wait)
+{
+	double interrupts, waits;
+
+	hogs_spawn(self->hogs, 1, WORKLOAD_MMR, 1);
+	add_group("g", "1", "MBR:0=80");
+	put("g/burst_us", "1000");
+	sleep_ms(20);
+
+	waits = get_number("g/throttle_count");
+	count_throttle_interrupts();
+	sleep_ms(100);
+	interrupts = throttle_interrupts(1);
+	waits = get_number("g/throttle_count") - waits;
+	if (timing_is_checked())
+		EXPECT_BELOW(interrupts, 1.25 * waits);
+}
+
 TEST_HARNESS_MAIN

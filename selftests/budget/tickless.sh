@@ -4,5 +4,6 @@
 
 ./cap_sweep -v activity_in_the_llc -v activity_of_writers &&
 	./under_budget &&
+	./throttle_test -t each_interrupt_is_followed_by_a_wait &&
 	./recovery_test -f starved &&
 	./dead_pe

@@ -5,8 +5,11 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/sysinfo.h>
 
+/* Loads run on this many CPUs, which every chip has. get_nprocs_conf() gives the chip's own. */
 #define NR_TEST_CPUS	4
+#define MOST_CPUS	8
 
 /* Expects @actual within @percent of @expected, and logs both whatever the outcome. */
 #define EXPECT_NEAR(actual, expected, percent) \

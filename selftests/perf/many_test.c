@@ -89,7 +89,8 @@ TEST(maxima_leave_counters_for_other_events)
 	while (nr < 40 && uncore_open(APMU_PERF_CONFIG_CPU(APMU_EVENT_LATENCY_MAX, CPU)))
 		nr++;
 	/* One is left for each CPU, and on revision c for each of the two masters. */
-	EXPECT_EQ(access(PMU_DIR "apmu/format/master", F_OK) ? 28 : 26, nr);
+	EXPECT_EQ(32 - get_nprocs_conf() - (access(PMU_DIR "apmu/format/master", F_OK) ? 0 : 2),
+		  nr);
 	EXPECT_TRUE(refusal_says("apmu", "maxima keep their counters"));
 
 	values = event_read(uncore_open(APMU_PERF_CONFIG_TOTAL(APMU_EVENT_LLC_READ)));

@@ -122,12 +122,12 @@ static inline void measure(struct worker *workers, int nr_workers, uint64_t acce
 	}
 }
 
-/* Opens event @id for each CPU, and then its total. */
-static inline void open_sources(struct perf_evsel *events[NR_TEST_CPUS + 1], int id)
+/* Opens event @id for each of the first @nr_cpus CPUs, and then its total. */
+static inline void open_sources(struct perf_evsel **events, int nr_cpus, int id)
 {
-	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+	for (int cpu = 0; cpu < nr_cpus; cpu++)
 		events[cpu] = uncore_open(APMU_PERF_CONFIG_CPU(id, cpu));
-	events[NR_TEST_CPUS] = uncore_open(APMU_PERF_CONFIG_TOTAL(id));
+	events[nr_cpus] = uncore_open(APMU_PERF_CONFIG_TOTAL(id));
 }
 
 /* Opens @nr events as one group on the apmu PMU's CPU. Returns NULL and sets errno if refused. */

@@ -26,8 +26,6 @@ static const struct refusal {
 	{ "apmu", false, EINVAL, "no source", { .config = ON_CPU2 | APMU_PERF_ALL } },
 	{ "apmu", false, EINVAL, "reserved", { .config = ON_CPU2, .config2 = 1 } },
 	{ "apmu", false, EINVAL, "no port", { .config = ON_CPU2 | FIELD(PORT, 9) } },
-	{ "apmu", false, EINVAL, "no such CPU", { .config = ANY_CPU | FIELD(SOURCE, 4) } },
-	{ "apmu", false, EINVAL, "no such port", { .config = RAW(1, 0, 11) } },
 	{ "apmu", false, EINVAL, "no unit", { .config = RAW(5, 0, 9) } },
 	{ "apmu", false, EINVAL, "no such event", { .config = APMU_PERF_CONFIG(0x46) } },
 	{ "apmu", false, EINVAL, "cannot produce", { .config = APMU_PERF_CONFIG(MISPREDICT) } },
@@ -68,6 +66,17 @@ TEST(each_bad_event_is_refused_with_its_reason)
 		EXPECT_TRUE(!event && errno == row->error && refusal_says(row->pmu, row->reason))
 			TH_LOG("row %zu was not refused with \"%s\"", i, row->reason);
 	}
+}
+
+/* Each core has two ports, counted from 1. The memory's and perhaps the socket's come last. */
+TEST(a_cpu_or_port_beyond_the_chip_is_refused)
+{
+	int nr_cpus = get_nprocs_conf(), port = 2 * nr_cpus + 3;
+
+	EXPECT_EQ(NULL, uncore_open(APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, nr_cpus)));
+	EXPECT_TRUE(refusal_says("apmu", "no such CPU"));
+	EXPECT_EQ(NULL, uncore_open(RAW(1, 0, port % 16) | (port / 16 ? APMU_PERF_PORT_HIGH : 0)));
+	EXPECT_TRUE(refusal_says("apmu", "no such port"));
 }
 
 TEST(an_event_opens_on_any_cpu_but_not_on_two)

@@ -30,7 +30,7 @@ TEST(a_masters_count_is_exact_and_no_cpu_is_charged)
 	writes = master_open(APMU_EVENT_LLC_WRITE, DMA_MASTER);
 	lines = master_open(APMU_EVENT_MEM_READ, DMA_MASTER);
 	ethernet = master_open(APMU_EVENT_MEM_READ, DMA_MASTER + 1);
-	open_sources(cpus, APMU_EVENT_MEM_READ);
+	open_sources(cpus, NR_TEST_CPUS, APMU_EVENT_MEM_READ);
 
 	for (int sign = -1; sign <= 1; sign += 2) {
 		for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)

@@ -17,7 +17,7 @@ FIXTURE_VARIANT_ADD(walk, on_cpu2) { 2 };
 FIXTURE_SETUP(walk)
 {
 	self->worker = spawn(WORKLOAD_MMR, variant->cpu);
-	open_sources(self->events, APMU_EVENT_MEM_READ);
+	open_sources(self->events, NR_TEST_CPUS, APMU_EVENT_MEM_READ);
 }
 
 FIXTURE_TEARDOWN(walk)
@@ -44,25 +44,26 @@ struct reading {
 
 static struct reading read_sources(struct perf_evsel **events)
 {
-	struct reading reading = { .early = event_count(events[NR_TEST_CPUS]) };
+	int nr_cpus = get_nprocs_conf();
+	struct reading reading = { .early = event_count(events[nr_cpus]) };
 
-	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+	for (int cpu = 0; cpu < nr_cpus; cpu++)
 		reading.sum += event_count(events[cpu]);
-	reading.late = event_count(events[NR_TEST_CPUS]);
+	reading.late = event_count(events[nr_cpus]);
 	return reading;
 }
 
-TEST(the_four_sources_add_up_to_the_total)
+TEST(the_sources_add_up_to_the_total)
 {
 	static const int ids[] = { APMU_EVENT_LLC_READ, APMU_EVENT_MEM_READ, LOAD };
-	struct perf_evsel *events[ARRAY_SIZE(ids)][NR_TEST_CPUS + 1];
+	struct perf_evsel *events[ARRAY_SIZE(ids)][MOST_CPUS + 1];
 	struct reading before[ARRAY_SIZE(ids)];
 	struct worker workers[NR_TEST_CPUS];
 
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
 		workers[cpu] = spawn(WORKLOAD_MMR, cpu);
 	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
-		open_sources(events[i], ids[i]);
+		open_sources(events[i], get_nprocs_conf(), ids[i]);
 		before[i] = read_sources(events[i]);
 	}
 	measure(workers, NR_TEST_CPUS, LINES / 2, events[0], &(double){ 0 }, 1);

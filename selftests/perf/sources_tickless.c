@@ -34,7 +34,7 @@ TEST(two_cpus_that_run_one_binary_are_told_apart)
 	forbid_ways(0xfff0, 0x000f);
 	workers[0] = spawn(WORKLOAD_MMR, 1);
 	workers[1] = spawn(WORKLOAD_MMR, 3);
-	open_sources(events, APMU_EVENT_MEM_READ);
+	open_sources(events, NR_TEST_CPUS, APMU_EVENT_MEM_READ);
 	measure(workers, 2, LINES, events, rise, NR_TEST_CPUS + 1);
 	forbid_ways(0, 0);
 
@@ -59,7 +59,7 @@ FIXTURE_VARIANT_ADD(cached_walk, load) { LOAD };
 FIXTURE_SETUP(cached_walk)
 {
 	self->worker = spawn(WORKLOAD_LLCR, 2);
-	open_sources(self->events, variant->id);
+	open_sources(self->events, NR_TEST_CPUS, variant->id);
 	self->events[NR_TEST_CPUS + 1] = uncore_open(APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, 2));
 }
 

@@ -211,7 +211,7 @@ TEST(threads_share_their_sampling_counters)
 		}
 		ASSERT_LE(0, open_fd(attr, child, -1, -1));
 	}
-	EXPECT_EQ(32 - 2 * NR_TEST_CPUS, device_info().free_counters);
+	EXPECT_EQ(32 - 2 * get_nprocs_conf(), device_info().free_counters);
 }
 
 TEST(a_group_of_more_samplers_than_a_cpu_can_have_is_refused)
@@ -219,10 +219,10 @@ TEST(a_group_of_more_samplers_than_a_cpu_can_have_is_refused)
 	struct perf_event_attr attr = task_attr(APMU_EVENT_MEM_READ);
 	int leader;
 
-	/* Each CPU gets a quarter of the 28 counters that can interrupt. */
+	/* Each CPU gets its share of the 28 counters that can interrupt. */
 	attr.sample_period = 1000000;
 	leader = open_fd(attr, 0, -1, -1);
-	for (int i = 1; i < 7; i++)
+	for (int i = 1; i < 28 / get_nprocs_conf(); i++)
 		ASSERT_LE(0, open_fd(attr, 0, -1, leader));
 	EXPECT_EQ(-1, open_fd(attr, 0, -1, leader));
 	EXPECT_EQ(EINVAL, errno);

@@ -47,7 +47,7 @@ two_perf_processes_agree() {
 }
 
 what_cannot_be_counted_is_not_shown_as_a_number() {
-	perf stat -x';' -o "$scratch/out" -a -e apmu/mem_read,source=4/ -e ${misses}u \
+	perf stat -x';' -o "$scratch/out" -a -e "apmu/mem_read,source=$(nproc)/" -e ${misses}u \
 		-e apmu/mem_read_total,source=1/ -e apmu/llc_read,source=1,port=6/ \
 		-e apmu_cpu/mem_read/k -e apmu/mem_read_total/ true
 	expect_eq "$(grep -c '^<not supported>;.*apmu' "$scratch/out")" 5
