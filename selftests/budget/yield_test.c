@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A group in yield mode is held while a critical task is runnable, and only then. */
+#include <sys/wait.h>
+
 #include "kselftest_harness.h"
 #include "support/budget.h"
 #include "support/programs.h"
@@ -93,12 +95,22 @@ TEST_F(yield, saves_up_no_burst)
 			     resource_rate(&mb_resource, BUDGET_MB) * reading.ns);
 }
 
+/* Returns the hogs' accesses in a millisecond meanwhile. */
+static double run_loop_beside(const struct hog *hogs, struct workload *load,
+			      struct workload_loop loop, struct workload_jobs *jobs)
+{
+	uint64_t accesses = hogs_accesses(hogs, 2), since = workload_now_ns();
+
+	*jobs = workload_run_loop(load, loop, 40 * loop.period_ns, NULL);
+	return (double)(hogs_accesses(hogs, 2) - accesses) * MS / (workload_now_ns() - since);
+}
+
 /* The loop is busy for 40% of the time, and each of its loads waits for the interconnect. */
 TEST_F(yield, spares_a_control_loop_and_keeps_half_of_its_speed)
 {
 	struct workload_loop loop = { .period_ns = 5 * MS * 250e6 / pe_info().clock_hz };
-	struct workload_jobs alone, beside;
-	uint64_t accesses, since;
+	struct workload_jobs alone, beside, unprotected;
+	double rate, unregulated;
 	struct workload load;
 
 	/* The lab's board wakes a task only at a tick. */
@@ -118,18 +130,34 @@ TEST_F(yield, spares_a_control_loop_and_keeps_half_of_its_speed)
 	alone = workload_run_loop(&load, loop, 20 * loop.period_ns, NULL);
 
 	hogs_resume(self->hogs, 2);
-	accesses = hogs_accesses(self->hogs, 2);
-	since = workload_now_ns();
-	beside = workload_run_loop(&load, loop, 50 * loop.period_ns, NULL);
-	EXPECT_TRUE(keeps((double)(hogs_accesses(self->hogs, 2) - accesses) * MS /
-			  (workload_now_ns() - since), self->free_rate, 0.5));
+	rate = run_loop_beside(self->hogs, &load, loop, &beside);
 	if (!timing_is_checked())
 		return;
 
-	/* Without the budget it takes twice as long. Stopping the others takes a fifth of a job. */
-	EXPECT_BELOW((double)beside.total_ns / beside.jobs, 1.25 * alone.total_ns / alone.jobs);
-	EXPECT_EQ(beside.missed, 0);
 	EXPECT_STREQ(get("info/enforcement"), "enforced");
+	put("bulk/schemata", "ACT:0=max\nMB:0=max");
+	unregulated = run_loop_beside(self->hogs, &load, loop, &unprotected);
+	EXPECT_TRUE(keeps(rate, unregulated, 0.5));
+	/* Without the budget it takes twice as long. Stopping the others would take a fifth. */
+	EXPECT_BELOW((double)beside.total_ns / beside.jobs, 1.15 * alone.total_ns / alone.jobs);
+	EXPECT_EQ(beside.missed, 0);
+}
+
+/* Each is killed in a timed sleep, before the others would begin to yield for its end. */
+TEST_F(yield, does_not_wait_for_sleepers_that_have_gone)
+{
+	for (int i = 0; i < 4; i++) {
+		pid_t pid = fork();
+
+		if (!pid) {
+			sleep_ms(30);
+			_exit(0);
+		}
+		sleep_ms(5);
+		kill(pid, SIGKILL);
+		waitpid(pid, NULL, 0);
+	}
+	EXPECT_TRUE(keeps(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9));
 }
 
 /* A task that has been preempted is still runnable. */

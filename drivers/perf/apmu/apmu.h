@@ -36,6 +36,7 @@
  *	apmu_thread_events.lock
  *	apmu_counters.lock
  *	apmu_housekeeping.lock
+ *	the hrtimer bases
  */
 #ifndef APMU_H
 #define APMU_H

@@ -28,6 +28,11 @@ static inline void apmu_hrtimer_setup(struct hrtimer *timer,
 #define hrtimer_setup apmu_hrtimer_setup
 #endif
 
+/* Each stable series gained that argument of hrtimer_start's tracepoint at a release of its own. */
+#define APMU_TIMER_TRACE_HAS_WAS_ARMED							\
+	__same_type(&__traceiter_hrtimer_start,						\
+		    int (*)(void *, struct hrtimer *, enum hrtimer_mode, bool))
+
 #if APMU_KERNEL_BEFORE(6, 2)
 /*
  * Only one PMU may use perf_hw_context, and the SBI PMU has it. In the other

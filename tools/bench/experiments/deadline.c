@@ -89,7 +89,12 @@ static void prepare_victim(struct victim *victim)
 		.period_ns = period_ns,
 		.deadline_ns = period_ns,
 	};
-	run_loop(victim, JOBS / 10, NULL);
+	/* Its wake-up is part of the busy time. */
+	for (int round = 0; round < 2; round++) {
+		victim->alone = run_loop(victim, JOBS / 10, NULL);
+		victim->loop.accesses *= BUSY_PERCENT / 100.0 * period_ns * victim->alone.jobs /
+					 victim->alone.total_ns;
+	}
 	victim->alone = run_loop(victim, JOBS, NULL);
 }
 

@@ -290,6 +290,7 @@ int apmu_budgets_init(struct apmu *apmu)
 	budgets->enforcer->caps(budgets->enforcer, &budgets->caps);
 	mutex_init(&budgets->latency_lock);
 	apmu_state_init(budgets);
+	apmu_forewarnings_init(budgets);
 
 	err = apmu_placement_init(budgets);
 	if (err)

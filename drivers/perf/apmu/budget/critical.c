@@ -50,31 +50,52 @@ static void apmu_critical_turn(struct apmu_budgets *budgets, bool on)
 		apmu_stall_set_critical(budgets->apmu, false);
 }
 
-static void apmu_critical_note(struct apmu_budgets *budgets, const struct task_struct *task,
-			       bool runnable)
+void apmu_critical_set(struct apmu_budgets *budgets, const struct task_struct *task, bool runnable)
 {
 	struct apmu_critical *critical = &budgets->critical;
-	bool counts = runnable && apmu_is_critical(budgets, task);
 	unsigned int i = 0;
 
-	if (!counts && !READ_ONCE(critical->nr))
-		return;
-
-	guard(raw_spinlock_irqsave)(&budgets->lock);
+	lockdep_assert_held(&budgets->lock);
 	while (i < critical->nr && critical->tasks[i] != task)
 		i++;
 
-	if (counts && i == critical->nr && i < APMU_MOST_CRITICAL_TASKS) {
+	if (runnable && i == critical->nr && i < APMU_MOST_CRITICAL_TASKS) {
 		if (!i)
 			apmu_critical_turn(budgets, true);
 		critical->tasks[i] = task;
 		WRITE_ONCE(critical->nr, i + 1);
-	} else if (!counts && i < critical->nr) {
+	} else if (!runnable && i < critical->nr) {
 		if (critical->nr == 1)
 			apmu_critical_turn(budgets, false);
 		critical->tasks[i] = critical->tasks[critical->nr - 1];
 		WRITE_ONCE(critical->nr, critical->nr - 1);
 	}
+}
+
+static void apmu_critical_note(struct apmu_budgets *budgets, const struct task_struct *task,
+			       bool runnable)
+{
+	bool counts = runnable && apmu_is_critical(budgets, task);
+
+	if (!counts && !READ_ONCE(budgets->critical.nr))
+		return;
+
+	guard(raw_spinlock_irqsave)(&budgets->lock);
+	apmu_critical_set(budgets, task, counts);
+	apmu_forewarning_drop(budgets, task);
+}
+
+static void apmu_critical_sleeps(struct apmu_runnable_watch *watch, struct task_struct *task,
+				 ktime_t until)
+{
+	struct apmu_budgets *budgets = container_of(watch, struct apmu_budgets, critical.watch);
+
+	if (!apmu_is_critical(budgets, task))
+		return;
+
+	guard(raw_spinlock_irqsave)(&budgets->lock);
+	if (budgets->regime->yielding)
+		apmu_forewarning_plan(budgets, task, until);
 }
 
 static void apmu_critical_changed(struct apmu_runnable_watch *watch, struct task_struct *task,
@@ -115,6 +136,7 @@ void apmu_critical_follow_regime(struct apmu_budgets *budgets)
 int apmu_critical_start(struct apmu_budgets *budgets, const struct apmu_regime *regime)
 {
 	budgets->critical.watch.changed = apmu_critical_changed;
+	budgets->critical.watch.sleeps = apmu_critical_sleeps;
 
 	return regime->critical ? apmu_runnable_watch_start(&budgets->critical.watch) : 0;
 }
@@ -122,6 +144,7 @@ int apmu_critical_start(struct apmu_budgets *budgets, const struct apmu_regime *
 void apmu_critical_stop(struct apmu_budgets *budgets)
 {
 	apmu_runnable_watch_stop(&budgets->critical.watch);
+	apmu_forewarnings_cancel(budgets);
 	guard(raw_spinlock_irq)(&budgets->lock);
 	if (budgets->critical.nr)
 		apmu_critical_turn(budgets, false);

@@ -77,6 +77,23 @@ struct apmu_sample {
 /* With more of them runnable at once, the others are noticed when they are next switched in. */
 #define APMU_MOST_CRITICAL_TASKS	256
 
+/* With more critical tasks in timed sleeps, the others yield only once those have woken. */
+#define APMU_NR_FOREWARNINGS		16
+
+/**
+ * struct apmu_forewarning - a critical task in a timed sleep
+ * @timer: fires shortly before the task's own, on the same CPU
+ * @budgets: whose lock guards what follows
+ * @task: only compared, never followed
+ * @given: @timer has fired, and @task counts as runnable
+ */
+struct apmu_forewarning {
+	struct hrtimer timer;
+	struct apmu_budgets *budgets;
+	const struct task_struct *task;
+	bool given;
+};
+
 /**
  * struct apmu_critical - the critical tasks that are runnable
  * @watch: hears of them
@@ -87,7 +104,9 @@ struct apmu_sample {
  * @since: the APMU's timer when @nr last rose from 0
  * @cycles: for how long before that @nr was not 0
  * @onsets: how often it has risen from 0
+ * @forewarned: a bit for each of @forewarnings that is in use
  * @tasks: only compared, never followed
+ * @forewarnings: of tasks that will join @tasks
  */
 struct apmu_critical {
 	struct apmu_runnable_watch watch;
@@ -98,7 +117,9 @@ struct apmu_critical {
 	u32 since;
 	u32 cycles;
 	u32 onsets;
+	unsigned long forewarned;
 	const struct task_struct *tasks[APMU_MOST_CRITICAL_TASKS];
+	struct apmu_forewarning forewarnings[APMU_NR_FOREWARNINGS];
 };
 
 /**
@@ -210,13 +231,21 @@ u32 apmu_meter_advance(struct apmu_meter *meter);
 
 /* critical.c. Starting can fail, and does nothing if no group needs it. */
 int apmu_critical_start(struct apmu_budgets *budgets, const struct apmu_regime *regime);
-/* Stop, unless the regime in force needs it and @anyway is false. */
 void apmu_critical_stop(struct apmu_budgets *budgets);
-/* These two need the lock. The first takes up the regime in force. */
+/* These three need the lock. The first takes up the regime in force. */
 void apmu_critical_follow_regime(struct apmu_budgets *budgets);
 u32 apmu_critical_time(struct apmu_budgets *budgets, u32 now);
+void apmu_critical_set(struct apmu_budgets *budgets, const struct task_struct *task, bool runnable);
 /* @task is running, and its group may have changed. */
 void apmu_critical_review(struct apmu_budgets *budgets, struct task_struct *task);
+
+/* forewarning.c. Cancelling waits for the timers; the three after it need the lock. */
+void apmu_forewarnings_init(struct apmu_budgets *budgets);
+void apmu_forewarnings_cancel(struct apmu_budgets *budgets);
+void apmu_forewarning_plan(struct apmu_budgets *budgets, const struct task_struct *task,
+			   ktime_t wakes);
+void apmu_forewarning_drop(struct apmu_budgets *budgets, const struct task_struct *task);
+void apmu_forewarnings_expire(struct apmu_budgets *budgets);
 
 /* occupancy.c: all need the lock, and counts that are settled. */
 void apmu_occupancy_update(struct apmu_budgets *budgets);

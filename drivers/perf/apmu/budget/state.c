@@ -109,6 +109,7 @@ static void apmu_sample_groups(struct apmu_chore *chore)
 	scoped_guard(raw_spinlock, &budgets->lock) {
 		apmu_placement_settle(budgets);
 		apmu_placement_expire_idle(budgets);
+		apmu_forewarnings_expire(budgets);
 		apmu_occupancy_update_if_stale(budgets);
 		if (budgets->regime->limited)
 			changed = apmu_find_overruns(budgets);

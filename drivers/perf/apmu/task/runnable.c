@@ -1,8 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Tasks that begin or cease to want a CPU. */
 #include <linux/kernel.h>
+#include <linux/percpu.h>
+#include <linux/sched/task_stack.h>
 
+#include <trace/events/timer.h>
+
+#include "compat.h"
 #include "task.h"
+
+/* When the running task's own timer expires, if it has started one since it was switched in. */
+static DEFINE_PER_CPU(ktime_t, apmu_own_timer);
+
+/* The timer of a sleep or of a timeout is on the sleeper's stack. */
+static void apmu_on_timer_start(void *data, struct hrtimer *timer, enum hrtimer_mode mode)
+{
+	if (in_task() && object_is_on_stack(timer))
+		this_cpu_write(apmu_own_timer, hrtimer_get_expires(timer) - timer->base->offset);
+}
+
+static void apmu_on_timer_restart(void *data, struct hrtimer *timer, enum hrtimer_mode mode,
+				  bool was_armed)
+{
+	apmu_on_timer_start(data, timer, mode);
+}
 
 static void apmu_on_wakeup(void *data, struct task_struct *task)
 {
@@ -14,13 +35,18 @@ static void apmu_on_wakeup(void *data, struct task_struct *task)
 static void apmu_on_runnable_switch(void *data, bool preempt, struct task_struct *prev,
 				    struct task_struct *next, unsigned int prev_state)
 {
+	ktime_t until = __this_cpu_xchg(apmu_own_timer, 0);
 	struct apmu_runnable_watch *watch = data;
 
 	/* In this order there is no gap between one task and the next. */
 	watch->changed(watch, next, true);
 	/* A signal can have kept @prev from sleeping, whatever @prev_state says. */
-	if (!preempt && !task_is_running(prev))
-		watch->changed(watch, prev, false);
+	if (preempt || task_is_running(prev))
+		return;
+
+	watch->changed(watch, prev, false);
+	if (until)
+		watch->sleeps(watch, prev, until);
 }
 
 /*
@@ -35,6 +61,8 @@ static const struct {
 	{ "sched_waking", apmu_on_wakeup },
 	{ "sched_wakeup", apmu_on_wakeup },
 	{ "sched_wakeup_new", apmu_on_wakeup },
+	{ "hrtimer_start",
+	  APMU_TIMER_TRACE_HAS_WAS_ARMED ? (void *)apmu_on_timer_restart : apmu_on_timer_start },
 };
 
 int apmu_runnable_watch_start(struct apmu_runnable_watch *watch)

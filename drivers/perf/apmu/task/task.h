@@ -60,11 +60,14 @@ void apmu_switch_repeat(struct apmu_switch_watch *watch, const struct cpumask *c
  * @changed: @task is waking or is switched in, or it has gone to sleep or exited.
  *           It can be told the same twice. It runs on any CPU, under the scheduler's
  *           locks, and mostly with interrupts off.
+ * @sleeps: follows @changed if a timer of @task's own will end its sleep at the
+ *          latest at @until, on CLOCK_MONOTONIC. It runs on @task's CPU.
  * @probes: private
  */
 struct apmu_runnable_watch {
 	void (*changed)(struct apmu_runnable_watch *watch, struct task_struct *task, bool runnable);
-	struct apmu_probe probes[4];
+	void (*sleeps)(struct apmu_runnable_watch *watch, struct task_struct *task, ktime_t until);
+	struct apmu_probe probes[5];
 };
 
 /* As for a switch watch. */
