@@ -46,6 +46,8 @@ ln -s "$(command -v apmu-load)" /tmp/culprit
 mkfifo /tmp/ready
 exec 3<>/tmp/ready
 taskset -p 1 $$ >/dev/null
+# As is usual for real-time work: each second the kernel would take a ms on every CPU for this.
+echo 120 >/proc/sys/vm/stat_interval
 # The kernel is still freeing what the boot has left.
 sleep 0.2
 
