@@ -77,7 +77,7 @@ static void apmu_critical_note(struct apmu_budgets *budgets, const struct task_s
 {
 	bool counts = runnable && apmu_is_critical(budgets, task);
 
-	if (!counts && !READ_ONCE(budgets->critical.nr))
+	if (!counts && !READ_ONCE(budgets->critical.nr) && !apmu_has_forewarning(budgets, task))
 		return;
 
 	guard(raw_spinlock_irqsave)(&budgets->lock);

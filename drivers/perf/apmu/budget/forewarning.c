@@ -43,16 +43,28 @@ void apmu_forewarning_plan(struct apmu_budgets *budgets, const struct task_struc
 	if (index >= APMU_NR_FOREWARNINGS || hrtimer_resolution > 1 || due < ktime_get())
 		return;
 
-	critical->forewarned |= BIT(index);
-	critical->forewarnings[index].task = task;
+	WRITE_ONCE(critical->forewarned, critical->forewarned | BIT(index));
+	WRITE_ONCE(critical->forewarnings[index].task, task);
 	critical->forewarnings[index].given = false;
 	hrtimer_start(&critical->forewarnings[index].timer, due, HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
+/* A task's wake-up is ordered after the switch that planned for it, so this needs no lock. */
+bool apmu_has_forewarning(struct apmu_budgets *budgets, const struct task_struct *task)
+{
+	unsigned long in_use = READ_ONCE(budgets->critical.forewarned);
+
+	for (unsigned int index = 0; in_use; in_use >>= 1, index++)
+		if (READ_ONCE(budgets->critical.forewarnings[index].task) == task)
+			return true;
+
+	return false;
+}
+
 static void apmu_forewarning_free(struct apmu_critical *critical, unsigned int index)
 {
-	critical->forewarned &= ~BIT(index);
-	critical->forewarnings[index].task = NULL;
+	WRITE_ONCE(critical->forewarned, critical->forewarned & ~BIT(index));
+	WRITE_ONCE(critical->forewarnings[index].task, NULL);
 	if (!critical->forewarnings[index].given)
 		hrtimer_try_to_cancel(&critical->forewarnings[index].timer);
 }
@@ -93,7 +105,8 @@ void apmu_forewarnings_cancel(struct apmu_budgets *budgets)
 		hrtimer_cancel(&critical->forewarnings[index].timer);
 
 	guard(raw_spinlock_irq)(&budgets->lock);
-	critical->forewarned = 0;
+	while (critical->forewarned)
+		apmu_forewarning_free(critical, __ffs(critical->forewarned));
 }
 
 void apmu_forewarnings_init(struct apmu_budgets *budgets)

@@ -10,9 +10,9 @@
 #include "enforcer.h"
 #include "task/task.h"
 
-/* A budget is checked over this many samples, which span 200 ms. */
-#define APMU_WINDOW_SAMPLES	5
-#define APMU_SAMPLE_NS		(40 * NSEC_PER_MSEC)
+/* This many samples span a window at least. With its slack, the timer fires every 70 ms. */
+#define APMU_WINDOW_SAMPLES	4
+#define APMU_SAMPLE_NS		(56 * NSEC_PER_MSEC)
 
 /**
  * struct apmu_regime - what a set-up comes to, with the tasks that there are
@@ -241,6 +241,7 @@ void apmu_critical_review(struct apmu_budgets *budgets, struct task_struct *task
 
 /* forewarning.c. Cancelling waits for the timers; the three after it need the lock. */
 void apmu_forewarnings_init(struct apmu_budgets *budgets);
+bool apmu_has_forewarning(struct apmu_budgets *budgets, const struct task_struct *task);
 void apmu_forewarnings_cancel(struct apmu_budgets *budgets);
 void apmu_forewarning_plan(struct apmu_budgets *budgets, const struct task_struct *task,
 			   ktime_t wakes);

@@ -6,6 +6,7 @@
 
 #include "internal.h"
 #include "refuse.h"
+#include "stall/stall.h"
 
 #define APMU_DRAM_TRAFFIC	(BIT(APMU_MEM_READS) | BIT(APMU_MEM_WRITES))
 
@@ -24,7 +25,7 @@ u64 apmu_line_rate(const struct apmu_rates *rates)
 
 u32 apmu_window_cycles(const struct apmu_rates *rates)
 {
-	return mul_u64_u32_div(APMU_WINDOW_SAMPLES * APMU_SAMPLE_NS, rates->clock_hz, NSEC_PER_SEC);
+	return mul_u64_u32_div(APMU_WINDOW_NS, rates->clock_hz, NSEC_PER_SEC);
 }
 
 /* The time in which @budget earns one event, as the nearest even number. */

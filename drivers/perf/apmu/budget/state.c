@@ -77,6 +77,20 @@ static struct apmu_sample *apmu_take_sample(struct apmu_budgets *budgets, unsign
 	return sample;
 }
 
+/* The newest sample that is a whole window older than @last, or else the oldest. */
+static struct apmu_sample *apmu_window_start(struct apmu_budgets *budgets,
+					     const struct apmu_sample *last)
+{
+	u64 oldest = max_t(s64, budgets->nr_samples - 1 - APMU_WINDOW_SAMPLES, 0);
+	u32 window = apmu_window_cycles(&budgets->rates);
+	u64 nr = budgets->nr_samples - 1;
+
+	while (nr > oldest && last->time - apmu_sample_nr(budgets, nr)->time < window)
+		nr--;
+
+	return apmu_sample_nr(budgets, nr);
+}
+
 /* Returns whether the overruns have changed. */
 static bool apmu_find_overruns(struct apmu_budgets *budgets)
 {
@@ -84,8 +98,8 @@ static bool apmu_find_overruns(struct apmu_budgets *budgets)
 	u8 overruns[APMU_NR_CONTROL_IDS] = {};
 	struct apmu_sample *first, *last;
 
-	first = apmu_sample_nr(budgets, max_t(s64, budgets->nr_samples - APMU_WINDOW_SAMPLES, 0));
 	last = apmu_take_sample(budgets, budgets->regime->limited);
+	first = apmu_window_start(budgets, last);
 	for (const struct apmu_limit *limit = limits->limit; limit < limits->limit + limits->nr;
 	     limit++)
 		if (limit->group != APMU_GLOBAL_GROUP &&

@@ -21,7 +21,7 @@
 
 #define APMU_IRQ_WATCH_NS	(16 * NSEC_PER_MSEC)
 /* Once no line has risen for a while, the chore keeps to the wake-ups that budgets need anyway. */
-#define APMU_IRQ_QUIET_NS	(48 * NSEC_PER_MSEC)
+#define APMU_IRQ_QUIET_NS	(56 * NSEC_PER_MSEC)
 #define APMU_IRQ_QUIET_AFTER	(HZ / 4)
 #define APMU_IRQ_POLL_NS	NSEC_PER_MSEC
 

@@ -16,9 +16,9 @@
 #define WATCHDOG_ALERT_NS	(5 * NSEC_PER_MSEC)
 /*
  * Otherwise as seldom as can be, since a timer's cache misses slow other CPUs. With the
- * timer's slack, a hook limit at 20 MHz and a 10 ms tick, a hang is found within 80 ms.
+ * timer's slack, a hook limit at 20 MHz and a 10 ms tick, a hang is found within 90 ms.
  */
-#define WATCHDOG_QUIET_NS	(48 * NSEC_PER_MSEC)
+#define WATCHDOG_QUIET_NS	(56 * NSEC_PER_MSEC)
 
 #define SILENCE_CYCLES		(APMU_PE_HOOK_LIMIT + APMU_PE_ANSWER_CYCLES)
 

@@ -36,6 +36,12 @@
 #define APMU_STEPS_AFTER_WAIT		4
 #define APMU_MOST_STEPS_AFTER_WAIT	64
 
+/* Each ring delays the holder of a lock, and so whoever wants it. */
+#define APMU_STEPS_WHILE_WANTED		256
+
+/* A CPU that waits here ticks, and rings after each tick. That may take 1 / this of a budget. */
+#define APMU_TICK_SHARE_OF_WAIT		8
+
 #define APMU_STALE_CONTENTION		(HZ / 5)
 
 /* Stands for one task's wait for one lock, and is never 0. */
@@ -202,6 +208,17 @@ static bool apmu_find_rwsem(struct apmu_wait *wait)
 	}
 }
 
+/*
+ * Under a small budget a wait causes more traffic than most of the kernel's chores have left.
+ * So there a kernel thread waits only once it has run from one tick to the next.
+ */
+static bool apmu_chore_had_better_finish(struct apmu_wait *wait)
+{
+	return READ_ONCE(wait->account->tick) >
+	       wait->stall->apmu->clock_hz / HZ / APMU_TICK_SHARE_OF_WAIT &&
+	       jiffies - this_cpu_read(wait->stall->cpus->first_rung) < 2;
+}
+
 static bool apmu_may_wait_at(struct apmu_wait *wait, struct pt_regs *regs)
 {
 	/* The RCU test covers PREEMPT_RT's spinlocks, which leave preemption on. */
@@ -213,6 +230,8 @@ static bool apmu_may_wait_at(struct apmu_wait *wait, struct pt_regs *regs)
 
 	if (user_mode(regs))
 		return !need_resched();
+	if (current->flags & PF_KTHREAD && apmu_chore_had_better_finish(wait))
+		return false;
 	if (current->flags & (PF_KTHREAD | PF_IO_WORKER))
 		return preemptible && !rt_task(current);
 	if (current->flags & PF_EXITING || need_resched())
@@ -257,8 +276,12 @@ bool apmu_wait_in_kernel(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 	s32 debt, refill = READ_ONCE(wait.account->refill);
 	bool may_wait = apmu_may_wait_at(&wait, regs), is_deep;
 
-	if ((!may_wait && !wait.copies) || apmu_lock_is_wanted(&wait))
+	if (!may_wait && !wait.copies)
 		return false;
+	if (apmu_lock_is_wanted(&wait)) {
+		apmu_ring_again_in(cpu, APMU_STEPS_WHILE_WANTED);
+		return true;
+	}
 
 	debt = apmu_account_debt(wait.account);
 	is_deep = debt > (cpu->stalled_in_kernel ? -refill / 2 :

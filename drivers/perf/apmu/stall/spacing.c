@@ -9,8 +9,7 @@
  */
 #include "internal.h"
 
-/* A budget holds over any window of this length, give or take a burst and this much. */
-#define APMU_WINDOW_NS		(200 * NSEC_PER_MSEC)
+/* A window may hold this much more than its budget and a burst. */
 #define APMU_ALLOWANCE_NS	(3 * NSEC_PER_MSEC)
 
 /* A lump is remembered for one or two of these. */

@@ -30,6 +30,9 @@ enum apmu_stall_end {
 	APMU_STALL_ABANDONED,	/* the PE has gone silent */
 };
 
+/* A budget holds over any window of this length. */
+#define APMU_WINDOW_NS		(200 * NSEC_PER_MSEC)
+
 /* About what the way into a wait and out of it takes. */
 #define APMU_WAIT_CYCLES	25000
 

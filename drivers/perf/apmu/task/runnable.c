@@ -25,6 +25,12 @@ static void apmu_on_timer_restart(void *data, struct hrtimer *timer, enum hrtime
 	apmu_on_timer_start(data, timer, mode);
 }
 
+static void apmu_on_timer_cancel(void *data, struct hrtimer *timer)
+{
+	if (in_task() && object_is_on_stack(timer))
+		this_cpu_write(apmu_own_timer, 0);
+}
+
 static void apmu_on_wakeup(void *data, struct task_struct *task)
 {
 	struct apmu_runnable_watch *watch = data;
@@ -61,6 +67,7 @@ static const struct {
 	{ "sched_waking", apmu_on_wakeup },
 	{ "sched_wakeup", apmu_on_wakeup },
 	{ "sched_wakeup_new", apmu_on_wakeup },
+	{ "hrtimer_cancel", apmu_on_timer_cancel },
 	{ "hrtimer_start",
 	  APMU_TIMER_TRACE_HAS_WAS_ARMED ? (void *)apmu_on_timer_restart : apmu_on_timer_start },
 };

@@ -67,7 +67,7 @@ void apmu_switch_repeat(struct apmu_switch_watch *watch, const struct cpumask *c
 struct apmu_runnable_watch {
 	void (*changed)(struct apmu_runnable_watch *watch, struct task_struct *task, bool runnable);
 	void (*sleeps)(struct apmu_runnable_watch *watch, struct task_struct *task, ktime_t until);
-	struct apmu_probe probes[5];
+	struct apmu_probe probes[6];
 };
 
 /* As for a switch watch. */
