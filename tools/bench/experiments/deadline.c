@@ -62,19 +62,43 @@ static bool enter(const struct setup *setup)
 	return true;
 }
 
+/*
+ * Without high-resolution timers a job starts only at a tick, so releases must come just
+ * before one. A tick shows as the longest gap between two reads of the clock.
+ */
+static void wait_until_just_before_a_tick(void)
+{
+	uint64_t start = workload_now_ns(), last = start, longest = 0, tick_at = 0;
+	struct timespec tick;
+
+	clock_getres(CLOCK_MONOTONIC, &tick);
+	while (tick.tv_nsec > 1 && last < start + 2 * tick.tv_nsec) {
+		uint64_t now = workload_now_ns();
+
+		if (now - last > longest) {
+			longest = now - last;
+			tick_at = last;
+		}
+		last = now;
+	}
+	while (longest && workload_now_ns() < tick_at + 3 * tick.tv_nsec - tick.tv_nsec / 50)
+		;
+}
+
 static struct workload_jobs run_loop(struct victim *victim, unsigned int jobs,
 				     const sig_atomic_t *stop)
 {
 	struct workload_jobs result;
 
 	must(-sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), "SCHED_FIFO");
+	wait_until_just_before_a_tick();
 	result =
 		workload_run_loop(&victim->load, victim->loop, jobs * victim->loop.period_ns, stop);
 	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){});
 	return result;
 }
 
-/* Without high-resolution timers a job starts only at a tick, so the period is in ticks. */
+/* The period is a whole number of the steps that timers take. */
 static void prepare_victim(struct victim *victim)
 {
 	uint64_t period_ns = (uint64_t)PERIOD_CYCLES * NS_PER_SECOND / device_info().clock_hz;
