@@ -25,7 +25,7 @@ FIXTURE_VARIANT(promise) {
 	double budget;
 	/* The group has the programs' tasks, and no CPUs. */
 	bool by_task;
-	/* The kernel folds its statistics on all CPUs at once, as it does by itself every second. */
+	/* The kernel folds its statistics on all CPUs at once, as it does every second. */
 	bool with_chore;
 	/* There is only the program on CPU 1. */
 	bool alone;
@@ -90,8 +90,8 @@ static double later_rate(struct meter *meter, const struct resource *resource)
 TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 {
 	const struct resource *resource = variant->resource;
-	int cpus = variant->alone ? 1 : 3;
-	double budget = at_least_floor(resource->name, variant->budget, variant->by_task ? 1 : cpus);
+	int cpus = variant->alone ? 1 : 3, ticking = variant->by_task ? 1 : cpus;
+	double budget = at_least_floor(resource->name, variant->budget, ticking);
 	double rate = resource_rate(resource, budget), ns[STEPS + 1] = {}, used[STEPS + 1] = {};
 	double burst_ns, foreign = 0, worst = -INFINITY;
 	uint64_t progress = 0;
