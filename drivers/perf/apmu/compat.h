@@ -7,6 +7,9 @@
 #include <linux/hrtimer.h>
 #include <linux/perf_event.h>
 #include <linux/version.h>
+#if __has_include(<linux/hrtimer_bases.h>)
+#include <linux/hrtimer_bases.h>
+#endif
 
 #define APMU_KERNEL_BEFORE(major, minor) \
 	(KERNEL_VERSION(LINUX_VERSION_MAJOR, LINUX_VERSION_PATCHLEVEL, 0) < \
