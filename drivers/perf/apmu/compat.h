@@ -7,9 +7,6 @@
 #include <linux/hrtimer.h>
 #include <linux/perf_event.h>
 #include <linux/version.h>
-#if __has_include(<linux/hrtimer_bases.h>)
-#include <linux/hrtimer_bases.h>
-#endif
 
 #define APMU_KERNEL_BEFORE(major, minor) \
 	(KERNEL_VERSION(LINUX_VERSION_MAJOR, LINUX_VERSION_PATCHLEVEL, 0) < \
@@ -29,6 +26,16 @@ static inline void apmu_hrtimer_setup(struct hrtimer *timer,
 }
 
 #define hrtimer_setup apmu_hrtimer_setup
+#endif
+
+/* When @timer expires, on CLOCK_MONOTONIC. Older kernels can say without reading two clocks. */
+#if APMU_KERNEL_BEFORE(7, 0)
+static inline ktime_t apmu_hrtimer_expiry(const struct hrtimer *timer)
+{
+	return hrtimer_get_expires(timer) - timer->base->offset;
+}
+#else
+#define apmu_hrtimer_expiry(timer)	(hrtimer_expires_remaining(timer) + ktime_get())
 #endif
 
 /* Each stable series gained that argument of hrtimer_start's tracepoint at a release of its own. */

@@ -16,7 +16,7 @@ static DEFINE_PER_CPU(ktime_t, apmu_own_timer);
 static void apmu_on_timer_start(void *data, struct hrtimer *timer, enum hrtimer_mode mode)
 {
 	if (in_task() && object_is_on_stack(timer))
-		this_cpu_write(apmu_own_timer, hrtimer_get_expires(timer) - timer->base->offset);
+		this_cpu_write(apmu_own_timer, apmu_hrtimer_expiry(timer));
 }
 
 static void apmu_on_timer_restart(void *data, struct hrtimer *timer, enum hrtimer_mode mode,
