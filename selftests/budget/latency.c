@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * What throttling adds to the latency of the tick, an IPI and a device's interrupt.
- * Every sample counts. Only the lab's board has such a device.
+ * The worst sample counts. Only the lab's board has such a device.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -70,7 +70,8 @@ static void time_ticks(struct samples *samples, int cpu, unsigned int ms)
 	}
 
 	tick = commonest(timers, count);
-	for (int i = 0; i < count; i++) {
+	/* The first can have waited for the IPI that started the trace. */
+	for (int i = 1; i < count; i++) {
 		if (timers[i] != tick)
 			continue;
 		ns = times[i];
