@@ -124,8 +124,9 @@ static int counters_held_by_others(void)
 	struct apmu_counter_info counter;
 	int held = 0;
 
+	/* By the owners alone: perf's events can take a turn between the reads of two fields. */
 	for (int i = 0; !apmu_device_counter(device, i, &counter, sizeof(counter)); i++)
-		held += counter.users && strcmp(counter.owners, "perf");
+		held += *counter.owners && strcmp(counter.owners, "perf");
 	apmu_device_close(device);
 	return held;
 }
