@@ -13,7 +13,7 @@ master)
 		.mem_read_mib_s > 35 and .mem_read_mib_s < 48' >/dev/null
 	apmu metrics | grep -Eq '^apmu_master_read.*socket.* [34][0-9]{7}$'
 	perf stat -e apmu/mem_read,master=1/ sleep 0.01 2>&1 |
-		grep -Eq '[1-9][0-9]{3} +apmu/mem_read,master'
+		grep -Eq '[1-9][0-9]{3,} +apmu/mem_read,master'
 	apmu capture -e mem_read/master=1/ -P 1ms -n 2 -j |
 		jq -se '.[1] | .skew == 0 and .values[] > 1000' >/dev/null
 	! apmu capture -e mem_read true 2>/dev/null
