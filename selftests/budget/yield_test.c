@@ -124,7 +124,7 @@ TEST_F(yield, spares_a_control_loop_and_keeps_half_of_its_speed)
 	loop.deadline_ns = loop.period_ns;
 	/* Its wake-up is part of the 40%. */
 	for (int round = 0; round < 2; round++) {
-		alone = workload_run_loop(&load, loop, 10 * loop.period_ns, NULL);
+		alone = workload_run_loop(&load, loop, 40 * loop.period_ns, NULL);
 		loop.accesses *= 0.4 * loop.period_ns * alone.jobs / alone.total_ns;
 	}
 	alone = workload_run_loop(&load, loop, 20 * loop.period_ns, NULL);
