@@ -95,7 +95,7 @@ a_budget_holds_when_devices_take_every_cpu() {
 every_cpu_can_be_sampled() {
 	local cpu
 
-	for cpu in 0 1 2 3; do
+	for cpu in $(seq 0 $(($(nproc --all) - 1))); do
 		./take_samples $cpu
 	done
 	devices_lost_nothing

@@ -8,8 +8,8 @@
 
 a_right_description_passes() {
 	output=$(apmu selftest)
-	# Five checks on each of four CPUs
-	expect_eq "$(echo "$output" | grep -c ' ok$')" 20
+	# Five checks on each CPU
+	expect_eq "$(echo "$output" | grep -c ' ok$')" $((5 * $(nproc)))
 }
 
 crossed_sources_are_found_and_named() {

@@ -6,7 +6,7 @@
 #include "support/budget.h"
 
 #define STATUS		"info/last_cmd_status"
-#define NO_LIMITS	"ACT:0=max\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=ffff"
+#define NO_LIMITS	fit_to_chip("ACT:0=max\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=ffff")
 
 FIXTURE(files) {
 };
@@ -22,9 +22,9 @@ FIXTURE_TEARDOWN_PARENT(files)
 
 TEST_F(files, start_with_their_documented_values)
 {
-	static const char * const values[][2] = {
-		{ "cpus", "f" },
-		{ "cpus_list", "0-3" },
+	const char * const values[][2] = {
+		{ "cpus", mask_of_cpus(ALL_CPUS) },
+		{ "cpus_list", up_to_last_cpu("0") },
 		{ "schemata", NO_LIMITS },
 		{ "budget_mode", "strict" },
 		{ "mon_data/mon_L3_00/mbm_total_bytes", "Unavailable" },
@@ -40,25 +40,39 @@ TEST_F(files, start_with_their_documented_values)
 		{ "info/ACT/sustainable_rate", "34.4" },
 		{ "info/MBW/unit", "MiB/s" },
 		{ "info/MB/bandwidth_gran", "0.01" },
-		{ "info/L3/cbm_mask", "ffff" },
-		{ "info/L3/way_bytes", "65536" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
 		EXPECT_STREQ(get(values[i][0]), values[i][1]);
 }
 
+TEST_F(files, ways_are_offered_where_each_core_has_a_mask)
+{
+	if (!chip_has_way_masks()) {
+		EXPECT_NE(access(RESCTRL "info/L3", F_OK), 0);
+		EXPECT_EQ(try_put("schemata", "L3:0=f"), EINVAL);
+		EXPECT_NE(strstr(get(STATUS), "Unknown resource 'L3'"), NULL);
+		return;
+	}
+
+	EXPECT_STREQ(get("info/L3/cbm_mask"), "ffff");
+	EXPECT_STREQ(get("info/L3/way_bytes"), "65536");
+	EXPECT_EQ(try_put("schemata", "MB:0=50\nL3:0=0"), EINVAL);
+	EXPECT_NE(strstr(get(STATUS), "way mask is empty"), NULL);
+	EXPECT_STREQ(get("schemata"), NO_LIMITS);
+}
+
 TEST_F(files, writes_read_back_as_applied)
 {
-	static const char * const writes[][3] = {
+	const char * const writes[][3] = {
 		{ "g/schemata", " mb : 0 = 12.504 \r\n\r\nAct:0=25%\r\nl3:0=0x0F0",
 		  "ACT:0=25\nMB:0=12.5\nMBR:0=max\nMBW:0=max\nL3:0=f0" },
 		{ "g/schemata", "MB:0=Max\nMBW:0=30;\n",
 		  "ACT:0=25\nMB:0=max\nMBR:0=max\nMBW:0=30\nL3:0=f0" },
 		{ "g/cpus_list", " 1, 2 - 3\r\n", "1-3" },
 		{ "g/cpus_list", "1\n3\n", "1,3" },
-		{ "g/cpus", "0x0C\r\n", "c" },
-		{ "g/cpus", "\n", "0" },
+		{ "g/cpus", "0x0C\r\n", mask_of_cpus(0xc) },
+		{ "g/cpus", "\n", mask_of_cpus(0) },
 		{ "g/budget_mode", " Reclaim\r\n", "reclaim" },
 		{ "g/burst_us", " 500\r\n", "500" },
 		{ "info/ACT/weight_mem_read", "0.612068966", "0.6121" },
@@ -66,30 +80,29 @@ TEST_F(files, writes_read_back_as_applied)
 
 	put("new_group", " g\r\n");
 	for (size_t i = 0; i < ARRAY_SIZE(writes); i++) {
-		EXPECT_EQ(try_put(writes[i][0], writes[i][1]), 0);
+		EXPECT_EQ(try_put(writes[i][0], fit_to_chip(writes[i][1])), 0);
 		EXPECT_STREQ(get(STATUS), "ok");
-		EXPECT_STREQ(get(writes[i][0]), writes[i][2]);
+		EXPECT_STREQ(get(writes[i][0]), fit_to_chip(writes[i][2]));
 	}
 	EXPECT_STREQ(get("schemata"), NO_LIMITS);
 }
 
 TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 {
-	static const struct {
+	const struct {
 		const char *file, *text;
 		int error;
 		const char *cause;
 	} writes[] = {
 		{ "g/schemata", "MB:0=50\nL2:0=f", EINVAL, "Unknown resource 'L2'" },
-		{ "g/schemata", "L3:0=f\nMB:1=50", EINVAL, "Unknown domain '1'" },
+		{ "g/schemata", "MBR:0=50\nMB:1=50", EINVAL, "Unknown domain '1'" },
 		{ "g/schemata", "MB:0=50\nMB:0=60", EINVAL, "MB is given twice" },
 		{ "g/schemata", "MB:0=50\nACT:0=101", EINVAL, "ACT is from 5 to 100" },
-		{ "g/schemata", "MB:0=50\nL3:0=0", EINVAL, "way mask is empty" },
 		{ "g/schemata", "MB:0=50%", EINVAL, "use ACT" },
 		{ "g/schemata", "MB:0=50\xc2\xa0", EINVAL, "Byte 8, 0xc2, is not ASCII" },
-		{ "g/cpus_list", "2-4", EINVAL, "no such CPU: the CPUs are 0-3" },
+		{ "g/cpus_list", "2-8", EINVAL, up_to_last_cpu("no such CPU: the CPUs are 0") },
 		{ "g/cpus_list", "two", EINVAL, "not a list of CPUs" },
-		{ "g/cpus", "10", EINVAL, "no such CPU" },
+		{ "g/cpus", mask_of_cpus(1 << get_nprocs_conf()), EINVAL, "no such CPU" },
 		{ "cpus_list", "0", EINVAL, "cannot be dropped" },
 		{ "g/budget_mode", "soft\nmode", EINVAL, "Unknown mode 'soft mode'" },
 		{ "g/burst_us", "0", EINVAL, "out of range" },
@@ -116,30 +129,34 @@ TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 	memset(flood + 7, '\n', sizeof(flood) - 8);
 	EXPECT_EQ(try_put("g/schemata", flood), E2BIG);
 
-	EXPECT_STREQ(get("g/schemata"), "ACT:0=5\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=ffff");
+	EXPECT_STREQ(get("g/schemata"),
+		     fit_to_chip("ACT:0=5\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=ffff"));
 	EXPECT_STREQ(get("g/cpus_list"), "1");
-	EXPECT_STREQ(get("cpus_list"), "0,2-3");
+	EXPECT_STREQ(get("cpus_list"), up_to_last_cpu("0,2"));
 	EXPECT_STREQ(get("info/ACT/sustainable_rate"), "34.4");
 }
 
 TEST_F(files, too_few_counters_are_refused_with_their_owners)
 {
 	/* Each takes a counter for every CPU. */
+	int nr = 28 / get_nprocs_conf(), taken = nr * get_nprocs_conf();
 	struct apmu_event_spec events[7];
-	struct apmu_load_options options = APMU_LOAD_OPTIONS(.events = events, .nr_events = 7);
+	struct apmu_load_options options = APMU_LOAD_OPTIONS(.events = events, .nr_events = nr);
 	struct apmu_policy *holder;
+	char owner[32];
 
-	for (int i = 0; i < 7; i++)
+	for (int i = 0; i < nr; i++)
 		events[i] = (struct apmu_event_spec){
 			.config = APMU_PERF_CONFIG_TOTAL(APMU_EVENT_CORE + 2),
 			.flags = APMU_EVENT_PRIVATE,
 		};
 	holder = start_policy("capture", &options);
-	EXPECT_EQ(try_put("schemata", "MB:0=50\nL3:0=f"), ENOSPC);
-	EXPECT_NE(strstr(get(STATUS), "policy capture (28)"), NULL)
+	EXPECT_EQ(try_put("schemata", fit_to_chip("MB:0=50\nL3:0=f")), ENOSPC);
+	snprintf(owner, sizeof(owner), "policy capture (%d)", taken);
+	EXPECT_NE(strstr(get(STATUS), owner), NULL)
 		TH_LOG("%s", get(STATUS));
 	EXPECT_STREQ(get("schemata"), NO_LIMITS);
-	EXPECT_EQ(pe_info().free_counters, 32 - 28 - 1);
+	EXPECT_EQ(pe_info().free_counters, 32 - taken - 1);
 
 	apmu_policy_close(holder);
 	put("schemata", "MB:0=50");

@@ -101,7 +101,7 @@ TEST_F_TIMEOUT(locks, budget_does_not_lengthen_the_worst_response, 300)
 {
 	double free = worst_response_ms(), limited;
 
-	put("g/schemata", "ACT:0=%g", at_least_floor("ACT", 15, 3));
+	put("g/schemata", "ACT:0=%g", at_least_floor("g", "ACT", 15));
 	limited = worst_response_ms();
 
 	EXPECT_STRNE(get("g/throttle_count"), "0");

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A budget holds against ordinary programs, one on each of CPUs 1-3, as perf counts them. */
-#include <err.h>
-#include <fcntl.h>
 #include <math.h>
 
 #include "kselftest_harness.h"
@@ -61,15 +59,6 @@ FIXTURE_TEARDOWN_PARENT(promise)
 	remove_budgets();
 }
 
-static void fold_statistics(void)
-{
-	int fd = open("/proc/sys/vm/stat_refresh", O_WRONLY);
-
-	if (write(fd, "1", 1) != 1)
-		err(1, "stat_refresh");
-	close(fd);
-}
-
 /* What the CPUs cause in a nanosecond, over the next window. */
 static double next_rate(struct meter *meter, const struct resource *resource)
 {
@@ -90,10 +79,9 @@ static double later_rate(struct meter *meter, const struct resource *resource)
 TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 {
 	const struct resource *resource = variant->resource;
-	int cpus = variant->alone ? 1 : 3, ticking = variant->by_task ? 1 : cpus;
-	double budget = at_least_floor(resource->name, variant->budget, ticking);
-	double rate = resource_rate(resource, budget), ns[STEPS + 1] = {}, used[STEPS + 1] = {};
-	double burst_ns, foreign = 0, worst = -INFINITY;
+	double budget, rate, burst_ns, foreign = 0, worst = -INFINITY;
+	double ns[STEPS + 1] = {}, used[STEPS + 1] = {};
+	int cpus = variant->alone ? 1 : 3;
 	uint64_t progress = 0;
 	bool enforced;
 	int watch;
@@ -103,6 +91,8 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	if (variant->by_task)
 		foreign = next_rate(&self->meter, resource);
 	add_group("g", variant->by_task ? "" : variant->alone ? "1" : "1-3", NULL);
+	budget = at_least_floor("g", resource->name, variant->budget);
+	rate = resource_rate(resource, budget);
 	for (int i = 0; i < cpus; i++) {
 		self->programs[i] =
 			program_start(variant->run, 1 + i, variant->by_task ? "g" : NULL);
@@ -122,7 +112,7 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		struct reading reading;
 
 		if (variant->with_chore && step == STEPS * 3 / 4)
-			fold_statistics();
+			ASSERT_EQ(write_text("1", "/proc/sys/vm/stat_refresh"), 0);
 		sleep_ms(STEP_MS);
 		reading = meter_read(&self->meter);
 		ns[step] = ns[step - 1] + reading.ns;

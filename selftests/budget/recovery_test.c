@@ -110,13 +110,14 @@ TEST_F(throttled, cpu_goes_offline_and_comes_back_to_its_budget)
 
 TEST_F(throttled, module_unloads)
 {
-	put("g/schemata", "L3:0=1");
+	if (chip_has_way_masks())
+		put("g/schemata", "L3:0=1");
 	EXPECT_EQ(syscall(SYS_delete_module, "apmu", O_NONBLOCK), 0);
 	EXPECT_TRUE(runs_freely(&self->hogs[0]));
 	EXPECT_TRUE(runs_freely(&self->hogs[1]));
 
 	ASSERT_EQ(system("modprobe apmu"), 0);
-	EXPECT_STREQ(get("cpus_list"), "0-3");
+	EXPECT_STREQ(get("cpus_list"), up_to_last_cpu("0"));
 	add_group("g", "1", TIGHT_BUDGET);
 	EXPECT_TRUE(is_throttled(&self->hogs[0]));
 }

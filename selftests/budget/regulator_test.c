@@ -42,7 +42,7 @@ TEST_F(regulator, runs_from_the_first_budget_to_the_last)
 {
 	int watch = watch_enforcement();
 
-	add_group("a", "1", "L3:0=ff");
+	add_group("a", "1", chip_has_way_masks() ? "L3:0=ff" : NULL);
 	EXPECT_STREQ(get("info/enforcement"), "idle");
 	EXPECT_EQ(pe_info().pe_state, APMU_PE_PARKED);
 	EXPECT_FALSE(enforcement_changed(watch, 0));
@@ -210,6 +210,9 @@ TEST_F(regulator, frequent_writes_give_no_extra_bursts)
 TEST_F(regulator, way_mask_is_what_the_group_may_fill)
 {
 	double misses[2];
+
+	if (!chip_has_way_masks())
+		SKIP(return, "this chip has no way masks");
 
 	/* The hog's 128 KiB are two ways. Another flushes what it holds already. */
 	hogs_spawn(self->hogs, 1, WORKLOAD_LLCR, 1);

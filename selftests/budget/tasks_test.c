@@ -205,6 +205,9 @@ TEST_F(tasks, way_mask_follows_a_task_and_leaves_its_cpu_to_others)
 	static const int reads[] = { APMU_EVENT_MEM_READ };
 	double misses[2];
 
+	if (!chip_has_way_masks())
+		SKIP(return, "this chip has no way masks");
+
 	/* Each hog's 128 KiB are two ways, and are not in the LLC when it starts. */
 	add_group("g", "", "L3:0=1");
 	meter_open(&self->meter, reads, 1, 1, 3);

@@ -59,8 +59,11 @@ static bool all_are_open(void)
 {
 	volatile uint32_t *regs = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED,
 				       open("/dev/mem", O_RDONLY), 0x10607000);
+	bool are_open = regs != MAP_FAILED;
 
-	return regs != MAP_FAILED && !(regs[5] | regs[13] | regs[21] | regs[29]);
+	for (int core = 0; are_open && core < get_nprocs_conf(); core++)
+		are_open = !regs[(0x20 * core + 0x14) / sizeof(*regs)];
+	return are_open;
 }
 
 TEST_F(buckets, cap_is_within_1_percent_at_a_20_us_burst)
@@ -170,7 +173,7 @@ TEST_F(buckets, group_reclaims_what_a_master_leaves)
 TEST_F(buckets, every_cpu_can_be_held_and_go_offline)
 {
 	hogs_spawn(self->hogs, 3, WORKLOAD_MMR, 1);
-	add_bucket_group("g", "0-3", "MB:0=20");
+	add_bucket_group("g", up_to_last_cpu("0"), "MB:0=20");
 	ASSERT_EQ(cpu_set_online(2, false), 0);
 	ASSERT_EQ(cpu_set_online(2, true), 0);
 	put("delete_group", "g");
@@ -196,7 +199,7 @@ TEST_F(buckets, a_hung_pe_leaves_them_open)
 	int watch;
 
 	hogs_spawn(self->hogs, 3, WORKLOAD_MMR, 1);
-	add_bucket_group("g", "0-3", "MB:0=20");
+	add_bucket_group("g", up_to_last_cpu("0"), "MB:0=20");
 	watch = watch_enforcement();
 	apmu_policy_update(policy, &fatal, 1, 0);
 	EXPECT_TRUE(enforcement_changed(watch, 1000));

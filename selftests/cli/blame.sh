@@ -84,6 +84,7 @@ occupancy() {
 
 # A way has 64 KiB. Two equal streams fill their own ways, and halve those that they share.
 occupancy_follows_ways_and_fills() {
+	chip_has_way_masks || skip 'this chip has no way masks'
 	apmu budget set default L3=f000
 	apmu budget set a --cpus 1 L3=003f
 	apmu budget set b --cpus 2 L3=0ff0
@@ -129,6 +130,7 @@ alerts_are_raised_and_cleared_once() {
 
 # A read that hits the LLC takes 40 cycles, and one that misses 81.
 latency_and_occupancy_have_thresholds() {
+	chip_has_way_masks || skip 'this chip has no way masks'
 	hog 1 LLCr
 	apmu budget set g --pid "$hogs" L3=f
 	expect_eq "$(taskset -c 0 apmu watch g --latency 70 -O 80% -w 20ms -t 100ms)" ''
@@ -142,7 +144,7 @@ latency_and_occupancy_have_thresholds() {
 }
 
 a_watch_ends_with_its_group() {
-	apmu budget set g --cpus 1 L3=f
+	apmu budget set g --cpus 1
 	mkfifo "$scratch/pipe"
 	apmu watch g -b 0.0001 -w 10ms >"$scratch/pipe" 2>"$scratch/errors" &
 	exec 3<"$scratch/pipe"
@@ -177,8 +179,10 @@ a_shield_is_saved_and_lifted() {
 	expect_eq "$(cat $resctrl/budget_mode)" strict
 	apmu budget restore "$scratch/saved"
 	apmu budget show --json >"$scratch/out"
-	holds '.groups | map([.name, .mode, .critical, .limits.L3]) ==
-	       [["default", "yield", 0, "ff00"], ["critical", "strict", 1, "ff"]]' "$scratch/out"
+	holds '.groups | map([.name, .mode, .critical]) ==
+	       [["default", "yield", 0], ["critical", "strict", 1]]' "$scratch/out"
+	expect_eq "$(jq -r '.groups[].limits.L3 // empty' "$scratch/out" | xargs)" \
+		"$(with_ways 'ff00 ff')"
 }
 
 run_tests mistakes_are_named every_event_is_described_and_its_lines_work \

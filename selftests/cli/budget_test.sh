@@ -6,8 +6,15 @@
 . ./cli.sh
 
 resctrl=/sys/class/apmu/apmu0/resctrl
-# As it was first released. Never change it: users have such files.
+# As they were released. Never change them: users have such files.
 version_1=budgets-v1.json
+version_2=budgets-v2.json
+if ! chip_has_way_masks; then
+	for file in $version_1 $version_2; do
+		sed '/"MBW"/s/,$//; s/^ *"L3".*//' "$file" >"/tmp/$file"
+	done
+	version_1=/tmp/$version_1 version_2=/tmp/$version_2
+fi
 
 setup() {
 	apmu budget save "$scratch/start"
@@ -27,6 +34,11 @@ on_each_cpu() {
 	echo "apmu/$1,source=0/,apmu/$1,source=1/,apmu/$1,source=2/,apmu/$1,source=3/"
 }
 
+# expect_default_group_lacks MASK: it has all other CPUs.
+expect_default_group_lacks() {
+	expect_eq $((0x$(contents cpus))) $(((2 << last_cpu) - 1 - $1))
+}
+
 expect_unchanged() {
 	apmu budget save | cmp - "$scratch/before"
 }
@@ -42,27 +54,29 @@ expect_version_1() {
 }
 
 one_line_sets_a_budget() {
-	apmu budget set bulk --cpus 1,2-3 --mode Reclaim --burst 1.5ms act=25% ' MB:0 = 40.5' l3=0xF0
+	apmu budget set bulk --cpus 1,2-3 --mode Reclaim --burst 1.5ms act=25% ' MB:0 = 40.5' \
+		$(with_ways l3=0xF0)
 	expect_eq "$(contents bulk/cpus_list bulk/budget_mode bulk/burst_us bulk/schemata)" \
-		'1-3 reclaim 1500 ACT:0=25 MB:0=40.5 MBR:0=max MBW:0=max L3:0=f0'
-	expect_match "$(apmu budget)" '^bulk +1-3 +25 +40.5 +max +max +f0 +reclaim +1500 '
+		"1-3 reclaim 1500 ACT:0=25 MB:0=40.5 MBR:0=max MBW:0=max$(with_ways ' L3:0=f0')"
+	expect_match "$(apmu budget)" \
+		"^bulk +1-3 +25 +40.5 +max +max +$(with_ways 'f0 +')reclaim +1500 "
 	refused 1 "driver's own" unload regulator
 
 	apmu budget set BULK MB=max
 	apmu budget show bulk --json >"$scratch/out"
 	holds '.enforcement == "enforced" and (.groups | length) == 1 and
-	       .groups[0].limits == {ACT: 25, MB: "max", MBR: "max", MBW: "max", L3: "f0"}' \
-		"$scratch/out"
+	       .groups[0].limits == {ACT: 25, MB: "max", MBR: "max", MBW: "max"} + $ways' \
+		"$scratch/out" --argjson ways "{$(with_ways '"L3": "f0"')}"
 
 	apmu budget clear bulk
-	expect_eq "$(contents cpus_list info/enforcement)" '0-3 idle'
+	expect_eq "$(contents cpus_list info/enforcement)" "0-$last_cpu idle"
 }
 
 clearing_all_leaves_only_the_calibration() {
 	apmu budget restore $version_1
 	apmu budget clear --all
 	expect_eq "$(contents cpus_list schemata info/ACT/sustainable_rate)" \
-		'0-3 ACT:0=max MB:0=max MBR:0=max MBW:0=max L3:0=ffff 30.5'
+		"0-$last_cpu ACT:0=max MB:0=max MBR:0=max MBW:0=max$(with_ways ' L3:0=ffff') 30.5"
 	expect_match "$(apmu info)" '32 of 32 free'
 }
 
@@ -71,7 +85,7 @@ a_refused_change_changes_nothing() {
 	apmu budget save "$scratch/before"
 	refused 1 'for a percentage use ACT' budget set bulk --mode reclaim MB=10%
 	refused 1 'no such CPU' budget set bulk --cpus 3-9 ACT=50
-	refused 1 'no such CPU' budget set other --cpus 7 ACT=50
+	refused 1 'no such CPU' budget set other --cpus $((last_cpu + 1)) ACT=50
 	refused 1 "Unknown resource 'FOO'" budget set other --cpus 3 foo=1
 	refused 1 "cannot have '/'" budget set ../resctrl --cpus 3
 	refused 1 'info' budget set info --cpus 3
@@ -100,19 +114,20 @@ version_1_is_restored_and_saved_again() {
 	expect_eq "$(contents info/ACT/weight_llc_write info/ACT/weight_mem_read \
 			      info/ACT/weight_mem_write info/ACT/sustainable_rate)" '0.125 0.5 0.25 30.5'
 	expect_eq "$(contents bulk/cpus_list bulk/budget_mode bulk/burst_us bulk/schemata)" \
-		'2-3 reclaim 2000 ACT:0=25 MB:0=max MBR:0=max MBW:0=40.5 L3:0=70'
-	expect_eq "$(contents cpus_list video/cpus_list)" '0 1'
+		"2-3 reclaim 2000 ACT:0=25 MB:0=max MBR:0=max MBW:0=40.5$(with_ways ' L3:0=70')"
+	expect_eq "$(contents video/cpus_list)" 1
+	expect_default_group_lacks 0xe
 	[ ! -e $resctrl/old ]
 	expect_version_1
 }
 
 version_2_is_restored_whole() {
-	apmu budget restore budgets-v2.json
+	apmu budget restore $version_2
 	apmu budget save "$scratch/saved"
 	# shellcheck disable=SC2016 # jq's variable
 	holds '[., ($old[0] | .groups[] += { critical: 0, enforcer: "interrupt" })] |
 	       map(.groups |= sort) | .[0] == .[1]' \
-		"$scratch/saved" --slurpfile old budgets-v2.json
+		"$scratch/saved" --slurpfile old $version_2
 }
 
 a_file_from_another_editor_gives_the_same() {
@@ -127,9 +142,10 @@ limits_that_a_file_leaves_out_are_lifted() {
 	echo '{"format": "apmu-budgets", "version": 1,
 	       "groups": [{"name": "bulk", "cpus": "3", "limits": {"MB": 50}}]}' |
 		apmu budget restore -
-	expect_eq "$(contents cpus_list bulk/schemata)" \
-		'0-2 ACT:0=max MB:0=50 MBR:0=max MBW:0=max L3:0=ffff'
-	expect_match "$(contents schemata)" 'L3:0=ffff'
+	expect_default_group_lacks 0x8
+	expect_eq "$(contents bulk/schemata)" \
+		"ACT:0=max MB:0=50 MBR:0=max MBW:0=max$(with_ways ' L3:0=ffff')"
+	expect_match "$(contents schemata)" "MBW:0=max$(with_ways ' L3:0=ffff')$"
 }
 
 # damaged REGEX SED-SCRIPT
@@ -149,7 +165,7 @@ a_bad_file_changes_nothing() {
 	damaged '"ACT" is given twice' 's/"ACT": 25/"ACT": 25, "act": "max"/'
 	damaged 'not a file from' '/"format"/d'
 	damaged '"burst" is not a setting' 's/burst_us/burst/'
-	damaged '"L3" must be a string' 's/"70"/70/'
+	damaged '"L3" must be a string' 's/"ACT": 25/"L3": 70/; /"70"/d'
 	damaged 'two groups called bulk' 's/video/bulk/'
 	damaged 'CPU 2 is in two groups' 's/"cpus": "1"/"cpus": "1-2"/'
 	damaged 'video/cpus_list: .*no such CPU' 's/"cpus": "1"/"cpus": "9"/'
@@ -177,8 +193,8 @@ processes_are_moved_and_commands_are_run_in_a_group() {
 	wait $! || true
 
 	apmu budget run job -- sh -c 'grep -qx $$ $0/job/tasks' $resctrl
-	refused 7 '' budget run other L3=f -- sh -c 'exit 7'
-	expect_match "$(contents other/schemata)" 'L3:0=f$'
+	refused 7 '' budget run other MBW=80 -- sh -c 'exit 7'
+	expect_match "$(contents other/schemata)" 'MBW:0=80'
 	refused 127 'cannot run nonesuch' budget run job -- nonesuch
 }
 

@@ -3,6 +3,7 @@
 # What the tests of the apmu command share.
 
 . ../lib/tap.sh
+. ../lib/chip.sh
 
 # refused STATUS REGEX ARGUMENT...: "apmu ARGUMENT..." exits with STATUS and says why.
 refused() {

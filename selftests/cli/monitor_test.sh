@@ -72,7 +72,7 @@ top_agrees_with_the_rate_of_a_load() {
 	# Long enough that the start of top's own sampling on each CPU does not count.
 	taskset -c 0 apmu top -i 200ms -n 1 --json >"$scratch/out"
 	cat "$scratch/load"
-	holds '.cpus | map(.cpu) == [0, 1, 2, 3]' "$scratch/out"
+	holds ".cpus | map(.cpu) == [range($last_cpu + 1)]" "$scratch/out"
 	timing_is_checked || return 0
 	holds '($load[0] | 1e9 * .accesses / .ns) as $loads | (16 / 1048576) as $mib |
 	       def near($x): . / $x - 1 | fabs < 0.1;

@@ -26,7 +26,7 @@ mistakes_are_named() {
 	refused 2 'name a command' tune -s 5
 	refused 2 'percentage above 0' tune -s 0 true
 	refused 2 "'stressors' or 'running'" tune -s 5 -b all true
-	refused 1 'but not all' tune -s 5 -C 0-3 true
+	refused 1 'but not all' tune -s 5 -C "0-$last_cpu" true
 	refused 1 'cannot write /nonesuch/x' tune -s 5 -b running -o /nonesuch/x true
 	refused 1 'false failed with status 1' tune -s 5 -b running -o "$scratch/out" false
 	[ ! -e "$scratch/out" ]
@@ -35,7 +35,7 @@ mistakes_are_named() {
 
 # Six runs of the victim, start-up included, as tune times them.
 runs_ns() {
-	taskset -c 3 perf stat -x , -e duration_time \
+	taskset -c "$last_cpu" perf stat -x , -e duration_time \
 		sh -c "for run in 1 2 3 4 5 6; do $victim; done" 2>&1 | cut -d , -f 1
 }
 

@@ -7,6 +7,12 @@ fail() {
 	exit 1
 }
 
+# skip REASON: ends a test that this machine cannot run.
+skip() {
+	echo " # SKIP $*" >"$scratch/skipped"
+	exit 0
+}
+
 # Kernels built for debugging are too slow for assertions about time or background traffic.
 timing_is_checked() {
 	[ -z "${APMU_TEST_UNTIMED:-}" ]
@@ -57,8 +63,8 @@ run_tests() {
 		) >"$scratch.log" 2>&1
 		status=$?
 		[ ! -s "$scratch.log" ] || sed 's/^/# /' "$scratch.log"
-		rm -rf "$scratch" "$scratch.log"
 		[ $status = 0 ] || printf 'not '
-		echo "ok $((number += 1)) $test"
+		echo "ok $((number += 1)) $test$([ ! -e "$scratch/skipped" ] || cat "$scratch/skipped")"
+		rm -rf "$scratch" "$scratch.log"
 	done
 }

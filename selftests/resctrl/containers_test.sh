@@ -4,6 +4,7 @@
 # Debian's unmodified runc and crun, and cgroups.
 
 . ../lib/tap.sh
+. ../lib/chip.sh
 
 resctrl=/sys/fs/resctrl
 sysfs=/sys/class/apmu/apmu0/resctrl
@@ -36,12 +37,13 @@ start_container() {
 			"namespaces": [{ "type": "pid" }, { "type": "mount" }],
 			"cgroupsPath": "/hog",
 			"resources": { "cpu": { "cpus": "2" } },
-			"intelRdt": { "l3CacheSchema": "L3:0=f0", "memBwSchema": "MB:0=$1" } }
+			"intelRdt": { $(with_ways '"l3CacheSchema": "L3:0=f0",')
+				"memBwSchema": "MB:0=$1" } }
 		}
 	END
 	$runtime run --detach --bundle "$scratch" --pid-file "$scratch/pid" $id
 	read -r _ <"$scratch/rootfs/ready"
-	expect_eq "$(cat $resctrl/$id/schemata)" "$(printf 'L3:0=f0\nMB:0=%s' "$1")"
+	expect_eq "$(xargs <$resctrl/$id/schemata)" "$(with_ways 'L3:0=f0 ')MB:0=$1"
 	expect_eq "$(cat $resctrl/$id/tasks)" "$(cat "$scratch/pid")"
 }
 
@@ -76,8 +78,8 @@ runc_holds_a_container_and_reports_its_bytes() {
 	reported=$(jq '.data.intel_rdt.mbm_stats[0].mbm_total_bytes' "$scratch/stats")
 	expect_between "$before" $(((30 << 20) / 5)) "$reported"
 	expect_between "$reported" "$before" "$(cat "$bytes")"
-	expect_eq "$(jq -r '.data.intel_rdt | "\(.l3_cache_schema) \(.mem_bw_schema)"' \
-		"$scratch/stats")" 'L3:0=f0 MB:0=30'
+	expect_eq "$(jq -r '.data.intel_rdt | .l3_cache_schema // empty, .mem_bw_schema' \
+		"$scratch/stats" | xargs)" "$(with_ways 'L3:0=f0 ')MB:0=30"
 	delete_container
 }
 

@@ -12,6 +12,7 @@
 
 #include <libapmu.h>
 
+#include "chip.h"
 #include "kselftest_harness.h"
 #include "system.h"
 

@@ -44,11 +44,11 @@ static const char *listing(const char *path)
 
 TEST_F(mounted, looks_as_its_clients_expect)
 {
-	static const char * const values[][2] = {
-		{ MOUNT "schemata", "L3:0=ffff\nMB:0=100" },
-		{ MOUNT "size", "L3:0=1048576\nMB:0=100" },
+	const char * const values[][2] = {
+		{ MOUNT "schemata", fit_to_chip("L3:0=ffff\nMB:0=100") },
+		{ MOUNT "size", fit_to_chip("L3:0=1048576\nMB:0=100") },
 		{ MOUNT "mode", "shareable" },
-		{ MOUNT "cpus", "f" },
+		{ MOUNT "cpus", mask_of_cpus(ALL_CPUS) },
 		{ MOUNT "info/L3/cbm_mask", "ffff" },
 		{ MOUNT "info/L3/min_cbm_bits", "1" },
 		{ MOUNT "info/L3/num_closids", "17" },
@@ -67,7 +67,8 @@ TEST_F(mounted, looks_as_its_clients_expect)
 	EXPECT_EQ(status.f_type, RDTGROUP_SUPER_MAGIC);
 	EXPECT_NE(strstr(get("/proc/mounts"), " /sys/fs/resctrl resctrl rw,relatime 0"), NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
-		EXPECT_STREQ(get(values[i][0]), values[i][1]);
+		if (chip_has_way_masks() || !strstr(values[i][0], "/L3/"))
+			EXPECT_STREQ(get(values[i][0]), values[i][1]);
 	EXPECT_STREQ(listing(MOUNT),
 		     "budget_enforced budget_enforcer budget_mode burst_us cpus cpus_list group_id info min_schemata mode mon_data mon_groups overrun_count schemata size tasks throttle_count throttle_time_us ");
 }
@@ -96,7 +97,7 @@ TEST_F(mounted, both_views_show_the_same_groups)
 	EXPECT_EQ(put(SYSFS "new_group", "b"), 0);
 	EXPECT_EQ(put(SYSFS "a/cpus_list", "1"), 0);
 	EXPECT_EQ(put(MOUNT "b/cpus", "c"), 0);
-	EXPECT_STREQ(get(MOUNT "a/cpus"), "2");
+	EXPECT_STREQ(get(MOUNT "a/cpus"), mask_of_cpus(2));
 	EXPECT_STREQ(get(SYSFS "b/cpus_list"), "2-3");
 	EXPECT_EQ(make_group(MOUNT "b"), EEXIST);
 
@@ -104,20 +105,21 @@ TEST_F(mounted, both_views_show_the_same_groups)
 	EXPECT_EQ(rmdir(MOUNT "b"), 0);
 	EXPECT_FALSE(exists(MOUNT "a"));
 	EXPECT_FALSE(exists(SYSFS "b"));
-	EXPECT_STREQ(get(MOUNT "cpus_list"), "0-3");
+	EXPECT_STREQ(get(MOUNT "cpus_list"), up_to_last_cpu("0"));
 }
 
 TEST_F(mounted, mb_is_a_percentage_and_no_limit_is_hidden)
 {
 	ASSERT_EQ(make_group(MOUNT "g"), 0);
-	EXPECT_EQ(put(MOUNT "g/schemata", "L3:0=f0\nMB:0=50\n"), 0);
-	EXPECT_STREQ(get(SYSFS "g/schemata"), "ACT:0=50\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=f0");
-	EXPECT_STREQ(get(MOUNT "g/size"), "L3:0=262144\nMB:0=50");
+	EXPECT_EQ(put(MOUNT "g/schemata", fit_to_chip("L3:0=f0\nMB:0=50\n")), 0);
+	EXPECT_STREQ(get(SYSFS "g/schemata"),
+		     fit_to_chip("ACT:0=50\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=f0"));
+	EXPECT_STREQ(get(MOUNT "g/size"), fit_to_chip("L3:0=262144\nMB:0=50"));
 
 	EXPECT_EQ(put(SYSFS "g/schemata", "MB:0=80\nMBW:0=40.5"), 0);
-	EXPECT_STREQ(get(MOUNT "g/schemata"), "L3:0=f0\nMBT:0=80\nMBW:0=40.5\nMB:0=50");
+	EXPECT_STREQ(get(MOUNT "g/schemata"), fit_to_chip("L3:0=f0\nMBT:0=80\nMBW:0=40.5\nMB:0=50"));
 	EXPECT_EQ(put(MOUNT "g/schemata", "MB:0=100\nMBT:0=max\nMBW:0=max"), 0);
-	EXPECT_STREQ(get(SYSFS "g/schemata"), NO_BUDGETS "\nL3:0=f0");
+	EXPECT_STREQ(get(SYSFS "g/schemata"), fit_to_chip(NO_BUDGETS "\nL3:0=f0"));
 }
 
 TEST_F(mounted, with_mba_MBps_mb_is_in_mib_per_second)
@@ -131,12 +133,12 @@ TEST_F(mounted, with_mba_MBps_mb_is_in_mib_per_second)
 	/* The group outlasts the mount. */
 	ASSERT_EQ(mount_resctrl("mba_MBps"), 0);
 	EXPECT_NE(strstr(get("/proc/mounts"), " resctrl rw,relatime,mba_MBps "), NULL);
-	EXPECT_STREQ(get(MOUNT "g/schemata"), "L3:0=ffff\nACT:0=50\nMB:0=4294967295");
+	EXPECT_STREQ(get(MOUNT "g/schemata"), fit_to_chip("L3:0=ffff\nACT:0=50\nMB:0=4294967295"));
 	EXPECT_EQ(put(MOUNT "g/schemata", "ACT:0=max\nMB:0=100"), 0);
 	EXPECT_STREQ(get(SYSFS "g/schemata"),
-		     "ACT:0=max\nMB:0=100\nMBR:0=max\nMBW:0=max\nL3:0=ffff");
+		     fit_to_chip("ACT:0=max\nMB:0=100\nMBR:0=max\nMBW:0=max\nL3:0=ffff"));
 	EXPECT_EQ(put(MOUNT "g/schemata", "MB:0=4294967295"), 0);
-	EXPECT_STREQ(get(SYSFS "g/schemata"), NO_BUDGETS "\nL3:0=ffff");
+	EXPECT_STREQ(get(SYSFS "g/schemata"), fit_to_chip(NO_BUDGETS "\nL3:0=ffff"));
 }
 
 TEST_F(mounted, a_name_is_whatever_a_directory_allows)
@@ -199,6 +201,9 @@ TEST_F(mounted, monitoring_groups_hold_some_of_their_parents_cpus)
 
 TEST_F(mounted, an_exclusive_group_shares_no_way)
 {
+	if (!chip_has_way_masks())
+		SKIP(return, "this chip has no way masks");
+
 	ASSERT_EQ(make_group(MOUNT "g"), 0);
 	EXPECT_EQ(put(MOUNT "g/schemata", "L3:0=f"), 0);
 	EXPECT_REFUSED(put(MOUNT "g/mode", "exclusive"), EINVAL, "share the ways f with 'g'");
@@ -219,15 +224,15 @@ TEST_F(mounted, an_open_file_takes_many_writes_and_reaches_no_later_group)
 
 	ASSERT_EQ(make_group(MOUNT "g"), 0);
 	fd = open(MOUNT "g/schemata", O_RDWR);
-	EXPECT_EQ(write(fd, "L3:0=f\n", 7), 7);
+	EXPECT_EQ(write(fd, "MBW:0=90\n", 9), 9);
 	EXPECT_EQ(write(fd, "MB:0=50\n", 8), 8);
-	EXPECT_STREQ(get(MOUNT "g/schemata"), "L3:0=f\nMB:0=50");
+	EXPECT_STREQ(get(MOUNT "g/schemata"), fit_to_chip("L3:0=ffff\nMBW:0=90\nMB:0=50"));
 
 	EXPECT_EQ(put(SYSFS "delete_group", "g"), 0);
 	EXPECT_EQ(put(SYSFS "new_group", "g"), 0);
 	EXPECT_EQ(error_of(write(fd, "MB:0=50\n", 8)), ENODEV);
 	EXPECT_EQ(error_of(read(fd, text, sizeof(text))), ENODEV);
-	EXPECT_STREQ(get(MOUNT "g/schemata"), "L3:0=ffff\nMB:0=100");
+	EXPECT_STREQ(get(MOUNT "g/schemata"), fit_to_chip("L3:0=ffff\nMB:0=100"));
 }
 
 TEST_F(mounted, removing_groups_while_listing_them_skips_none)

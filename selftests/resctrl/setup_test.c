@@ -24,13 +24,16 @@ TEST_F(setup, takes_lines_as_people_type_them)
 			     "with\\040space/\ninfo/period_cycles 4000\n Apply \r\n"), 0);
 	EXPECT_STREQ(get(SYSFS "a/cpus_list"), "1-2");
 	EXPECT_STREQ(get(SYSFS "a/schemata"),
-		     "ACT:0=max\nMB:0=90\nMBR:0=max\nMBW:0=max\nL3:0=ffff");
+		     fit_to_chip("ACT:0=max\nMB:0=90\nMBR:0=max\nMBW:0=max\nL3:0=ffff"));
 	EXPECT_STREQ(get(SYSFS "info/period_cycles"), "4000");
 	EXPECT_NE(strstr(get(SETUP), "\nwith\\040space/cpus_list\040\n"), NULL);
 }
 
 TEST_F(setup, only_the_end_state_must_be_valid)
 {
+	if (!chip_has_way_masks())
+		SKIP(return, "this chip has no way masks");
+
 	ASSERT_EQ(put(SETUP, "default/schemata L3:0=ff00\n"
 			     "g/schemata L3:0=ff\ng/mode exclusive\napply\n"), 0);
 
@@ -44,7 +47,7 @@ TEST_F(setup, only_the_end_state_must_be_valid)
 
 TEST_F(setup, a_refusal_names_the_file_and_changes_nothing)
 {
-	static const struct {
+	const struct {
 		const char *line;
 		int error;
 		const char *cause;
@@ -57,7 +60,8 @@ TEST_F(setup, a_refusal_names_the_file_and_changes_nothing)
 		{ "a\\057b/", EINVAL, "cannot have '/'" },
 		{ "a\\000b/", EINVAL, "NUL" },
 		{ "schemata MB:0=90", EINVAL, "not of the form GROUP/FILE" },
-		{ "new/mode exclusive", EINVAL, "which is exclusive" },
+		{ "new/mode exclusive", EINVAL,
+		  chip_has_way_masks() ? "which is exclusive" : "has no way masks" },
 		{ "new/schemata ACT:0=0.5", ERANGE, "ACT" },
 	};
 	char text[128], *before;
@@ -84,11 +88,11 @@ TEST_F(setup, nothing_happens_before_the_last_line)
 	EXPECT_GT(dprintf(fd, "b/cpus_list 2\n"), 0);
 	close(abandoned);
 	EXPECT_GT(dprintf(fd, "c/cpus_list 3\n"), 0);
-	EXPECT_STREQ(get(SYSFS "cpus_list"), "0-3");
+	EXPECT_STREQ(get(SYSFS "cpus_list"), up_to_last_cpu("0"));
 	EXPECT_NE(strstr(get(SYSFS "info/last_cmd_status"), "waits for its last line"), NULL);
 
 	EXPECT_GT(dprintf(fd, "apply\n"), 0);
-	EXPECT_STREQ(get(SYSFS "cpus_list"), "0-1");
+	EXPECT_STREQ(get(SYSFS "cpus"), mask_of_cpus(ALL_CPUS & ~0xc));
 	/* What follows could be the tail of a text whose start was refused. */
 	EXPECT_REFUSED(error_of(write(fd, "replace\n", 8)), ESPIPE, "from its start");
 	EXPECT_TRUE(exists(SYSFS "b"));
@@ -115,7 +119,7 @@ TEST_F(setup, replacing_raises_a_budget_to_its_floor)
 
 	EXPECT_EQ(put(SETUP, "g/schemata ACT:0=0.01\ng/schemata MB:0=0.01\ng/schemata MBR:0=0.01\n"
 			     "g/schemata MBW:0=0.01\ng/cpus_list 1-3\nreplace\n"), 0);
-	ASSERT_GT(asprintf(&floors, "%s\nL3:0=ffff", get(SYSFS "g/min_schemata")), 0);
+	ASSERT_GT(asprintf(&floors, fit_to_chip("%s\nL3:0=ffff"), get(SYSFS "g/min_schemata")), 0);
 	EXPECT_STREQ(get(SYSFS "g/schemata"), floors);
 }
 
@@ -127,7 +131,7 @@ static int replace_with_full_set(char letter)
 	memset(name, letter, NAME_MAX);
 	for (int i = read_number(SYSFS "info/max_groups"); i; i--) {
 		name[0] = 'a' + i;
-		apmu_budget_stage(change, name, "schemata", "L3:0=f0\nMB:0=max");
+		apmu_budget_stage(change, name, "schemata", fit_to_chip("L3:0=f0\nMB:0=max"));
 	}
 	return apmu_budget_commit(0, change, APMU_BUDGET_REPLACE);
 }

@@ -113,11 +113,11 @@ static void let_clients_act(struct __test_metadata *_metadata)
 /* The CPU that keeps house has the most to hand over. */
 static void toggle_a_cpu(struct __test_metadata *_metadata)
 {
-	int cpu = random_below(2) ? uncore_cpu() : (int)random_below(NR_TEST_CPUS);
+	int cpu = random_below(2) ? uncore_cpu() : (int)random_below(get_nprocs_conf());
 	bool online = read_number("/sys/devices/system/cpu/cpu%d/online", cpu);
 
 	if (online && sysconf(_SC_NPROCESSORS_ONLN) <= 2) {
-		for (cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+		for (cpu = 0; cpu < get_nprocs_conf(); cpu++)
 			ASSERT_EQ(0, cpu_set_online(cpu, true));
 	} else {
 		ASSERT_EQ(0, cpu_set_online(cpu, !online));
@@ -232,7 +232,7 @@ TEST_F_TIMEOUT(soak, leaves_everything_free_and_the_log_clean, INT_MAX)
 	for (unsigned int round = 0; round < rounds; round++)
 		run_round(_metadata, round % 2);
 
-	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+	for (int cpu = 0; cpu < get_nprocs_conf(); cpu++)
 		expect_true_counts(_metadata, cpu);
 
 	TH_LOG("%u kills, %u hotplugs, %u reloads", kills, hotplugs, reloads);

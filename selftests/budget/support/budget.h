@@ -11,6 +11,7 @@
 #include <libapmu.h>
 #include <linux/apmu_perf.h>
 
+#include "chip.h"
 #include "system.h"
 #include "workloads.h"
 
@@ -32,8 +33,8 @@ double get_number(const char *path);
 /* @cpus is a list. @schemata may be NULL. $APMU_TEST_ENFORCER can choose the enforcer. */
 void add_group(const char *name, const char *cpus, const char *schemata);
 void join_group(const char *name, pid_t pid);
-/* @budget, or the least that holds for @nr_cpus CPUs if that is more. */
-double at_least_floor(const char *resource, double budget, int nr_cpus);
+/* @budget, or the least that holds for @group, as it is now, if that is more. */
+double at_least_floor(const char *group, const char *resource, double budget);
 bool kernel_stops_idle_ticks(void);
 /* Delete every group and lift the default one's limits. */
 void remove_budgets(void);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The driver's files and policies. */
 #include <err.h>
+#include <math.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -73,17 +74,13 @@ void join_group(const char *name, pid_t pid)
 	put(path, "%d", pid);
 }
 
-double at_least_floor(const char *resource, double budget, int nr_cpus)
+double at_least_floor(const char *group, const char *resource, double budget)
 {
-	char path[64];
-	double floor;
+	char path[64], key[16];
 
-	snprintf(path, sizeof(path), "info/%s/min_bandwidth", resource);
-	floor = get_number(path) * (kernel_stops_idle_ticks() ? 1 : nr_cpus);
-	/* So that enforcers are compared at one budget, which buckets can hold too. */
-	if (getenv("APMU_TEST_ENFORCER") && !strcmp(resource, "ACT"))
-		floor = 25;
-	return budget > floor ? budget : floor;
+	snprintf(path, sizeof(path), "%s/min_schemata", group);
+	snprintf(key, sizeof(key), "%s:0=", resource);
+	return fmax(budget, atof(strstr(get(path), key) + strlen(key)));
 }
 
 bool kernel_stops_idle_ticks(void)
@@ -97,8 +94,7 @@ void remove_budgets(void)
 
 	if (!groups)
 		errx(1, "%s", apmu_error());
-	put("schemata", "ACT:0=max\nMB:0=max\nMBR:0=max\nMBW:0=max%s",
-	    strstr(get("schemata"), "L3:") ? "\nL3:0=max" : "");
+	put("schemata", "%s", fit_to_chip("ACT:0=max\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=max"));
 	for (char **group = groups; *group; group++)
 		if (apmu_budget_delete(0, *group))
 			errx(1, "%s", apmu_error());
@@ -128,11 +124,11 @@ static uint64_t doorbell_interrupts(int cpu)
 	return total;
 }
 
-static uint64_t interrupts_before[NR_TEST_CPUS];
+static uint64_t interrupts_before[MOST_CPUS];
 
 void count_throttle_interrupts(void)
 {
-	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+	for (int cpu = 0; cpu < get_nprocs_conf(); cpu++)
 		interrupts_before[cpu] = doorbell_interrupts(cpu);
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "../policies/restless.h"
+#include "chip.h"
 #include "clients.h"
 #include "driver.h"
 #include "events.h"
@@ -27,7 +28,7 @@ bool worked(const char *what, int result, const int *excuses)
 
 static int any_cpu(void)
 {
-	return random_below(NR_TEST_CPUS);
+	return random_below(get_nprocs_conf());
 }
 
 /* There are more of the core's events than it has slots. */
@@ -215,8 +216,9 @@ static int change_group(const char *name)
 		return read_text(text, sizeof(text),
 				 RESCTRL "%s/mon_data/mon_L3_00/mbm_total_bytes", name);
 	default:
-		return write_text(ONE_OF(char *, "MB:0=50", "MBR:0=30\nL3:0=ff", "ACT:0=25",
-					 "ACT:0=max\nMB:0=max\nMBR:0=max\nL3:0=ffff"),
+		return write_text(fit_to_chip(ONE_OF(char *, "MB:0=50", "MBR:0=30\nL3:0=ff",
+						     "ACT:0=25",
+						     "ACT:0=max\nMB:0=max\nMBR:0=max\nL3:0=ffff")),
 				  RESCTRL "%s/schemata", name);
 	}
 }

@@ -74,7 +74,7 @@ bool all_event_slots_are_free(void)
 	static const int ids[] = { 0x86, 0x89, 0x94, 0x95 };
 	bool all_count = true;
 
-	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++) {
+	for (int cpu = 0; cpu < get_nprocs_conf(); cpu++) {
 		struct perf_evsel *events[4];
 
 		for (int i = 0; i < 4; i++)

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "chip.h"
 #include "clients.h"
 #include "driver.h"
 #include "loader.h"
@@ -46,7 +47,8 @@ static bool be_container(void)
 	WORKED(error_of(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL)), 0);
 	WORKED(error_of(mount("resctrl", MOUNT, "resctrl", 0, NULL)), 0);
 	WORKED(error_of(mkdir(MOUNT CONTAINER_GROUP, 0755)), EEXIST);
-	if (!WORKED(write_text("L3:0=f0\nMB:0=50\n", MOUNT CONTAINER_GROUP "/schemata"), ENOSPC) ||
+	if (!WORKED(write_text(fit_to_chip("L3:0=f0\nMB:0=50\n"),
+			       MOUNT CONTAINER_GROUP "/schemata"), ENOSPC) ||
 	    !WORKED(write_text("0", MOUNT CONTAINER_GROUP "/tasks"), ENOSPC))
 		return false;
 

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# What differs from chip to chip.
+
+last_cpu=$(($(nproc --all) - 1))
+
+# The LLC sees two bits of a source, so only up to four cores have a mask each.
+chip_has_way_masks() {
+	[ "$last_cpu" -lt 4 ]
+}
+
+# with_ways TEXT: prints TEXT if this chip has way masks.
+with_ways() {
+	! chip_has_way_masks || printf %s "$1"
+}
