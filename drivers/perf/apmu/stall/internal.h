@@ -26,21 +26,35 @@
 #define APMU_TICKS_PER_SLEEP	5
 
 /**
+ * struct apmu_lumps - the largest recent lump of traffic
+ * @ns: in this epoch, and in the one before
+ * @epoch: when this one began
+ */
+struct apmu_lumps {
+	s64 ns[2];
+	ktime_t epoch;
+};
+
+/**
  * struct apmu_spacing - how far apart an account's releases must be
  * @paid: when the second bucket is full again, or 0 if there is no need of one
- * @updated: when that was last worked out, or 0
+ * @busy: when a task last came or left
+ * @updated: when @paid was last worked out, or 0
  * @spent: the account's traffic until then
+ * @owed_ns: how much of that was still owed
  * @round_ns: what it has spent since a task last came or left
- * @lumps_ns: the most of that in this epoch, and in the one before
- * @epoch: when this one began
+ * @rounds: the most of that
+ * @forks: the most that it has owed after a fork
  */
 struct apmu_spacing {
 	ktime_t paid;
+	ktime_t busy;
 	ktime_t updated;
 	u32 spent;
+	s64 owed_ns;
 	s64 round_ns;
-	s64 lumps_ns[2];
-	ktime_t epoch;
+	struct apmu_lumps rounds;
+	struct apmu_lumps forks;
 };
 
 /**
@@ -275,6 +289,8 @@ bool apmu_spin_while_held(struct apmu_wait *wait);
 /* spacing.c */
 /* Returns the second bucket's debt in nanoseconds. This needs the account's lock. */
 s64 apmu_spacing_update(struct apmu_account *account, ktime_t now, s32 debt);
+/* The running task is about to sleep. This needs the lock, and an update under the same hold. */
+void apmu_spacing_end_round(struct apmu_account *account);
 /* In nanoseconds, the most that one task has lately spent between two sleeps. */
 s64 apmu_spacing_lump(struct apmu_account *account);
 

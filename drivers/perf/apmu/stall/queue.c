@@ -12,6 +12,7 @@
 #include "trace.h"
 
 #define APMU_MOST_RELEASED	32
+#define APMU_WAKING_STEP_NS	(3 * NSEC_PER_MSEC)
 
 struct apmu_sleeper {
 	struct list_head node;
@@ -60,10 +61,11 @@ static ktime_t apmu_release_time(struct apmu_account *account, ktime_t now, s64 
 	return now + max(overdue_ns, 0LL) + max(refill_ns / 2 - hrtimer_resolution, 1LL);
 }
 
-static void apmu_release_batch(struct apmu_account *account, s64 overdue_ns)
+static void apmu_release_batch(struct apmu_account *account, ktime_t now, s64 overdue_ns)
 {
 	s64 refill_ns = apmu_cycles_to_ns(account->stall->apmu, READ_ONCE(account->refill));
 
+	account->spacing.busy = now;
 	account->spacing.round_ns = 0;
 	for (int i = 0; i < account->batch && !list_empty(&account->sleepers); i++)
 		apmu_release_first(account);
@@ -88,9 +90,13 @@ static enum hrtimer_restart apmu_release_sleepers(struct hrtimer *timer)
 	if (overdue_ns > 0)
 		account->batch = max(account->batch / 2, 1U);
 	if (overdue_ns <= account->waking_ns)
-		apmu_release_batch(account, overdue_ns);
-	/* Under a small budget this interrupt alone costs more than a burst, every time. */
-	account->waking_ns = max(overdue_ns, 0LL) * 3 / 2;
+		apmu_release_batch(account, now, overdue_ns);
+	/*
+	 * Under a small budget this interrupt alone costs more than a burst, every time.
+	 * A debt that is there only once or twice is a running task's, and must be paid.
+	 */
+	account->waking_ns = clamp_t(s64, overdue_ns * 3 / 2, 0,
+				     2 * account->waking_ns + APMU_WAKING_STEP_NS);
 
 	if (!list_empty(&account->sleepers))
 		hrtimer_start(timer, apmu_release_time(account, now, overdue_ns),
@@ -125,8 +131,9 @@ static void apmu_enqueue(struct apmu_account *account, struct apmu_sleeper *slee
 		return;
 
 	list_add_tail(&sleeper->node, apmu_place_in_queue(account, sleeper));
+	account->spacing.busy = now;
 	overdue_ns = apmu_overdue_ns(account, now, debt);
-	account->spacing.round_ns = 0;
+	apmu_spacing_end_round(account);
 	release = apmu_release_time(account, now, overdue_ns);
 	/* The timer runs on a sleeper's CPU, so that it disturbs nobody else. */
 	if (!hrtimer_is_queued(timer) || hrtimer_get_expires(timer) < now + overdue_ns ||

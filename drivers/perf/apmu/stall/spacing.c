@@ -7,29 +7,49 @@
  * than pauses. So such an account also pays into a second bucket, whose rate is
  * lower by the share of a window that its largest lump takes.
  */
+#include <linux/sched/task_stack.h>
+
+#include <asm/syscall.h>
+#include <asm/unistd.h>
+
 #include "internal.h"
 
 /* A window may hold this much more than its budget and a burst. */
 #define APMU_ALLOWANCE_NS	(3 * NSEC_PER_MSEC)
 
-/* A lump is remembered for one or two of these. */
+/*
+ * A lump is remembered for one or two epochs. Where a fork is a lump, paying for
+ * the rest of a process's life puts the next one seconds away.
+ */
 #define APMU_EPOCH_NS		(2 * APMU_WINDOW_NS)
+#define APMU_FORK_EPOCH_NS	(3LL * NSEC_PER_SEC)
 
 static s64 apmu_largest_lump(const struct apmu_spacing *spacing)
 {
-	return max(spacing->lumps_ns[0], spacing->lumps_ns[1]);
+	return max(max(spacing->rounds.ns[0], spacing->rounds.ns[1]),
+		   max(spacing->forks.ns[0], spacing->forks.ns[1]));
 }
 
-static void apmu_note_lump(struct apmu_spacing *spacing, ktime_t now, s64 ns)
+static void apmu_age_lumps(struct apmu_lumps *lumps, ktime_t now, s64 epoch_ns)
 {
-	s64 age = now - spacing->epoch;
+	s64 age = now - lumps->epoch;
 
-	if (age > APMU_EPOCH_NS) {
-		spacing->lumps_ns[1] = age > 2 * APMU_EPOCH_NS ? 0 : spacing->lumps_ns[0];
-		spacing->lumps_ns[0] = 0;
-		spacing->epoch = now;
+	if (age > epoch_ns) {
+		lumps->ns[1] = age > 2 * epoch_ns ? 0 : lumps->ns[0];
+		lumps->ns[0] = 0;
+		lumps->epoch = now;
 	}
-	spacing->lumps_ns[0] = max(spacing->lumps_ns[0], ns);
+}
+
+static void apmu_forget_old_lumps(struct apmu_spacing *spacing, ktime_t now)
+{
+	apmu_age_lumps(&spacing->rounds, now, APMU_EPOCH_NS);
+	apmu_age_lumps(&spacing->forks, now, APMU_FORK_EPOCH_NS);
+}
+
+static void apmu_note_lump(struct apmu_lumps *lumps, s64 ns)
+{
+	lumps->ns[0] = max(lumps->ns[0], ns);
 }
 
 /* By how much the next lump may pass what a window allows. A large one is hard to predict. */
@@ -67,25 +87,48 @@ s64 apmu_spacing_update(struct apmu_account *account, ktime_t now, s32 debt)
 	owed_ns = apmu_cycles_to_ns(apmu, max_t(s32, debt + limit->burst, 0));
 
 	/* What is no longer owed was spent long ago, or evenly, and so is no lump. */
-	spent_ns = min(spent_ns, owed_ns + sleep_ns);
 	spacing->round_ns = min(spacing->round_ns + spent_ns, owed_ns);
-	apmu_note_lump(spacing, now, spacing->round_ns);
+	apmu_forget_old_lumps(spacing, now);
+	apmu_note_lump(&spacing->rounds, spacing->round_ns);
+	/* It still fills the window, unless it is older than that. */
+	if (now - spacing->updated >= APMU_WINDOW_NS)
+		spent_ns = min(spent_ns, owed_ns + sleep_ns);
 
 	excess_ns = apmu_excess(spacing, burst_ns, sleep_ns) - apmu_cycles_to_ns(apmu, limit->room);
 	paid = max(spacing->paid, spacing->updated) + apmu_with_surcharge(spent_ns, excess_ns);
-	paid = clamp(paid, now + owed_ns, now + max_t(s64, owed_ns, APMU_WINDOW_NS));
+	/* A longer pause would make no more room, and ticks alone could keep it going for ever. */
+	paid = max(min(paid, spacing->busy + APMU_WINDOW_NS), now + owed_ns);
 	WRITE_ONCE(spacing->paid, excess_ns > 0 ? paid : 0);
 	spacing->updated = now;
 	spacing->spent = spent;
+	spacing->owed_ns = owed_ns;
 
 	return spacing->paid ? spacing->paid - now - burst_ns : S64_MIN;
+}
+
+static bool apmu_returns_from_fork(void)
+{
+	struct pt_regs *user = task_pt_regs(current);
+
+	return user->cause == EXC_SYSCALL && syscall_get_nr(current, user) == __NR_clone &&
+	       !(user->orig_a0 & CLONE_THREAD);
+}
+
+void apmu_spacing_end_round(struct apmu_account *account)
+{
+	struct apmu_spacing *spacing = &account->spacing;
+
+	lockdep_assert_held(&account->lock);
+	if (apmu_returns_from_fork())
+		apmu_note_lump(&spacing->forks, spacing->owed_ns);
+	spacing->round_ns = 0;
 }
 
 s64 apmu_spacing_lump(struct apmu_account *account)
 {
 	guard(raw_spinlock_irqsave)(&account->lock);
 	if (apmu_largest_lump(&account->spacing))
-		apmu_note_lump(&account->spacing, ktime_get(), 0);
+		apmu_forget_old_lumps(&account->spacing, ktime_get());
 
 	return apmu_largest_lump(&account->spacing);
 }
