@@ -6,8 +6,6 @@
  * and their interrupts would fall into the job. So for a short while before a
  * timed sleep ends, the task counts as runnable.
  */
-#include <linux/math64.h>
-
 #include "compat.h"
 #include "internal.h"
 
@@ -33,8 +31,7 @@ static enum hrtimer_restart apmu_forewarn(struct hrtimer *timer)
 void apmu_forewarning_plan(struct apmu_budgets *budgets, const struct task_struct *task,
 			   ktime_t wakes)
 {
-	ktime_t due = wakes - div_u64(APMU_FOREWARNING_CYCLES * NSEC_PER_SEC,
-				      budgets->apmu->clock_hz);
+	ktime_t due = wakes - apmu_cycles_to_ns(budgets->apmu, APMU_FOREWARNING_CYCLES);
 	struct apmu_critical *critical = &budgets->critical;
 	unsigned int index = ffz(critical->forewarned);
 

@@ -10,9 +10,8 @@
 #include "enforcer.h"
 #include "task/task.h"
 
-/* This many samples span a window at least. With its slack, the timer fires every 70 ms. */
+/* This many samples, one in each APMU_QUIET_CHORE_NS, span a window at least. */
 #define APMU_WINDOW_SAMPLES	4
-#define APMU_SAMPLE_NS		(56 * NSEC_PER_MSEC)
 
 /**
  * struct apmu_regime - what a set-up comes to, with the tasks that there are

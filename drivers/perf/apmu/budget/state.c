@@ -140,7 +140,7 @@ void apmu_state_watch(struct apmu_budgets *budgets)
 
 	scoped_guard(raw_spinlock_irqsave, &budgets->lock)
 		if (budgets->regime->meters.nr)
-			delay = budgets->regime->limited ? APMU_SAMPLE_NS : APMU_WRAP_NS;
+			delay = budgets->regime->limited ? APMU_QUIET_CHORE_NS : APMU_WRAP_NS;
 
 	if (delay)
 		apmu_chore_schedule(&budgets->sampling, delay);

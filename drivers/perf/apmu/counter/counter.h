@@ -203,10 +203,9 @@ u64 apmu_alarm_stop(struct apmu_claim *claim);
 unsigned int apmu_counters_free(struct apmu *apmu);
 /* The counters that firm claims could still get: the free ones and perf's. */
 unsigned int apmu_counters_available(struct apmu *apmu);
-unsigned int apmu_counter_users(struct apmu *apmu, unsigned int index);
 
-/* Print "perf, policy hist", or "" for a free counter. Returns the length, as scnprintf(). */
-int apmu_counter_owners(struct apmu *apmu, unsigned int index, char *buf, size_t size);
+/* Print "perf, policy hist", or "" for a free counter. Returns how many claims it has. */
+unsigned int apmu_counter_owners(struct apmu *apmu, unsigned int index, char *buf, size_t size);
 
 /* Print "budgets (20), perf (12)": the end of a sentence that refuses a claim. */
 int apmu_counters_owners(struct apmu *apmu, char *buf, size_t size);

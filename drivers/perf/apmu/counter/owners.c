@@ -25,35 +25,22 @@ static struct apmu_claim *apmu_first_claim_of(struct apmu_counter *counter, cons
 	return NULL;
 }
 
-unsigned int apmu_counter_users(struct apmu *apmu, unsigned int index)
-{
-	struct apmu_claim *claim;
-	unsigned int users = 0;
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&apmu->counters->lock, flags);
-	list_for_each_entry(claim, &apmu->counters->counter[index].claims, node)
-		users++;
-	raw_spin_unlock_irqrestore(&apmu->counters->lock, flags);
-
-	return users;
-}
-
-int apmu_counter_owners(struct apmu *apmu, unsigned int index, char *buf, size_t size)
+unsigned int apmu_counter_owners(struct apmu *apmu, unsigned int index, char *buf, size_t size)
 {
 	struct apmu_counter *counter = &apmu->counters->counter[index];
 	int length = scnprintf(buf, size, "%s", "");
 	struct apmu_claim *claim;
-	unsigned long flags;
+	unsigned int users = 0;
 
-	raw_spin_lock_irqsave(&apmu->counters->lock, flags);
-	list_for_each_entry(claim, &counter->claims, node)
+	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	list_for_each_entry(claim, &counter->claims, node) {
+		users++;
 		if (claim == apmu_first_claim_of(counter, claim->owner))
 			length += scnprintf(buf + length, size - length, "%s%s",
 					    length ? ", " : "", claim->owner);
-	raw_spin_unlock_irqrestore(&apmu->counters->lock, flags);
+	}
 
-	return length;
+	return users;
 }
 
 /* How many counters @claim's owner holds, or 0 if @claim is not the first of its claims. */

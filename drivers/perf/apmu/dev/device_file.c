@@ -20,11 +20,10 @@ static int apmu_counter_ioctl(void *data, struct apmu_ioctl *call)
 	if (arg->index >= APMU_NR_COUNTERS)
 		return -EINVAL;
 
-	arg->users = apmu_counter_users(apmu, arg->index);
 	arg->select = readl(apmu->regs + APMU_COUNTER(arg->index) + APMU_SEL);
 	arg->operation = readl(apmu->regs + APMU_COUNTER(arg->index) + APMU_INFO);
 	memset(arg->owners, 0, sizeof(arg->owners));
-	apmu_counter_owners(apmu, arg->index, arg->owners, sizeof(arg->owners));
+	arg->users = apmu_counter_owners(apmu, arg->index, arg->owners, sizeof(arg->owners));
 	return apmu_ioctl_reply(call, 0);
 }
 

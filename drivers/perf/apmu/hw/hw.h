@@ -10,6 +10,7 @@
 
 #include <linux/ktime.h>
 #include <linux/list.h>
+#include <linux/math64.h>
 
 #include "apmu.h"
 #include "regs.h"
@@ -130,6 +131,17 @@ int apmu_llc_cover_dram(struct apmu *apmu);
 int apmu_llc_drop_shared_masks(struct apmu *apmu);
 /* Let @core's misses fill only @ways. This is one write, from any context. */
 void apmu_llc_set_ways(const struct apmu_llc *llc, const struct apmu_core *core, u32 ways);
+
+static inline u64 apmu_cycles_to_ns(const struct apmu *apmu, u32 cycles)
+{
+	return div_u64((u64)cycles * NSEC_PER_SEC, apmu->clock_hz);
+}
+
+/*
+ * Chores that need not hurry all have this period, and so share their wake-ups. With the
+ * timer's slack, a hook limit at 20 MHz and a 10 ms tick, they find a fault within 90 ms.
+ */
+#define APMU_QUIET_CHORE_NS	(56 * NSEC_PER_MSEC)
 
 /**
  * struct apmu_chore - periodic work, done by the housekeeping timer

@@ -21,7 +21,6 @@
 
 #define APMU_IRQ_WATCH_NS	(16 * NSEC_PER_MSEC)
 /* Once no line has risen for a while, the chore keeps to the wake-ups that budgets need anyway. */
-#define APMU_IRQ_QUIET_NS	(56 * NSEC_PER_MSEC)
 #define APMU_IRQ_QUIET_AFTER	(HZ / 4)
 #define APMU_IRQ_POLL_NS	NSEC_PER_MSEC
 
@@ -246,7 +245,7 @@ static void apmu_irqs_watch(struct apmu_chore *chore)
 	else if (jiffies - irqs->last_busy < APMU_IRQ_QUIET_AFTER)
 		apmu_chore_schedule(chore, APMU_IRQ_WATCH_NS);
 	else
-		apmu_chore_schedule(chore, APMU_IRQ_QUIET_NS);
+		apmu_chore_schedule(chore, APMU_QUIET_CHORE_NS);
 }
 
 void apmu_irqs_set_online(struct apmu *apmu, unsigned int cpu, bool online)

@@ -72,7 +72,7 @@ static void apmu_pe_stall(struct apmu_pe *pe)
 	writel(APMU_STATUS_STALL, pe->apmu->regs + APMU_STATUS);
 	apmu_pe_send(pe, pe->command | APMU_RT_RUN);
 	apmu_counter_read(&pe->commands);
-	ndelay(apmu_pe_cycles_to_ns(pe, STALL_CYCLES));
+	ndelay(apmu_cycles_to_ns(pe->apmu, STALL_CYCLES));
 }
 
 /* Start the runtime from its beginning, with a pause waiting. Returns whether it answered. */

@@ -10,11 +10,6 @@
 /* How many cycles to wait for the runtime's answer with interrupts off. */
 #define APMU_PE_ANSWER_CYCLES	2500
 
-static inline u64 apmu_pe_cycles_to_ns(const struct apmu_pe *pe, u32 cycles)
-{
-	return div64_ul((u64)cycles * NSEC_PER_SEC, pe->apmu->clock_hz);
-}
-
 /* These need &apmu_pe.lock. */
 void apmu_pe_send(struct apmu_pe *pe, u32 command);
 bool apmu_pe_await(struct apmu_pe *pe, u32 offset, u32 value, bool equal);

@@ -38,7 +38,7 @@ static void apmu_pe_poll_mailbox(struct apmu_chore *chore)
 	if (pe->state == APMU_PE_RUNNING) {
 		apmu_pe_note_evictions(pe);
 		if (soonest != U32_MAX)
-			apmu_chore_schedule(chore, apmu_pe_cycles_to_ns(pe, soonest));
+			apmu_chore_schedule(chore, apmu_cycles_to_ns(pe->apmu, soonest));
 	}
 	raw_spin_unlock(&pe->lock);
 }
@@ -55,7 +55,7 @@ void apmu_pe_wait_start(struct apmu_pe *pe, struct apmu_pe_waiter *waiter, u32 o
 		waiter->seen = apmu_pe_get(pe, offset);
 		waiter->interval = SHORTEST_INTERVAL;
 		list_add(&waiter->node, &pe->waiters);
-		apmu_chore_schedule(&pe->mailbox, apmu_pe_cycles_to_ns(pe, waiter->interval));
+		apmu_chore_schedule(&pe->mailbox, apmu_cycles_to_ns(pe->apmu, waiter->interval));
 	}
 	raw_spin_unlock_irqrestore(&pe->lock, flags);
 }

@@ -14,11 +14,6 @@
 
 /* While a user's unverified policy runs. */
 #define WATCHDOG_ALERT_NS	(5 * NSEC_PER_MSEC)
-/*
- * Otherwise as seldom as can be, since a timer's cache misses slow other CPUs. With the
- * timer's slack, a hook limit at 20 MHz and a 10 ms tick, a hang is found within 90 ms.
- */
-#define WATCHDOG_QUIET_NS	(56 * NSEC_PER_MSEC)
 
 #define SILENCE_CYCLES		(APMU_PE_HOOK_LIMIT + APMU_PE_ANSWER_CYCLES)
 
@@ -73,7 +68,7 @@ static bool apmu_pe_answers(struct apmu_pe *pe)
 
 static u64 apmu_pe_watchdog_period(struct apmu_pe *pe)
 {
-	return READ_ONCE(pe->nr_untrusted) ? WATCHDOG_ALERT_NS : WATCHDOG_QUIET_NS;
+	return READ_ONCE(pe->nr_untrusted) ? WATCHDOG_ALERT_NS : APMU_QUIET_CHORE_NS;
 }
 
 /* Returns the nanoseconds until the next check. */
@@ -93,7 +88,7 @@ static u64 apmu_pe_check(struct apmu_pe *pe)
 		return apmu_pe_watchdog_period(pe);
 
 	silence = min_t(u32, apmu_timer_now(pe->apmu) - pe->silent_since, SILENCE_CYCLES - 1);
-	return apmu_pe_cycles_to_ns(pe, SILENCE_CYCLES - silence);
+	return apmu_cycles_to_ns(pe->apmu, SILENCE_CYCLES - silence);
 }
 
 static void apmu_pe_watchdog(struct apmu_chore *chore)

@@ -227,11 +227,6 @@ struct apmu_wait {
 	enum apmu_stall_end end;
 };
 
-static inline u64 apmu_cycles_to_ns(const struct apmu *apmu, u32 cycles)
-{
-	return div_u64((u64)cycles * NSEC_PER_SEC, apmu->clock_hz);
-}
-
 static inline s32 apmu_us_to_cycles(const struct apmu *apmu, u32 us)
 {
 	return div_u64((u64)us * apmu->clock_hz, USEC_PER_SEC);

@@ -154,7 +154,7 @@ static void a_full_apmu_names_the_owners(struct kunit *test)
 
 	apmu_counters_owners(test->priv, owners, sizeof(owners));
 	KUNIT_EXPECT_STREQ(test, owners, "budgets (20), perf (13)");
-	apmu_counter_owners(test->priv, 0, owners, sizeof(owners));
+	KUNIT_EXPECT_EQ(test, apmu_counter_owners(test->priv, 0, owners, sizeof(owners)), 3);
 	KUNIT_EXPECT_STREQ(test, owners, "budgets, perf");
 }
 
