@@ -59,7 +59,7 @@ one_line_sets_a_budget() {
 	expect_eq "$(contents bulk/cpus_list bulk/budget_mode bulk/burst_us bulk/schemata)" \
 		"1-3 reclaim 1500 ACT:0=25 MB:0=40.5 MBR:0=max MBW:0=max$(with_ways ' L3:0=f0')"
 	expect_match "$(apmu budget)" \
-		"^bulk +1-3 +25 +40.5 +max +max +$(with_ways 'f0 +')reclaim +1500 "
+		"^bulk +1-3 +25 +40.5 +max +max +($(with_ways f0)|-) +reclaim +1500 "
 	refused 1 "driver's own" unload regulator
 
 	apmu budget set BULK MB=max
@@ -106,7 +106,13 @@ a_refused_change_changes_nothing() {
 	expect_unchanged
 }
 
+# Its global limit takes four counters for each CPU, and the set-up before it keeps its own.
+need_room_to_replace() {
+	need_counters $((4 * (last_cpu + 1) + 1))
+}
+
 version_1_is_restored_and_saved_again() {
+	need_room_to_replace
 	apmu budget set old --cpus 0-1 MBR=200
 	apmu budget restore $version_1
 	expect_eq "$(contents info/period_cycles info/global_limit)" \
@@ -138,6 +144,7 @@ a_file_from_another_editor_gives_the_same() {
 }
 
 limits_that_a_file_leaves_out_are_lifted() {
+	need_room_to_replace
 	apmu budget restore $version_1
 	echo '{"format": "apmu-budgets", "version": 1,
 	       "groups": [{"name": "bulk", "cpus": "3", "limits": {"MB": 50}}]}' |
@@ -239,6 +246,7 @@ a_budget_beneath_the_floor_is_refused_but_restored_at_the_floor() {
 a_killed_restore_leaves_one_set_up_or_the_other() {
 	local delay outcomes=
 
+	need_room_to_replace
 	apmu budget restore $version_1
 	cat $resctrl/info/setup >"$scratch/new"
 	apmu budget clear --all
@@ -307,6 +315,7 @@ a_budget_can_be_set_while_top_runs() {
 
 # The budgets take 17 counters, and these share none of them.
 four_budgets_hist_capture_and_perf_fit_together() {
+	need_counters $((4 * (last_cpu + 1) + 1))
 	for cpu in 1 2 3; do
 		apmu budget set "cpu$cpu" --cpus $cpu ACT=90
 	done
@@ -334,8 +343,8 @@ calibration_makes_the_stressors_equally_active() {
 		$c.sustainable_rate - 1 | fabs < 0.03)' "$scratch/out"
 	apmu budget save >"$scratch/saved"
 	holds '.calibration == $out[0].calibration' "$scratch/saved" --slurpfile out "$scratch/out"
-	# On the chip four CPUs each hit the LLC once in 116 cycles. The model is within 20%.
-	! timing_is_checked ||
+	# On revision a, four CPUs each hit the LLC once in 116 cycles. The model is within 20%.
+	! timing_is_checked || [ "$last_cpu" != 3 ] ||
 		holds '4000 / .calibration.sustainable_rate / 116 - 1 | fabs < 0.2' "$scratch/out"
 }
 

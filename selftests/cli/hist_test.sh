@@ -23,6 +23,11 @@ expect_consistent() {
 	       is(.cycles["p99.9"]; 0.999)' "$scratch/out"
 }
 
+# The policy takes two totals at the LLC, and each band one, with a counter for every CPU.
+need_room_for_edges() {
+	need_counters $((4 * (last_cpu + 1) + 1))
+}
+
 # beside_perf EVENT TERMS [OPTION]...: perf counts EVENT's responses, and those of 128 cycles or
 # more, once around hist and once within it. Its counts bound those of hist on either side.
 beside_perf() {
@@ -64,10 +69,12 @@ one_cpu_is_counted_as_perf_counts_it() {
 }
 
 a_total_is_counted_as_perf_counts_it() {
+	need_room_for_edges
 	beside_perf llc_read_responses_total ''
 }
 
 a_total_is_counted_beside_a_budget() {
+	need_room_for_edges
 	apmu budget set bulk --cpus 3 ACT=50
 	beside_perf llc_read_responses_total ''
 }
@@ -92,6 +99,7 @@ chosen_edges_get_those_that_the_counters_need_between_them() {
 }
 
 too_few_counters_give_fewer_edges_and_say_so() {
+	need_room_for_edges
 	apmu hist -E 32,48,64,96,128,192,256 -t 1ms >"$scratch/out"
 	# Of 32 counters, the PE and the policy take 9 or 10, and each band 4.
 	expect_match "$(cat "$scratch/out")" '^Exact at these edges: 32 48 64 96$'
@@ -107,6 +115,7 @@ a_budget_gets_the_counters_of_the_edges() {
 }
 
 the_drawing_has_every_response_and_no_row_across_an_edge() {
+	need_room_for_edges
 	hog 1 LLCrw
 	hog 2 LLCr
 	apmu hist -E 44,104 -t 5ms >"$scratch/out"

@@ -9,6 +9,11 @@ chip_has_way_masks() {
 	[ "$last_cpu" -lt 4 ]
 }
 
+# need_counters COUNT: for a test that takes so many.
+need_counters() {
+	[ "$1" -le 32 ] || skip "this chip has 32 counters, and the test needs $1"
+}
+
 # with_ways TEXT: prints TEXT if this chip has way masks.
 with_ways() {
 	! chip_has_way_masks || printf %s "$1"

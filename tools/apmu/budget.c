@@ -256,12 +256,21 @@ static void do_run(int argc, char **argv)
 	become(command);
 }
 
+/* With tasks in groups, ACT takes three counters and a doorbell for each CPU, and the PE one. */
+static const char *resource_to_yield(json_object *shielded)
+{
+	bool fits_on_all = 4 * sysconf(_SC_NPROCESSORS_CONF) + 1 <= device_info()->nr_counters;
+
+	return fits_on_all || json_object_object_get(shielded, "cpus") ? "ACT" : "MB";
+}
+
 static void do_shield(int argc, char **argv)
 {
 	static struct request request;
 	char **command = parse_request_and_command(&request, argc, argv);
 	json_object *limits = json_object_object_get(request.group, "limits");
 	json_object *others_limits = json_object_new_object();
+	const char *resource;
 
 	if (request.name && !strcmp(trim(request.name), DEFAULT_GROUP))
 		usage_error("'" DEFAULT_GROUP "' is the group that yields: name another");
@@ -273,8 +282,9 @@ static void do_shield(int argc, char **argv)
 	put_number(request.group, "critical", 1);
 	put_text(request.others, "name", DEFAULT_GROUP);
 	put_text(request.others, "mode", "yield");
-	put_decimal(put(request.others, "limits", others_limits), "ACT",
-		    least_activity(DEFAULT_GROUP), 2);
+	resource = resource_to_yield(request.group);
+	put_decimal(put(request.others, "limits", others_limits), resource,
+		    least_budget(DEFAULT_GROUP, resource), 2);
 	split_ways(limits, others_limits, __builtin_popcount(all_ways()) / 2);
 	carry_out(&request);
 	if (command)

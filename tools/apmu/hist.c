@@ -7,6 +7,7 @@
 
 #include "device.h"
 #include "histogram.h"
+#include "masters.h"
 #include "options.h"
 
 #define DEFAULT_EVENT	"llc_read_total"
@@ -95,13 +96,21 @@ static bool is_at_llc(uint64_t config)
 	return (config & APMU_PERF_EVENT) < APMU_EVENT_MEM_READ;
 }
 
+static int counters_of(uint64_t config)
+{
+	if (!(config & APMU_PERF_ALL) || !is_at_llc(config))
+		return 1;
+	return sysconf(_SC_NPROCESSORS_CONF) + count_masters_with_spus();
+}
+
 /* How many bands fit beside the policy's two events and @spare counters. */
 static unsigned int room_for_bands(uint64_t config, int spare)
 {
 	const struct apmu_info *info = device_info();
-	int each = config & APMU_PERF_ALL && is_at_llc(config) ? sysconf(_SC_NPROCESSORS_CONF) : 1;
-	int room = info->free_counters - 2 * each;
+	int each = counters_of(config), room = info->free_counters - 2 * each;
 
+	if (4 * each + PE_COUNTERS > (int)info->nr_counters)
+		return 0;
 	if (info->pe_state == APMU_PE_PARKED)
 		room -= PE_COUNTERS;
 	/* One edge is worth the spare counters, and a try: others may count the same events. */

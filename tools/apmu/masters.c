@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <linux/apmu_perf.h>
+#include <linux/perf_event.h>
 
 #include "masters.h"
 
@@ -20,6 +24,25 @@ json_object *list_masters(void)
 	}
 	fclose(file);
 	return rows;
+}
+
+unsigned int count_masters_with_spus(void)
+{
+	struct perf_event_attr attr = {
+		.type = atoi(pmu_attribute("apmu", "type")),
+		.size = sizeof(attr),
+		.disabled = 1,
+	};
+	int cpu = atoi(pmu_attribute("apmu", "cpumask"));
+	json_object *masters = list_masters();
+	unsigned int nr = 0;
+
+	for (size_t i = 0; i < length_of(masters); i++) {
+		attr.config = APMU_PERF_CONFIG_MASTER(APMU_EVENT_LLC_READ, i + 1);
+		nr += !close(syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0));
+	}
+	json_object_put(masters);
+	return nr;
 }
 
 void masters_open(struct masters *masters)

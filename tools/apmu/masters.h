@@ -15,6 +15,8 @@ struct masters {
 
 /* A row for each, with its number as "master", and its "name". */
 json_object *list_masters(void);
+/* How many of them have an SPU, which sees their requests to the LLC. */
+unsigned int count_masters_with_spus(void);
 /* Starts counting their DRAM traffic. */
 void masters_open(struct masters *masters);
 /* The same rows, with "mem_read_mib_s" and "mem_write_mib_s" since the last call. */

@@ -328,11 +328,14 @@ void split_ways(json_object *own, json_object *others, unsigned int nr)
 	put_text(others, "L3", text);
 }
 
-double least_activity(const char *group)
+double least_budget(const char *group, const char *resource)
 {
-	const char *line = strstr(resctrl_read(group, "min_schemata"), "ACT:0=");
+	const char *line;
+	char start[16];
 
-	return line ? strtod(line + strlen("ACT:0="), NULL) : 0;
+	snprintf(start, sizeof(start), "%s:0=", resource);
+	line = strstr(resctrl_read(group, "min_schemata"), start);
+	return line ? strtod(line + strlen(start), NULL) : 0;
 }
 
 const char *resource_name(const char *typed)

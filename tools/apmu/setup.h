@@ -46,8 +46,8 @@ json_object *existing_group(json_object *setup, char *typed);
 uint32_t all_ways(void);
 /* Sets "L3" in two objects of limits: @nr ways and the rest, or with 0 all ways in both. */
 void split_ways(json_object *own, json_object *others, unsigned int nr);
-/* The least ACT budget that @group can have, with the CPUs that it has now. */
-double least_activity(const char *group);
+/* The least budget that @group can have, with the CPUs that it has now. */
+double least_budget(const char *group, const char *resource);
 /* The driver's spelling of such as " mb : 0", until the next call. */
 const char *resource_name(const char *typed);
 /* Adds "max" for each resource of @all that @limits does not name. */

@@ -150,7 +150,7 @@ static void measure_alone(struct search *search, struct candidate unlimited)
 	struct candidate quietest = unlimited;
 
 	trials_apply(&search->trials, unlimited);
-	search->least = least_activity(DEFAULT_GROUP);
+	search->least = least_budget(DEFAULT_GROUP, "ACT");
 	if (!search->trials.with_stressors) {
 		quietest.activity = search->least;
 		quietest.ways = __builtin_popcount(all_ways()) * 3 / 4;

@@ -236,6 +236,16 @@ static void close_pipe(const int pipe[2])
 	close(pipe[1]);
 }
 
+/* With one on each CPU, those that are to stay in the LLC take half of it at most. */
+static size_t worker_bytes(enum workload_kind kind)
+{
+	long nr_cpus = sysconf(_SC_NPROCESSORS_CONF);
+
+	if (kinds[kind].bytes != WORKLOAD_LLC_BYTES || nr_cpus <= 4)
+		return kinds[kind].bytes;
+	return 4 * WORKLOAD_LLC_BYTES / nr_cpus;
+}
+
 static void worker_main(const struct worker *worker, enum workload_kind kind, int cpu)
 {
 	struct workload_span span;
@@ -248,7 +258,7 @@ static void worker_main(const struct worker *worker, enum workload_kind kind, in
 	/* Takes the page faults of the stop flag and the clock now. */
 	*worker->stop = 0;
 	workload_now_ns();
-	err = workload_pin(cpu) ?: workload_init(&load, kind, 0);
+	err = workload_pin(cpu) ?: workload_init(&load, kind, worker_bytes(kind));
 	if (send_message(worker->reports, &err, sizeof(err)) || err)
 		return;
 

@@ -41,14 +41,16 @@ bool wander_among_groups(void)
 /* The mount goes with the namespace, however the container ends. */
 static bool be_container(void)
 {
+	/* On eight cores, too few counters are free for a percentage. */
+	const char *schemata = random_below(2) ? "L3:0=f0\nMB:0=50\n" : "L3:0=f0\nMBT:0=50\n";
 	char text[64];
 
 	WORKED(error_of(unshare(NAMESPACES)), 0);
 	WORKED(error_of(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL)), 0);
 	WORKED(error_of(mount("resctrl", MOUNT, "resctrl", 0, NULL)), 0);
 	WORKED(error_of(mkdir(MOUNT CONTAINER_GROUP, 0755)), EEXIST);
-	if (!WORKED(write_text(fit_to_chip("L3:0=f0\nMB:0=50\n"),
-			       MOUNT CONTAINER_GROUP "/schemata"), ENOSPC) ||
+	if (!WORKED(write_text(fit_to_chip(schemata), MOUNT CONTAINER_GROUP "/schemata"),
+		    ENOSPC) ||
 	    !WORKED(write_text("0", MOUNT CONTAINER_GROUP "/tasks"), ENOSPC))
 		return false;
 
