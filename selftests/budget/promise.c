@@ -87,9 +87,11 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	int watch;
 
 	meter_open(&self->meter, resource->ids, resource->nr_ids, 1, cpus);
-	/* What idle CPUs cause is not a group's of tasks. */
-	if (variant->by_task)
+	/* What idle CPUs cause is not a group's of tasks. At first they still tidy up. */
+	if (variant->by_task) {
 		foreign = next_rate(&self->meter, resource);
+		foreign = fmin(foreign, next_rate(&self->meter, resource));
+	}
 	add_group("g", variant->by_task ? "" : variant->alone ? "1" : "1-3", NULL);
 	budget = at_least_floor("g", resource->name, variant->budget);
 	rate = resource_rate(resource, budget);

@@ -42,7 +42,7 @@ struct apmu_regime {
 /**
  * struct apmu_place - the group that one CPU is running
  * @tag: of its task
- * @idle: it has no task
+ * @idle: it has no task that can be held
  * @limited: @control has a limit
  * @stale: it has been idle since the last sample
  * @group: whose monitors count its traffic

@@ -89,7 +89,7 @@ static void apmu_placement_switching(struct apmu_switch_watch *watch, struct tas
 {
 	struct apmu_budgets *budgets = container_of(watch, struct apmu_budgets, switches);
 	struct apmu_place *place = this_cpu_ptr(budgets->places);
-	bool idle = is_idle_task(next), was_idle = place->idle;
+	bool idle = apmu_is_never_held(next), was_idle = place->idle;
 	u8 tag = idle ? 0 : apmu_tag_of(&budgets->tags, next);
 	unsigned int cpu = smp_processor_id();
 
@@ -108,7 +108,7 @@ static void apmu_placement_switching(struct apmu_switch_watch *watch, struct tas
 		if (tag != place->tag)
 			apmu_settle_cpu(budgets, cpu);
 		place->idle = idle;
-		place->stale = false;
+		place->stale &= idle && was_idle;
 		apmu_place_cpu(budgets, cpu, tag);
 	}
 	apmu_stall_switch(budgets->apmu, next);

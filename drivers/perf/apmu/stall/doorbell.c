@@ -82,7 +82,7 @@ static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 		apmu_ring_again_in(cpu, APMU_FIRST_DEFERRAL_STEPS);
 		return;
 	}
-	if (is_idle_task(current) || cpu->spinning ||
+	if (apmu_is_never_held(current) || cpu->spinning ||
 	    !(apmu_account_is_limited(READ_ONCE(cpu->account)) || READ_ONCE(cpu->user_policies))) {
 		apmu_doorbell_mute(cpu);
 		return;
@@ -156,7 +156,7 @@ void apmu_stall_switch(struct apmu *apmu, struct task_struct *next)
 		cpu->spinning = false;
 		cpu->grace = 0;
 	}
-	if (is_idle_task(next))
+	if (apmu_is_never_held(next))
 		return;
 
 	/* A task that runs only briefly could be gone again before the doorbell rang. */

@@ -17,10 +17,10 @@
 #ifndef APMU_STALL_H
 #define APMU_STALL_H
 
-#include <linux/types.h>
+#include <linux/sched.h>
+#include <linux/sched/rt.h>
 
 struct apmu;
-struct task_struct;
 
 enum apmu_stall_end {
 	APMU_STALL_RELEASED,	/* the debt is paid, and no policy holds the CPU */
@@ -61,6 +61,19 @@ struct apmu_account_limit {
 	u32 speed;
 	bool yields;
 };
+
+/*
+ * The idle task is never held. Nor are the threads in which PREEMPT_RT does what other
+ * kernels do in interrupts, and each ring would only add to their traffic.
+ */
+static inline bool apmu_is_never_held(struct task_struct *task)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && task->flags & PF_KTHREAD &&
+	    !(task->flags & PF_WQ_WORKER) && (task->flags & PF_NO_SETAFFINITY || rt_task(task)))
+		return true;
+
+	return is_idle_task(task);
+}
 
 int apmu_stall_init(struct apmu *apmu);
 /* Whether an idle CPU stops its tick, so that a sleeping task causes no traffic. */
