@@ -9,7 +9,7 @@
 a_right_description_passes() {
 	output=$(apmu selftest)
 	# Five checks on each CPU
-	expect_eq "$(echo "$output" | grep -c ' ok$')" $((5 * $(nproc)))
+	expect_eq "$(echo "$output" | grep -c ' ok$')" $((5 * $(nproc --all)))
 }
 
 crossed_sources_are_found_and_named() {

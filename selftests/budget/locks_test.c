@@ -103,6 +103,11 @@ TEST_F_TIMEOUT(locks, budget_does_not_lengthen_the_worst_response, 300)
 
 	put("g/schemata", "ACT:0=%g", at_least_floor("g", "ACT", 15));
 	limited = worst_response_ms();
+	/* A wait counts when it ends. On PREEMPT_RT the kernel's own work can put that off. */
+	if (!get_number("g/throttle_count") && !system("uname -v | grep -q PREEMPT_RT")) {
+		put("g/schemata", "ACT:0=max");
+		sleep_ms(20);
+	}
 
 	EXPECT_STRNE(get("g/throttle_count"), "0");
 	TH_LOG("%.2f ms without a budget, %.2f with", free, limited);

@@ -156,19 +156,22 @@ a_watch_ends_with_its_group() {
 }
 
 a_trace_shows_stalls_within_critical_work() {
+	# Without ways of its own, each of the loop's 8000 reads can take 40 cycles more.
+	longest=3000
+	chip_has_way_masks || longest=$((longest + 8000 * 40 / 250))
 	hog 1 MMr
 	apmu budget shield 'the "loop"' --cpus 3
 	taskset -c 0 apmu trace -o "$scratch/out" -- \
 		apmu-load -q --cpu 3 --period 10000 --accesses 8000 --time 120 LLCr
 	holds '.traceEvents | (map(select(.ph == "M") | { (.args.name): .pid }) | add) as $track |
-	       map(select(.name == "critical" and .dur > 1500 and .dur < 3000)) as $jobs |
+	       map(select(.name == "critical" and .dur > 1500 and .dur < $longest)) as $jobs |
 	       map(select(.name == "stall" and .tid == $hog)) as $stalls |
 	       ($track | keys) == ["Critical tasks", "default", "the \"loop\""] and
 	       ($jobs | length >= 10 and all(. as $job | $stalls |
 		any(.ts > $job.ts and .ts < $job.ts + 1000 and .dur > $job.dur / 2))) and
 	       ($stalls | all(.pid == $track.default)) and
 	       (map(select(.ph == "C" and .pid == $track.default).args.read) | max > 30)' \
-		"$scratch/out" --argjson hog "$hogs"
+		"$scratch/out" --argjson hog "$hogs" --argjson longest $longest
 }
 
 # The group has the name of a file, which the top directory must leave free for it.

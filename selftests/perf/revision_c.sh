@@ -17,7 +17,7 @@ master)
 	apmu capture -e mem_read/master=1/ -P 1ms -n 2 -j |
 		jq -se '.[1] | .skew == 0 and .values[] > 1000' >/dev/null
 	# A total takes a counter for each core and the socket. The PE, two and six spare are gone.
-	apmu hist -t 1ms -j | jq -e --argjson each $(($(nproc) + 1)) '.exact and
+	apmu hist -t 1ms -j | jq -e --argjson each $(($(nproc --all) + 1)) '.exact and
 		(.bands | length) == ([(32 - 1 - 2 * $each - 6) / $each, 1] | max | floor)' >/dev/null
 	! apmu capture -e mem_read true 2>/dev/null
 	;;

@@ -82,12 +82,15 @@ struct samples {
 static struct samples sample(struct __test_metadata *_metadata, struct perf_event_attr attr,
 			     enum workload_kind kind, uint64_t accesses)
 {
-	struct workload load = prepare(kind, 0);
+	/* The handler's own hits upset the pseudo-LRU, which then keeps some of a shorter walk. */
+	size_t bytes = kind == WORKLOAD_MMR ? 2 * WORKLOAD_MEM_BYTES : 0;
 	const struct perf_record_sample *record, *end;
 	struct perf_event_mmap_page *ring;
 	struct samples samples = {};
 	struct perf_evsel *event;
+	struct workload load;
 
+	ASSERT_EQ(0, workload_pin(0) ?: workload_init(&load, kind, bytes));
 	attr.sample_type = PERF_SAMPLE_PERIOD;
 	attr.disabled = 1;
 	event = event_open(attr, 0, -1);
