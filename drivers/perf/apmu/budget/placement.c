@@ -89,8 +89,8 @@ static void apmu_placement_switching(struct apmu_switch_watch *watch, struct tas
 {
 	struct apmu_budgets *budgets = container_of(watch, struct apmu_budgets, switches);
 	struct apmu_place *place = this_cpu_ptr(budgets->places);
-	bool idle = apmu_is_never_held(next), was_idle = place->idle;
-	u8 tag = idle ? 0 : apmu_tag_of(&budgets->tags, next);
+	u8 tag = is_idle_task(next) ? 0 : apmu_tag_of(&budgets->tags, next);
+	bool idle = !tag && apmu_is_never_held(next), was_idle = place->idle;
 	unsigned int cpu = smp_processor_id();
 
 	if (prev == next)

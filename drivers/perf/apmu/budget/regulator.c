@@ -38,7 +38,6 @@ struct apmu_ledger {
 		struct apmu_ledger *ledger;
 		u8 first;
 		u8 nr;
-		bool reclaim;
 	} groups[APMU_GLOBAL_GROUP + 1];
 	struct apmu_regulator_table table;
 };
@@ -121,11 +120,11 @@ static s32 apmu_regulator_account_debt(const struct apmu_account_limit *limit)
 	const struct apmu_ledger_entry *entry = container_of(limit, typeof(*entry), limit);
 	const struct apmu_ledger_entry *global = &entry->ledger->groups[APMU_GLOBAL_GROUP];
 
-	if (READ_ONCE(entry->ledger->regulator->dead) || (entry->reclaim && !global->nr))
+	if (READ_ONCE(entry->ledger->regulator->dead) || (entry->limit.reclaims && !global->nr))
 		return -(s32)limit->burst;
 
-	return entry->reclaim ? min(apmu_entry_debt(entry), apmu_entry_debt(global)) :
-				apmu_entry_debt(entry);
+	return entry->limit.reclaims ? min(apmu_entry_debt(entry), apmu_entry_debt(global)) :
+				       apmu_entry_debt(entry);
 }
 
 /* Of several budgets, this takes the one that the kernel's own traffic weighs on most. */
@@ -211,7 +210,7 @@ static void apmu_ledger_index(struct apmu_ledger *ledger)
 
 		if (!entry->nr++)
 			entry->first = i;
-		entry->reclaim = limit->mode == APMU_MODE_RECLAIM;
+		entry->limit.reclaims = limit->mode == APMU_MODE_RECLAIM;
 		entry->limit.yields = limit->mode == APMU_MODE_YIELD;
 		entry->limit.debt = apmu_regulator_account_debt;
 		entry->limit.spent = apmu_regulator_account_spent;

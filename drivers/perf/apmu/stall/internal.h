@@ -41,17 +41,15 @@ struct apmu_lumps {
  * @busy: when a task last came or left
  * @updated: when @paid was last worked out, or 0
  * @spent: the account's traffic until then
- * @owed_ns: how much of that was still owed
  * @round_ns: what it has spent since a task last came or left
  * @rounds: the most of that
- * @forks: the most that it has owed after a fork
+ * @forks: likewise, of the rounds that ended with a fork
  */
 struct apmu_spacing {
 	ktime_t paid;
 	ktime_t busy;
 	ktime_t updated;
 	u32 spent;
-	s64 owed_ns;
 	s64 round_ns;
 	struct apmu_lumps rounds;
 	struct apmu_lumps forks;

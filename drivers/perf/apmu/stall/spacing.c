@@ -90,8 +90,8 @@ s64 apmu_spacing_update(struct apmu_account *account, ktime_t now, s32 debt)
 	spacing->round_ns = min(spacing->round_ns + spent_ns, owed_ns);
 	apmu_forget_old_lumps(spacing, now);
 	apmu_note_lump(&spacing->rounds, spacing->round_ns);
-	/* It still fills the window, unless it is older than that. */
-	if (now - spacing->updated >= APMU_WINDOW_NS)
+	/* It still fills the window, unless it is older than that or was reclaimed. */
+	if (now - spacing->updated >= APMU_WINDOW_NS || limit->reclaims)
 		spent_ns = min(spent_ns, owed_ns + sleep_ns);
 
 	excess_ns = apmu_excess(spacing, burst_ns, sleep_ns) - apmu_cycles_to_ns(apmu, limit->room);
@@ -101,7 +101,6 @@ s64 apmu_spacing_update(struct apmu_account *account, ktime_t now, s32 debt)
 	WRITE_ONCE(spacing->paid, excess_ns > 0 ? paid : 0);
 	spacing->updated = now;
 	spacing->spent = spent;
-	spacing->owed_ns = owed_ns;
 
 	return spacing->paid ? spacing->paid - now - burst_ns : S64_MIN;
 }
@@ -110,8 +109,9 @@ static bool apmu_returns_from_fork(void)
 {
 	struct pt_regs *user = task_pt_regs(current);
 
-	return user->cause == EXC_SYSCALL && syscall_get_nr(current, user) == __NR_clone &&
-	       !(user->orig_a0 & CLONE_THREAD);
+	/* With a signal pending, such as the last child's, the cause has been erased. */
+	return (user->cause == EXC_SYSCALL || user->cause == -1UL) &&
+	       syscall_get_nr(current, user) == __NR_clone && !(user->orig_a0 & CLONE_THREAD);
 }
 
 void apmu_spacing_end_round(struct apmu_account *account)
@@ -120,7 +120,7 @@ void apmu_spacing_end_round(struct apmu_account *account)
 
 	lockdep_assert_held(&account->lock);
 	if (apmu_returns_from_fork())
-		apmu_note_lump(&spacing->forks, spacing->owed_ns);
+		apmu_note_lump(&spacing->forks, spacing->round_ns);
 	spacing->round_ns = 0;
 }
 

@@ -18,7 +18,7 @@
 #define APMU_STALL_H
 
 #include <linux/sched.h>
-#include <linux/sched/rt.h>
+#include <linux/string.h>
 
 struct apmu;
 
@@ -50,6 +50,7 @@ enum apmu_stall_end {
  * @room: the cycles that its rate already leaves unused in each window, for a lump
  * @speed: how many times faster than its budget one CPU can spend
  * @yields: it applies only while a critical task is runnable
+ * @reclaims: @spent includes what it was given beyond its rate
  */
 struct apmu_account_limit {
 	s32 (*debt)(const struct apmu_account_limit *limit);
@@ -60,6 +61,7 @@ struct apmu_account_limit {
 	u32 room;
 	u32 speed;
 	bool yields;
+	bool reclaims;
 };
 
 /*
@@ -69,7 +71,7 @@ struct apmu_account_limit {
 static inline bool apmu_is_never_held(struct task_struct *task)
 {
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) && task->flags & PF_KTHREAD &&
-	    !(task->flags & PF_WQ_WORKER) && (task->flags & PF_NO_SETAFFINITY || rt_task(task)))
+	    (task->normal_prio < MAX_RT_PRIO || str_has_prefix(task->comm, "ksoftirqd/")))
 		return true;
 
 	return is_idle_task(task);
