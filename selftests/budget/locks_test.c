@@ -2,6 +2,7 @@
 /* A real-time thread on CPU 0 shares a kernel lock with its siblings, on CPUs 1-3. */
 #include <err.h>
 #include <fcntl.h>
+#include <math.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -101,13 +102,9 @@ TEST_F_TIMEOUT(locks, budget_does_not_lengthen_the_worst_response, 300)
 {
 	double free = worst_response_ms(), limited;
 
-	put("g/schemata", "ACT:0=%g", at_least_floor("g", "ACT", 15));
+	/* Near the floor, the kernel's work for the critical task would leave them no turn. */
+	put("g/schemata", "ACT:0=%g", fmax(15, 2 * at_least_floor("g", "ACT", 0)));
 	limited = worst_response_ms();
-	/* A wait counts when it ends. On PREEMPT_RT the kernel's own work can put that off. */
-	if (!get_number("g/throttle_count") && !system("uname -v | grep -q PREEMPT_RT")) {
-		put("g/schemata", "ACT:0=max");
-		sleep_ms(20);
-	}
 
 	EXPECT_STRNE(get("g/throttle_count"), "0");
 	TH_LOG("%.2f ms without a budget, %.2f with", free, limited);

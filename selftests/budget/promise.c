@@ -9,7 +9,8 @@
 #define WINDOW_MS	200
 #define STEP_MS		20
 #define STEPS		(2 * WINDOW_MS / STEP_MS)
-#define SETTLE_MS	200
+/* To pay for sixty threads that start at once. */
+#define SETTLE_CYCLES	50000000ULL
 #define LEAST_ACT	5
 
 FIXTURE(promise) {
@@ -104,7 +105,7 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	burst_ns = 1000 * get_number("g/burst_us");
 	for (int i = 0; i < cpus; i++)
 		kill(self->programs[i]->pid, SIGCONT);
-	sleep_ms(SETTLE_MS + WINDOW_MS);
+	sleep_ms(SETTLE_CYCLES * 1000 / pe_info().clock_hz + WINDOW_MS);
 
 	watch = watch_enforcement();
 	for (int i = 0; i < cpus; i++)

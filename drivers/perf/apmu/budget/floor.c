@@ -15,8 +15,8 @@
 #include "stall/stall.h"
 
 #define APMU_TICKS_MEASURED	4
-/* A tick costs more after other work, and a budget must also pay for waking its tasks. */
-#define APMU_FLOOR_PERCENT	200
+/* A tick costs up to 2.4 times its least while other CPUs keep RCU busy. */
+#define APMU_FLOOR_PERCENT	250
 /* Such as vmstat_update(), which runs on every CPU within a few ticks, from cold caches. */
 #define APMU_CHORE_LINES	512
 #define APMU_CHORE_REQUESTS	9000

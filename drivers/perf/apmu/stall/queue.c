@@ -248,8 +248,10 @@ void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
 	WRITE_ONCE(account->sleep_turns, 0);
 
 	/* What was spent under the old limit is in other units. */
-	scoped_guard(raw_spinlock_irq, &account->lock)
+	scoped_guard(raw_spinlock_irq, &account->lock) {
 		account->spacing = (struct apmu_spacing){};
+		account->waking_ns = 0;
+	}
 
 	apmu_release_if_unlimited(account);
 }
