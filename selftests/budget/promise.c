@@ -87,6 +87,9 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	bool enforced;
 	int watch;
 
+	if (variant->by_task && resource == ACT && !chip_fits_act_on_all_cpus())
+		SKIP(return, "this chip has too few counters");
+
 	meter_open(&self->meter, resource->ids, resource->nr_ids, 1, cpus);
 	/* What idle CPUs cause is not a group's of tasks. At first they still tidy up. */
 	if (variant->by_task) {

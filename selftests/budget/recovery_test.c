@@ -236,7 +236,10 @@ TEST_F_TIMEOUT(starved, log_stays_clean_and_a_shell_lifts_the_budget, 300)
 	put("burst_us", "%.0f", get_number("info/min_burst_us"));
 	sleep_ms(20);
 	klogctl(KLOG_CLEAR, NULL, 0);
-	put("schemata", "ACT:0=%g\nMB:0=%g", act, mb);
+	if (chip_fits_act_on_all_cpus())
+		put("schemata", "ACT:0=%g\nMB:0=%g", act, mb);
+	else
+		put("schemata", "MB:0=%g", mb);
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
 		before[cpu] = hogs_accesses(&self->hogs[cpu], 1);
 	sleep_ms(3100);

@@ -187,6 +187,8 @@ TEST_F(buckets, unloading_the_module_opens_them)
 	sleep_ms(8);
 	ASSERT_EQ(syscall(SYS_delete_module, "apmu", O_NONBLOCK), 0);
 	EXPECT_TRUE(all_are_open());
+	/* Beside them a tick misses the LLC, which would raise the floor. */
+	hogs_pause(self->hogs, 3);
 	ASSERT_EQ(system("modprobe apmu"), 0);
 }
 

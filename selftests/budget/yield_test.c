@@ -113,13 +113,13 @@ TEST_F(yield, spares_a_control_loop_and_keeps_half_of_its_speed)
 	double rate, unregulated;
 	struct workload load;
 
+	if (!chip_has_way_masks())
+		SKIP(return, "this chip has no way masks");
+
 	/* The lab's board wakes a task only at a tick. */
 	loop.period_ns = kernel_stops_idle_ticks() ? loop.period_ns : 2 * loop.period_ns;
-	put("bulk/schemata", "ACT:0=%g", at_least_floor("bulk", "ACT", 5));
-	if (chip_has_way_masks()) {
-		put("bulk/schemata", "L3:0=ff00");
-		put("loop/schemata", "L3:0=ff");
-	}
+	put("bulk/schemata", "ACT:0=%g\nL3:0=ff00", at_least_floor("bulk", "ACT", 5));
+	put("loop/schemata", "L3:0=ff");
 	hogs_pause(self->hogs, 2);
 	ASSERT_EQ(workload_init(&load, WORKLOAD_CHASE, WORKLOAD_LLC_BYTES), 0);
 	loop.accesses = 8192 * loop.period_ns * 0.36 /

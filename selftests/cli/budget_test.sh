@@ -344,7 +344,7 @@ calibration_makes_the_stressors_equally_active() {
 	apmu budget save >"$scratch/saved"
 	holds '.calibration == $out[0].calibration' "$scratch/saved" --slurpfile out "$scratch/out"
 	# On revision a, four CPUs each hit the LLC once in 116 cycles. The model is within 20%.
-	! timing_is_checked || [ "$last_cpu" != 3 ] ||
+	! timing_is_checked || chip_overlaps_reads ||
 		holds '4000 / .calibration.sustainable_rate / 116 - 1 | fabs < 0.2' "$scratch/out"
 }
 

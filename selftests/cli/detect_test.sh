@@ -30,10 +30,9 @@ expect_state() {
 }
 
 attack() {
-	apmu-load --quiet --cpu 2 MMrw &
-	sleep 0.1
-	kill -KILL $!
-	wait $! || true
+	hog 2 MMrw
+	sleep 0.05
+	stop_hogs
 }
 
 held_us() {

@@ -107,6 +107,7 @@ too_few_counters_give_fewer_edges_and_say_so() {
 }
 
 a_budget_gets_the_counters_of_the_edges() {
+	need_room_for_edges
 	hog 1 LLCr
 	apmu hist -E 32,48,64,96,128 --json -o "$scratch/out" -- \
 		sh -c 'apmu budget set bulk --cpus 1-3 ACT=50 && sleep 0.02'

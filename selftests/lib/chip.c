@@ -10,6 +10,11 @@ bool chip_has_way_masks(void)
 	return get_nprocs_conf() <= 4;
 }
 
+bool chip_fits_act_on_all_cpus(void)
+{
+	return 4 * get_nprocs_conf() + 1 <= 32;
+}
+
 const char *fit_to_chip(const char *text)
 {
 	char *copy = strdup(text);

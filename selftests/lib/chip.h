@@ -10,6 +10,8 @@
 
 /* The LLC sees two bits of a source, so only up to four cores have a mask each. */
 bool chip_has_way_masks(void);
+/* ACT takes three counters and a doorbell for each CPU, and the PE one. */
+bool chip_fits_act_on_all_cpus(void);
 /* @text, without its lines about L3 if this chip has no way masks. */
 const char *fit_to_chip(const char *text);
 

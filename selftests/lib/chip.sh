@@ -9,6 +9,11 @@ chip_has_way_masks() {
 	[ "$last_cpu" -lt 4 ]
 }
 
+# Revision c does, so its cores hardly slow each other. It alone has the term "master".
+chip_overlaps_reads() {
+	[ -e /sys/bus/event_source/devices/apmu/format/master ]
+}
+
 # need_counters COUNT: for a test that takes so many.
 need_counters() {
 	[ "$1" -le 32 ] || skip "this chip has 32 counters, and the test needs $1"

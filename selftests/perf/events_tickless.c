@@ -4,7 +4,8 @@
 
 #define CPU		2
 #define ON_CPU(id)	APMU_PERF_CONFIG_CPU(id, CPU)
-#define MEMORY_PORT	9
+#define SPU_PORT(core)	(get_nprocs_conf() + 1 + (core))
+#define MEMORY_PORT	(2 * get_nprocs_conf() + 1)
 #define NR_MEASURES	(APMU_EVENT_LATENCY_MAX + 1)
 
 FIXTURE(traffic) {
@@ -89,11 +90,12 @@ TEST(raw_filters_and_info_operations)
 /* One counter would drop the packets that arrive in the same cycle (E7). */
 TEST(a_sum_over_busy_ports_loses_nothing)
 {
-	uint64_t ports_6_and_7 = RAW(1, 0, 6) | FIELD(PORT_IGNORE, 1) | FIELD(SOURCE_IGNORE, 15);
+	uint64_t two_ports = RAW(1, 0, SPU_PORT(1)) | FIELD(PORT_IGNORE, 1) |
+			     FIELD(SOURCE_IGNORE, 15);
 	struct worker workers[] = { spawn(WORKLOAD_LLCR, 1), spawn(WORKLOAD_LLCR, 2) };
 	struct perf_evsel *events[] = {
-		info_open(ports_6_and_7, 0),
-		info_open(ports_6_and_7, INFO(OP_ADD, 14, 0, 0)),
+		info_open(two_ports, 0),
+		info_open(two_ports, INFO(OP_ADD, 14, 0, 0)),
 	};
 	double rise[2];
 

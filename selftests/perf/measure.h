@@ -26,7 +26,9 @@
 #define SETTLE_US		2000
 
 #define FIELD(name, value)	((uint64_t)(value) << __builtin_ctzll(APMU_PERF_##name))
-#define RAW(event, source, port) (FIELD(EVENT, event) | FIELD(SOURCE, source) | FIELD(PORT, port))
+#define RAW(event, source, port)						\
+	(FIELD(EVENT, event) | FIELD(SOURCE, source) | FIELD(PORT, (port) % 16) |	\
+	 FIELD(PORT_HIGH, (port) / 16))
 #define INFO(op, end, start, lower)						\
 	(APMU_PERF_INFO | FIELD(INFO_OP, op) | FIELD(INFO_END, end) |		\
 	 FIELD(INFO_START, start) | FIELD(INFO_LOWER, lower))

@@ -76,7 +76,7 @@ TEST(a_cpu_or_port_beyond_the_chip_is_refused)
 	EXPECT_EQ(NULL, uncore_open(APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, nr_cpus)));
 	EXPECT_EQ(EINVAL, errno);
 	EXPECT_TRUE(refusal_says("apmu", "no such CPU"));
-	EXPECT_EQ(NULL, uncore_open(RAW(1, 0, port % 16) | (port / 16 ? APMU_PERF_PORT_HIGH : 0)));
+	EXPECT_EQ(NULL, uncore_open(RAW(1, 0, port)));
 	EXPECT_EQ(EINVAL, errno);
 	EXPECT_TRUE(refusal_says("apmu", "no such port"));
 }

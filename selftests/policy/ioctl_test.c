@@ -76,7 +76,7 @@ TEST_F(ioctls, info_describes_the_device)
 	EXPECT_EQ(info.pe_state, APMU_PE_RUNNING);
 	EXPECT_EQ(info.nr_counters, 32);
 	EXPECT_EQ(info.free_counters, 30);
-	EXPECT_EQ(info.ispm_size, 4096);
+	EXPECT_EQ(info.ispm_size, info.features & APMU_FEATURE_SNAPSHOT ? 8192 : 4096);
 	EXPECT_EQ(info.dspm_size, 128 << 10);
 	EXPECT_EQ(info.nr_policies, 1);
 	ASSERT_EQ(read_text(state, sizeof(state), "/sys/class/apmu/apmu0/pe_state"), 0);
@@ -93,8 +93,8 @@ TEST_F(ioctls, a_counter_shows_its_owners)
 	event_close(event);
 	EXPECT_EQ(counter.users, 2);
 	EXPECT_STREQ(counter.owners, "policy witness, perf");
-	/* Port 9, source 2, event 1, each matched exactly. */
-	EXPECT_EQ(counter.select, 0x9f2f1f);
+	/* The memory's port, source 2, event 1, each matched exactly. */
+	EXPECT_EQ(counter.select, get_nprocs_conf() == 8 ? 0x08fc1f1f + (2 << 13) : 0x9f2f1f);
 
 	counter.index = 32;
 	EXPECT_EQ(try_ioctl(apmu_device(), APMU_GET_COUNTER, &counter), -EINVAL);
@@ -236,16 +236,20 @@ TEST_F(ioctls, a_load_checks_its_arguments)
 	EXPECT_REFUSAL(LOAD(plain, .throttle_cpus = 2), EINVAL, "does not throttle");
 	plain->flags = APMU_IMAGE_THROTTLES;
 	EXPECT_REFUSAL(LOAD(plain), EINVAL, "say which");
-	EXPECT_REFUSAL(LOAD(plain, .throttle_cpus = 0x12), EINVAL, "no CPU 4");
+	EXPECT_REFUSAL(LOAD(plain, .throttle_cpus = 2 | 1 << get_nprocs_conf()), EINVAL,
+		       get_nprocs_conf() == 8 ? "no CPU 8" : "no CPU 4");
 	EXPECT_REFUSAL(LOAD(plain, .throttle_cpus = 1ULL << 63), EINVAL, "no CPU 63");
 }
 
 TEST_F(ioctls, a_load_checks_its_events)
 {
 	struct apmu_image_header *image = self->image;
+	int ports = get_nprocs_conf() + !!(device_info().features & APMU_FEATURE_SNAPSHOT);
 	struct apmu_event_spec sums[9];
+	char counters[32];
 
-	EXPECT_REFUSAL(LOAD(image, EVENTS({ .config = MEM_READS(0) }, { .config = MEM_READS(4) })),
+	EXPECT_REFUSAL(LOAD(image, EVENTS({ .config = MEM_READS(0) },
+					  { .config = MEM_READS(get_nprocs_conf()) })),
 		       EINVAL, "Event 1 is refused");
 	EXPECT_REFUSAL(LOAD(image, EVENTS({ MEM_READS(0), .flags = 4 })), EINVAL, "unknown flag");
 	EXPECT_REFUSAL(LOAD(image, EVENTS({ MEM_READS(0), .reserved = 1 })), EINVAL, "reserved");
@@ -255,12 +259,13 @@ TEST_F(ioctls, a_load_checks_its_events)
 			    EVENTS({ MEM_READS(0), .flags = APMU_EVENT_WAKE })),
 		       EINVAL, "no activity hook");
 
-	/* Each takes a counter for every core's port. */
+	/* Each takes a counter for every core's port, and on revision c for the socket's. */
 	for (size_t i = 0; i < ARRAY_SIZE(sums); i++)
 		sums[i] = (struct apmu_event_spec){
 			.config = APMU_PERF_CONFIG_TOTAL(APMU_EVENT_LLC_READ + APMU_EVENT_BYTES),
 		};
-	EXPECT_REFUSAL(LOAD(image, .events = ADDRESS(sums), .nr_events = 9), E2BIG, "36 counters");
+	snprintf(counters, sizeof(counters), "%d counters", 9 * ports);
+	EXPECT_REFUSAL(LOAD(image, .events = ADDRESS(sums), .nr_events = 9), E2BIG, counters);
 }
 
 TEST_F(ioctls, parameters_are_set_all_together_or_not_at_all)

@@ -108,7 +108,9 @@ hogs_add_latency_but_no_loads() {
 	profile "$@"
 	expect '.measured == 1000'
 	expect_loads 16
-	expect "quiet(\"llc_read_latency\").mean > 1.5 * $alone"
+	factor=1.5
+	! chip_overlaps_reads || factor=1
+	expect "quiet(\"llc_read_latency\").mean > $factor * $alone"
 }
 
 # With a load in every cycle, the loads that are gained or lost are the skid.

@@ -4,6 +4,8 @@
 
 # shellcheck source=../lib/tap.sh
 . ../lib/tap.sh
+# shellcheck source=../lib/chip.sh
+. ../lib/chip.sh
 
 : "${scratch:=}"
 

@@ -43,6 +43,8 @@ start_container() {
 	END
 	$runtime run --detach --bundle "$scratch" --pid-file "$scratch/pid" $id
 	read -r _ <"$scratch/rootfs/ready"
+	# For this long, each window keeps room for another lump like its start.
+	sleep 0.8
 	expect_eq "$(xargs <$resctrl/$id/schemata)" "$(with_ways 'L3:0=f0 ')MB:0=$1"
 	expect_eq "$(cat $resctrl/$id/tasks)" "$(cat "$scratch/pid")"
 }
