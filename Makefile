@@ -9,7 +9,7 @@ endif
 
 help:
 	@echo 'make demo                 boot Linux on the model and save a control loop'
-	@echo 'make test [SUITES=...]    run the tests'
+	@echo 'make test [SUITES=...]    run the tests; CORES=8 runs them on eight cores'
 	@echo 'make test-debug           run them with lockdep, KASAN and kmemleak, and on PREEMPT_RT'
 	@echo 'make bench [BENCH=...]    run the experiments; BOARD=lab or BOARD=c chooses the chip'
 	@echo 'make soundness [SEED=...] run a million random policies past the verifier'
