@@ -96,7 +96,7 @@ every_cpu_can_be_sampled() {
 	local cpu
 
 	for cpu in $(seq 0 $(($(nproc --all) - 1))); do
-		./take_samples $cpu
+		./take_samples "$cpu"
 	done
 	devices_lost_nothing
 }

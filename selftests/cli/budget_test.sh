@@ -54,6 +54,7 @@ expect_version_1() {
 }
 
 one_line_sets_a_budget() {
+	# shellcheck disable=SC2046 # no argument at all without way masks
 	apmu budget set bulk --cpus 1,2-3 --mode Reclaim --burst 1.5ms act=25% ' MB:0 = 40.5' \
 		$(with_ways l3=0xF0)
 	expect_eq "$(contents bulk/cpus_list bulk/budget_mode bulk/burst_us bulk/schemata)" \

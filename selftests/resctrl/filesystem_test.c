@@ -117,7 +117,8 @@ TEST_F(mounted, mb_is_a_percentage_and_no_limit_is_hidden)
 	EXPECT_STREQ(get(MOUNT "g/size"), fit_to_chip("L3:0=262144\nMB:0=50"));
 
 	EXPECT_EQ(put(SYSFS "g/schemata", "MB:0=80\nMBW:0=40.5"), 0);
-	EXPECT_STREQ(get(MOUNT "g/schemata"), fit_to_chip("L3:0=f0\nMBT:0=80\nMBW:0=40.5\nMB:0=50"));
+	EXPECT_STREQ(get(MOUNT "g/schemata"),
+		     fit_to_chip("L3:0=f0\nMBT:0=80\nMBW:0=40.5\nMB:0=50"));
 	EXPECT_EQ(put(MOUNT "g/schemata", "MB:0=100\nMBT:0=max\nMBW:0=max"), 0);
 	EXPECT_STREQ(get(SYSFS "g/schemata"), fit_to_chip(NO_BUDGETS "\nL3:0=f0"));
 }

@@ -31,14 +31,16 @@ unsigned int apmu_counter_owners(struct apmu *apmu, unsigned int index, char *bu
 	int length = scnprintf(buf, size, "%s", "");
 	struct apmu_claim *claim;
 	unsigned int users = 0;
+	unsigned long flags;
 
-	guard(raw_spinlock_irqsave)(&apmu->counters->lock);
+	raw_spin_lock_irqsave(&apmu->counters->lock, flags);
 	list_for_each_entry(claim, &counter->claims, node) {
 		users++;
 		if (claim == apmu_first_claim_of(counter, claim->owner))
 			length += scnprintf(buf + length, size - length, "%s%s",
 					    length ? ", " : "", claim->owner);
 	}
+	raw_spin_unlock_irqrestore(&apmu->counters->lock, flags);
 
 	return users;
 }
