@@ -178,6 +178,26 @@ TEST_F(yield, lasts_until_the_last_critical_task_has_gone)
 	EXPECT_TRUE(keeps(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9));
 }
 
+/* Each round wakes a kernel thread on every CPU. */
+static void run_kernel_chores(struct program *program)
+{
+	while (!write_text("1", "/proc/sys/vm/stat_refresh")) {
+		program_advance(program);
+		sleep_ms(20);
+	}
+}
+
+/* The test's own wake-up and sleep each ring the hog once or twice. */
+TEST_F(yield, does_not_begin_for_the_kernels_chores)
+{
+	struct program *chores = program_start(run_kernel_chores, 3, ".");
+
+	count_throttle_interrupts();
+	sleep_ms(1000);
+	EXPECT_BELOW(throttle_interrupts(1), program_progress(chores) / 2);
+	program_kill(chores);
+}
+
 TEST_F(yield, ends_when_no_group_is_critical)
 {
 	uint64_t accesses;

@@ -8,6 +8,13 @@
 #include "internal.h"
 #include "stall/stall.h"
 
+/* The kernel's ordinary threads have no deadline, and RCU's wakes at nearly every tick. */
+static bool apmu_is_background(const struct task_struct *task)
+{
+	return is_idle_task(task) ||
+	       (task->flags & PF_KTHREAD && task->normal_prio >= MAX_RT_PRIO);
+}
+
 static bool apmu_is_critical(struct apmu_budgets *budgets, const struct task_struct *task)
 {
 	const struct apmu_critical *critical = &budgets->critical;
@@ -17,7 +24,7 @@ static bool apmu_is_critical(struct apmu_budgets *budgets, const struct task_str
 		return READ_ONCE(critical->tags) & tag;
 
 	/* No tracepoint would tell of the last switch of a CPU that is going offline. */
-	return READ_ONCE(critical->cpus) & BIT(task_cpu(task)) && !is_idle_task(task) &&
+	return READ_ONCE(critical->cpus) & BIT(task_cpu(task)) && !apmu_is_background(task) &&
 	       cpu_active(task_cpu(task));
 }
 
