@@ -143,17 +143,18 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	EXPECT_STRNE(get("g/throttle_count"), "0");
 	if (timing_is_checked()) {
 		double mean = used[STEPS] / ns[STEPS];
+		double least = pe_info().clock_hz > 50000000 ? 0.7 : 0.4;
 
 		/* The least budget keeps room for a start, or a chore of the kernel's, for long. */
 		for (int tries = 0; tries < 3 && budget <= LEAST_ACT && resource == ACT &&
-		     mean < 0.8 * rate; tries++)
+		     mean <= least * rate; tries++)
 			mean = later_rate(&self->meter, resource);
 		EXPECT_TRUE(worst <= 1.02 + burst_ns / (WINDOW_MS * MS));
 		/*
 		 * The budget is not met by starving the programs. But a window keeps room for a
 		 * lump like their start or a fork, which at 50 MHz takes half of it.
 		 */
-		EXPECT_BELOW(pe_info().clock_hz > 50000000 ? 0.7 : 0.4, mean / rate);
+		EXPECT_BELOW(least, mean / rate);
 		EXPECT_TRUE(enforced);
 	}
 	for (int i = 0; i < cpus; i++)
