@@ -10,7 +10,9 @@
 #include "internal.h"
 
 /* For our own timer's interrupt and then the doorbells', all in the thick of the traffic. */
-#define APMU_FOREWARNING_CYCLES	100000
+#define APMU_FOREWARNING_CYCLES		100000
+/* Traffic slows those interrupts far less where reads overlap. */
+#define APMU_SHORT_FOREWARNING_CYCLES	60000
 /* A task that has not woken by then will not: it has been frozen, say. */
 #define APMU_FOREWARNING_STALE_NS	(10 * NSEC_PER_MSEC)
 
@@ -31,7 +33,9 @@ static enum hrtimer_restart apmu_forewarn(struct hrtimer *timer)
 void apmu_forewarning_plan(struct apmu_budgets *budgets, const struct task_struct *task,
 			   ktime_t wakes)
 {
-	ktime_t due = wakes - apmu_cycles_to_ns(budgets->apmu, APMU_FOREWARNING_CYCLES);
+	u32 cycles = budgets->apmu->variant->overlaps_reads ? APMU_SHORT_FOREWARNING_CYCLES :
+							      APMU_FOREWARNING_CYCLES;
+	ktime_t due = wakes - apmu_cycles_to_ns(budgets->apmu, cycles);
 	struct apmu_critical *critical = &budgets->critical;
 	unsigned int index = ffz(critical->forewarned);
 

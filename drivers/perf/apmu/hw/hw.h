@@ -41,6 +41,7 @@ struct apmu_filter {
  * @has_token_buckets: each core has one, which the PE reaches
  * @has_masters: every master has a Source ID of its own, and the socket has an SPU
  * @has_snapshots: the PE has cnt.snap
+ * @overlaps_reads: the cores' misses do not wait for each other's to end
  * @has_privilege: an EVU's packets carry the mode
  */
 struct apmu_variant {
@@ -50,6 +51,7 @@ struct apmu_variant {
 	bool has_token_buckets;
 	bool has_masters;
 	bool has_snapshots;
+	bool overlaps_reads;
 	bool has_privilege;
 };
 

@@ -157,9 +157,10 @@ int apmu_variant_init(struct apmu *apmu)
 
 	variant->port_bits = variant->nr_cores > APMU_FEW_CORES ? 5 : 4;
 	variant->source_bits = variant->port_bits;
-	/* No load shows these two, so they are taken to come with revision c's last part. */
+	/* No load shows these three, so they are taken to come with revision c's last part. */
 	variant->has_masters = variant->has_token_buckets && apmu_has_bandwidth_controller(apmu);
 	variant->has_snapshots = variant->has_masters;
+	variant->overlaps_reads = variant->has_masters;
 	apmu->variant = variant;
 	err = apmu_check_cores(apmu) ?: apmu_adopt_masters(apmu);
 	if (err)
