@@ -43,8 +43,6 @@ start_container() {
 	END
 	$runtime run --detach --bundle "$scratch" --pid-file "$scratch/pid" $id
 	read -r _ <"$scratch/rootfs/ready"
-	# For this long, each window keeps room for another lump like its start.
-	sleep 0.8
 	expect_eq "$(xargs <$resctrl/$id/schemata)" "$(with_ways 'L3:0=f0 ')MB:0=$1"
 	expect_eq "$(cat $resctrl/$id/tasks)" "$(cat "$scratch/pid")"
 }
@@ -55,10 +53,11 @@ delete_container() {
 	[ ! -e $sysfs/$id ] || fail "the group is left in sysfs"
 }
 
-# per_second EVENT: its rate on CPU 2.
+# per_second EVENT...: the sum of their rates on CPU 2.
 per_second() {
-	taskset -c 0 perf stat -x ';' -o "$scratch/perf" -e "apmu/$1,source=2/" sleep 0.2
-	awk -F ';' '/apmu/ { printf "%d", $1 * 1e9 / $4 }' "$scratch/perf"
+	taskset -c 0 perf stat -x ';' -o "$scratch/perf" \
+		-e "$(printf 'apmu/%s,source=2/\n' "$@" | paste -sd ,)" sleep 0.2
+	awk -F ';' '/apmu/ { sum += $1 * 1e9 / $4 } END { printf "%d", sum }' "$scratch/perf"
 }
 
 # expect_held RATE BUDGET: 2% and a burst of 2 ms in 200 ms.
@@ -73,7 +72,7 @@ runc_holds_a_container_and_reports_its_bytes() {
 	runtime=runc
 	mount -t resctrl -o mba_MBps resctrl $resctrl
 	start_container 30
-	expect_held "$(per_second mem_read_bytes)" $((30 << 20))
+	expect_held "$(per_second mem_read_bytes mem_write_bytes)" $((30 << 20))
 
 	before=$(cat "$bytes")
 	runc events --stats $id >"$scratch/stats"
