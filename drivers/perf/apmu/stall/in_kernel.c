@@ -294,17 +294,22 @@ bool apmu_wait_in_kernel(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 	}
 
 	if (is_deep) {
+		if (!apmu_long_call_may_wait(cpu, wait.account))
+			return false;
+
 		wait.must_end = apmu_kernel_debt_spin_must_end;
 		apmu_doorbell_mute(cpu);
-		apmu_spin_for(&wait, min(debt + refill, longest));
+		if (apmu_spin_for(&wait, min(debt + refill, longest)))
+			apmu_long_calls_get_on(wait.account);
 	} else if (debt <= 0) {
+		apmu_long_calls_get_on(wait.account);
 		apmu_spin_while_held(&wait);
 	}
 	if (!wait.begun)
 		return false;
 
 	apmu_wait_end(&wait);
-	cpu->stalled_in_kernel = true;
+	WRITE_ONCE(cpu->stalled_in_kernel, true);
 	if (wait.end == APMU_STALL_RESPITE)
 		steps = APMU_MOST_STEPS_AFTER_WAIT;
 	else if (!apmu_has_moved(cpu, regs) && !apmu_was_only_interrupted(&wait))

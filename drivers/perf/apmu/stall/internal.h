@@ -66,6 +66,8 @@ struct apmu_spacing {
  * @yields: likewise
  * @waiters: how many tasks are spinning or sleeping
  * @sleep_turns: how many more waits are to sleep, as spinning did not lower the debt
+ * @turn_kept: when a long call last waited or was released, in jiffies
+ * @got_on: when its long calls were last known to be getting on, likewise
  * @lock: guards what follows
  * @sleepers: those with credit, and then the others in the order in which they came
  * @timer: releases them
@@ -85,6 +87,8 @@ struct apmu_account {
 	bool yields;
 	atomic_t waiters;
 	unsigned int sleep_turns;
+	unsigned long turn_kept;
+	unsigned long got_on;
 	raw_spinlock_t lock;
 	struct list_head sleepers;
 	struct hrtimer timer;
@@ -103,7 +107,7 @@ struct apmu_account {
  * @muted: the doorbell will not ring again during this hold
  * @rings: how often the running task has been rung since it last waited
  * @first_rung: the first of those, in jiffies
- * @stalled_in_kernel: the running task has waited in this system call
+ * @stalled_in_kernel: the running task has waited in this system call; read from any CPU
  * @spinning: the running task is waiting on its way to user space
  * @steps: the doorbell's last interval
  * @graced_at: when the running task last ended a wait
@@ -205,6 +209,7 @@ struct apmu_stall {
  * @must_end: says whether a spin must end early, and sets @end if so
  * @watched: in the kernel, a lock that the task may hold for writing
  * @copies: in the kernel, its system call spends most of its time in copies
+ * @needs_turn: it follows a long call, and those take turns
  * @begun: it has really waited
  * @slept: it was released from the queue
  * @hid_signal: it has put off a signal, which must be flagged again
@@ -218,6 +223,7 @@ struct apmu_wait {
 	bool (*must_end)(struct apmu_wait *wait);
 	struct rw_semaphore *watched;
 	bool copies;
+	bool needs_turn;
 	bool begun;
 	bool slept;
 	bool hid_signal;
@@ -234,6 +240,13 @@ static inline s32 apmu_us_to_cycles(const struct apmu *apmu, u32 us)
 static inline bool apmu_account_runs_free(const struct apmu_account *account)
 {
 	return READ_ONCE(account->yields) && !READ_ONCE(account->stall->critical);
+}
+
+/* It yields, and the critical task is likely to be done soon. */
+static inline bool apmu_account_yields_briefly(const struct apmu_account *account)
+{
+	return READ_ONCE(account->yields) &&
+	       jiffies - READ_ONCE(account->stall->critical_since) < APMU_YIELD_SPIN_TICKS;
 }
 
 static inline bool apmu_account_is_limited(const struct apmu_account *account)
@@ -271,6 +284,17 @@ bool apmu_signal_ends_wait(struct apmu_wait *wait);
 bool apmu_wait_in_kernel(struct apmu_stall_cpu *cpu, struct pt_regs *regs);
 int apmu_contention_watch(struct apmu_stall *stall);
 void apmu_contention_unwatch(struct apmu_stall *stall);
+
+/* long_calls.c */
+bool apmu_long_calls_take_turns(struct apmu_account *account);
+void apmu_long_call_keep_turn(struct apmu_account *account);
+void apmu_long_call_end_turn(struct apmu_account *account);
+/* When to ask again whether another may begin, or 0 if it may now. */
+s64 apmu_long_call_delay_ns(struct apmu_account *account);
+/* The debt has been paid, so the calls that were waiting do some of their work. */
+void apmu_long_calls_get_on(struct apmu_account *account);
+/* If not, calls that began together are getting nowhere, and had better end and pay asleep. */
+bool apmu_long_call_may_wait(struct apmu_stall_cpu *cpu, struct apmu_account *account);
 
 /* spin.c */
 void apmu_wait_begin(struct apmu_wait *wait);

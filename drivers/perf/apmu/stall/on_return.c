@@ -146,8 +146,7 @@ static bool apmu_spin_off_debt(struct apmu_wait *wait, s32 debt)
 	unsigned int sleep_turns = READ_ONCE(account->sleep_turns);
 	bool paid;
 
-	if (READ_ONCE(account->yields) &&
-	    jiffies - READ_ONCE(wait->stall->critical_since) < APMU_YIELD_SPIN_TICKS)
+	if (apmu_account_yields_briefly(account))
 		return apmu_spin_while_yielding(wait, debt);
 
 	if (sleep_turns)
@@ -179,7 +178,7 @@ static bool apmu_is_spaced_out(struct apmu_account *account, u32 credit_us)
 /* Returns the steps of grace that the task has earned. */
 static unsigned int apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung)
 {
-	bool may_spin = true;
+	bool may_spin = !wait->needs_turn;
 
 	while (!apmu_signal_ends_wait(wait)) {
 		struct apmu_account *account = this_cpu_read(wait->stall->cpus->account);
@@ -192,6 +191,7 @@ static unsigned int apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung)
 		if (apmu_is_boosted(current)) {
 			credit = apmu_us_to_cycles(wait->stall->apmu, APMU_BOOST_CREDIT_US);
 			may_spin = false;
+			wait->needs_turn = false;
 		}
 		if (credit && debt <= credit && apmu_is_spaced_out(account, APMU_BOOST_CREDIT_US)) {
 			wait->end = APMU_STALL_BOOSTED;
@@ -199,7 +199,8 @@ static unsigned int apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung)
 		}
 
 		/* A task that the doorbell caught waits for a refill, or it would ring again. */
-		if (was_rung ? debt <= -refill / 2 : debt <= 0 && apmu_is_spaced_out(account, 0))
+		if (!wait->needs_turn &&
+		    (was_rung ? debt <= -refill / 2 : debt <= 0 && apmu_is_spaced_out(account, 0)))
 			return wait->begun ? APMU_GRACE_AFTER_SPIN : 0;
 
 		if (may_spin && debt > -refill / 2) {
@@ -244,6 +245,11 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 			return;
 
 		wait.account = READ_ONCE(cpu->account);
+		if (cpu->stalled_in_kernel) {
+			WRITE_ONCE(cpu->stalled_in_kernel, false);
+			apmu_long_call_end_turn(wait.account);
+			wait.needs_turn = apmu_long_calls_take_turns(wait.account);
+		}
 		was_rung = cpu->rings;
 		cpu->spinning = true;
 		if (was_rung)
@@ -272,7 +278,7 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 	guard(irq)();
 	cpu = this_cpu_ptr(stall->cpus);
 	cpu->rings = 0;
-	cpu->stalled_in_kernel = false;
+	WRITE_ONCE(cpu->stalled_in_kernel, false);
 	cpu->spinning = false;
 	if (grace) {
 		/* Waking has marked the task again, which could cost it every turn that it gets. */

@@ -18,6 +18,7 @@ struct apmu_sleeper {
 	struct list_head node;
 	struct task_struct *task;
 	s32 credit;
+	bool needs_turn;
 };
 
 s32 apmu_account_debt(struct apmu_account *account)
@@ -30,13 +31,31 @@ s32 apmu_account_debt(struct apmu_account *account)
 	return limit && !apmu_account_runs_free(account) ? limit->debt(limit) : S32_MIN / 2;
 }
 
-static void apmu_release_first(struct apmu_account *account)
+static void apmu_release(struct apmu_account *account, struct apmu_sleeper *sleeper)
 {
-	struct apmu_sleeper *sleeper = list_first_entry(&account->sleepers, typeof(*sleeper), node);
-
 	lockdep_assert_held(&account->lock);
+	if (sleeper->needs_turn)
+		apmu_long_call_keep_turn(account);
 	list_del_init(&sleeper->node);
 	wake_up_process(sleeper->task);
+}
+
+/* The first that is not waiting for another's long call to end, or NULL. */
+static struct apmu_sleeper *apmu_next_sleeper(struct apmu_account *account)
+{
+	struct apmu_sleeper *sleeper;
+	bool is_taken = false;
+
+	list_for_each_entry(sleeper, &account->sleepers, node) {
+		if (!sleeper->needs_turn)
+			return sleeper;
+
+		is_taken = is_taken || apmu_long_call_delay_ns(account);
+		if (!is_taken)
+			return sleeper;
+	}
+
+	return NULL;
 }
 
 /* The deeper of the account's two debts, less the first sleeper's credit. */
@@ -67,8 +86,13 @@ static void apmu_release_batch(struct apmu_account *account, ktime_t now, s64 ov
 
 	account->spacing.busy = now;
 	account->spacing.round_ns = 0;
-	for (int i = 0; i < account->batch && !list_empty(&account->sleepers); i++)
-		apmu_release_first(account);
+	for (int i = 0; i < account->batch; i++) {
+		struct apmu_sleeper *sleeper = apmu_next_sleeper(account);
+
+		if (!sleeper)
+			break;
+		apmu_release(account, sleeper);
+	}
 
 	/* More than a refill is unspent, so the last batch was too small. */
 	if (overdue_ns < -refill_ns * 9 / 8)
@@ -85,6 +109,11 @@ static enum hrtimer_restart apmu_release_sleepers(struct hrtimer *timer)
 	guard(raw_spinlock)(&account->lock);
 	if (list_empty(&account->sleepers))
 		return HRTIMER_NORESTART;
+	if (!apmu_next_sleeper(account)) {
+		hrtimer_start(timer, now + 1 + apmu_long_call_delay_ns(account),
+			      HRTIMER_MODE_ABS_PINNED_HARD);
+		return HRTIMER_NORESTART;
+	}
 
 	overdue_ns = apmu_overdue_ns(account, now, debt);
 	if (overdue_ns > 0)
@@ -154,7 +183,9 @@ static bool apmu_must_leave_queue(struct apmu_wait *wait, const struct apmu_slee
 
 bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt, s32 credit)
 {
-	struct apmu_sleeper sleeper = { LIST_HEAD_INIT(sleeper.node), current, credit };
+	struct apmu_sleeper sleeper = {
+		LIST_HEAD_INIT(sleeper.node), current, credit, wait->needs_turn
+	};
 	struct apmu_account *account = wait->account;
 	bool released, yields = READ_ONCE(account->yields);
 	ktime_t start = ktime_get();
@@ -202,7 +233,8 @@ static void apmu_release_if_unlimited(struct apmu_account *account)
 		if (more) {
 			account->batch = 1;
 			account->spacing = (struct apmu_spacing){};
-			apmu_release_first(account);
+			apmu_release(account, list_first_entry(&account->sleepers,
+							       struct apmu_sleeper, node));
 		}
 	}
 }
