@@ -10,7 +10,7 @@
 #include "enforcer.h"
 #include "task/task.h"
 
-/* This many samples, one in each APMU_QUIET_CHORE_NS, span a window at least. */
+/* This many samples, one in each APMU_QUIET_CHORE_NS, span a window even if one is late. */
 #define APMU_WINDOW_SAMPLES	4
 
 /**

@@ -14,6 +14,9 @@
 #include "compat.h"
 #include "hw.h"
 
+/* Enough to meet a tick at 250 Hz. */
+#define APMU_QUIET_SLACK_NS	(4 * NSEC_PER_MSEC)
+
 /**
  * struct apmu_housekeeping - the timer
  * @apmu: the device
@@ -50,13 +53,12 @@ static struct apmu_chore *apmu_first_chore(struct apmu_housekeeping *housekeepin
 	return first;
 }
 
-/* The slack is a quarter of the delay. */
 static struct apmu_chore *apmu_ready_chore(struct apmu_housekeeping *housekeeping, ktime_t now)
 {
 	struct apmu_chore *chore;
 
 	list_for_each_entry(chore, &housekeeping->chores, node)
-		if (chore->due <= ktime_add_ns(now, chore->eager ? chore->slack * 11 / 4 : 0))
+		if (chore->due <= now)
 			return chore;
 
 	return NULL;
@@ -129,6 +131,7 @@ void apmu_chore_schedule(struct apmu_chore *chore, u64 delay_ns)
 {
 	struct apmu_housekeeping *housekeeping = chore->housekeeping;
 	unsigned long flags;
+	u64 slack = delay_ns / 4;
 	bool kick = false;
 	ktime_t due;
 
@@ -136,10 +139,14 @@ void apmu_chore_schedule(struct apmu_chore *chore, u64 delay_ns)
 	/* Reading the clock traps to the firmware, which misses the cache. */
 	due = ktime_add_ns(housekeeping->running == chore ? housekeeping->woke : ktime_get(),
 			   delay_ns);
+	if (delay_ns == APMU_QUIET_CHORE_NS) {
+		due = div_u64(due, APMU_QUIET_CHORE_NS) * APMU_QUIET_CHORE_NS;
+		slack = APMU_QUIET_SLACK_NS;
+	}
 	if (list_empty(&chore->node) || due < chore->due) {
 		list_move_tail(&chore->node, &housekeeping->chores);
 		chore->due = due;
-		chore->slack = delay_ns / 4;
+		chore->slack = slack;
 		kick = ktime_add_ns(due, chore->slack) < housekeeping->expires &&
 		       !housekeeping->kicked;
 		housekeeping->kicked |= kick;

@@ -140,10 +140,10 @@ static inline u64 apmu_cycles_to_ns(const struct apmu *apmu, u32 cycles)
 }
 
 /*
- * Chores that need not hurry all have this period, and so share their wake-ups. With the
- * timer's slack, a hook limit at 20 MHz and a 10 ms tick, they find a fault within 90 ms.
+ * A chore with this delay runs at the next multiple of it, so all such share one wake-up. With
+ * the timer's slack, a hook limit at 20 MHz and a 10 ms tick, they find a fault within 95 ms.
  */
-#define APMU_QUIET_CHORE_NS	(56 * NSEC_PER_MSEC)
+#define APMU_QUIET_CHORE_NS	(68 * NSEC_PER_MSEC)
 
 /**
  * struct apmu_chore - periodic work, done by the housekeeping timer
@@ -153,7 +153,6 @@ static inline u64 apmu_cycles_to_ns(const struct apmu *apmu, u32 cycles)
  * @due: when it is to run
  * @slack: how many nanoseconds later it may, to share an interrupt with the tick
  * @node: in the timer's list while it is scheduled
- * @eager: it may also run once a third of its delay has passed, if the timer fires anyway
  */
 struct apmu_chore {
 	void (*run)(struct apmu_chore *chore);
@@ -161,7 +160,6 @@ struct apmu_chore {
 	ktime_t due;
 	u64 slack;
 	struct list_head node;
-	bool eager;
 };
 
 int apmu_housekeeping_init(struct apmu *apmu);

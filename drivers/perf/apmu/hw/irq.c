@@ -351,7 +351,6 @@ int apmu_irqs_init(struct apmu *apmu)
 
 	mutex_init(&irqs->lock);
 	apmu_chore_init(apmu, &irqs->watch, apmu_irqs_watch);
-	irqs->watch.eager = true;
 	INIT_WORK(&irqs->repair, apmu_irqs_repair);
 	apmu->irqs = irqs;
 

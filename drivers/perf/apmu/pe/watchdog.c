@@ -116,5 +116,4 @@ void apmu_pe_count_untrusted(struct apmu_pe *pe, int change)
 void apmu_pe_watchdog_init(struct apmu_pe *pe)
 {
 	apmu_chore_init(pe->apmu, &pe->watchdog, apmu_pe_watchdog);
-	pe->watchdog.eager = true;
 }

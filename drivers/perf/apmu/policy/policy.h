@@ -36,7 +36,7 @@ struct iov_iter;
  * @pid: the loading process, or NULL for a policy of the driver's own, which
  *       users can list but neither open nor unload
  * @uid: the loading user
- * @evicted: if set, called once, within 90 ms, if the policy is evicted or the PE
+ * @evicted: if set, called once, within 95 ms, if the policy is evicted or the PE
  *           dies. It runs in process context under the layer's lock, so it must not
  *           call into this layer or take a lock that is held around such calls.
  * @data: for @evicted
