@@ -19,7 +19,7 @@ FIXTURE(long_calls) {
 	double budget;
 };
 
-/* Their first calls begin together, and so break the budget. Two seconds pay for those. */
+/* Their first calls begin together. Under the least budget those must be let run to their end. */
 FIXTURE_SETUP(long_calls)
 {
 	supervise_from(0);
@@ -28,8 +28,10 @@ FIXTURE_SETUP(long_calls)
 	self->budget = at_least_floor("g", "ACT", 10);
 	for (int i = 0; i < NR_PROGRAMS; i++)
 		self->programs[i] = program_start(run_dd, 1 + i, NULL);
+	put("g/schemata", "ACT:0=%g", at_least_floor("g", "ACT", 5));
+	sleep_ms(1000);
 	put("g/schemata", "ACT:0=%g", self->budget);
-	sleep_ms(2000);
+	sleep_ms(1000);
 }
 
 FIXTURE_TEARDOWN_PARENT(long_calls)

@@ -152,7 +152,7 @@ void apmu_stall_switch(struct apmu *apmu, struct task_struct *next)
 
 	if (next != current) {
 		cpu->rings = 0;
-		WRITE_ONCE(cpu->stalled_in_kernel, false);
+		cpu->stalled_in_kernel = false;
 		cpu->spinning = false;
 		cpu->grace = 0;
 	}

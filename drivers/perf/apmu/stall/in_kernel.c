@@ -261,6 +261,12 @@ static bool apmu_was_only_interrupted(const struct apmu_wait *wait)
 	       wait->ns > apmu_cycles_to_ns(wait->stall->apmu, APMU_DOORBELL_STEP_CYCLES);
 }
 
+/* It will return to user space, and can sleep there. */
+static bool apmu_is_in_call(struct pt_regs *regs)
+{
+	return !user_mode(regs) && !(current->flags & (PF_KTHREAD | PF_IO_WORKER));
+}
+
 /* Returns whether it has set the next ring, as it does after a wait. */
 bool apmu_wait_in_kernel(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 {
@@ -294,22 +300,22 @@ bool apmu_wait_in_kernel(struct apmu_stall_cpu *cpu, struct pt_regs *regs)
 	}
 
 	if (is_deep) {
-		if (!apmu_long_call_may_wait(cpu, wait.account))
+		cpu->stalled_in_kernel = true;
+		if (apmu_is_in_call(regs) && !apmu_long_call_may_wait(cpu, wait.account, debt))
 			return false;
 
 		wait.must_end = apmu_kernel_debt_spin_must_end;
 		apmu_doorbell_mute(cpu);
 		if (apmu_spin_for(&wait, min(debt + refill, longest)))
-			apmu_long_calls_get_on(wait.account);
+			apmu_long_call_has_paid(wait.account);
 	} else if (debt <= 0) {
-		apmu_long_calls_get_on(wait.account);
 		apmu_spin_while_held(&wait);
 	}
 	if (!wait.begun)
 		return false;
 
 	apmu_wait_end(&wait);
-	WRITE_ONCE(cpu->stalled_in_kernel, true);
+	cpu->stalled_in_kernel = true;
 	if (wait.end == APMU_STALL_RESPITE)
 		steps = APMU_MOST_STEPS_AFTER_WAIT;
 	else if (!apmu_has_moved(cpu, regs) && !apmu_was_only_interrupted(&wait))

@@ -66,8 +66,9 @@ struct apmu_spacing {
  * @yields: likewise
  * @waiters: how many tasks are spinning or sleeping
  * @sleep_turns: how many more waits are to sleep, as spinning did not lower the debt
- * @turn_kept: when a long call last waited or was released, in jiffies
- * @got_on: when its long calls were last known to be getting on, likewise
+ * @turn_given: when a task was last released to make a long call, in jiffies
+ * @lowest_debt: that its waiting long calls have lately reached
+ * @lowered: when they did, in jiffies
  * @lock: guards what follows
  * @sleepers: those with credit, and then the others in the order in which they came
  * @timer: releases them
@@ -87,8 +88,9 @@ struct apmu_account {
 	bool yields;
 	atomic_t waiters;
 	unsigned int sleep_turns;
-	unsigned long turn_kept;
-	unsigned long got_on;
+	unsigned long turn_given;
+	s32 lowest_debt;
+	unsigned long lowered;
 	raw_spinlock_t lock;
 	struct list_head sleepers;
 	struct hrtimer timer;
@@ -107,7 +109,9 @@ struct apmu_account {
  * @muted: the doorbell will not ring again during this hold
  * @rings: how often the running task has been rung since it last waited
  * @first_rung: the first of those, in jiffies
- * @stalled_in_kernel: the running task has waited in this system call; read from any CPU
+ * @stalled_in_kernel: the running task has waited in this system call
+ * @long_call: the account of the last system call that waited here, or NULL; read from any CPU
+ * @long_call_waited: when it did, in jiffies; likewise
  * @spinning: the running task is waiting on its way to user space
  * @steps: the doorbell's last interval
  * @graced_at: when the running task last ended a wait
@@ -125,6 +129,8 @@ struct apmu_stall_cpu {
 	u8 rings;
 	unsigned long first_rung;
 	bool stalled_in_kernel;
+	struct apmu_account *long_call;
+	unsigned long long_call_waited;
 	bool spinning;
 	u16 steps;
 	u32 graced_at;
@@ -285,16 +291,14 @@ bool apmu_wait_in_kernel(struct apmu_stall_cpu *cpu, struct pt_regs *regs);
 int apmu_contention_watch(struct apmu_stall *stall);
 void apmu_contention_unwatch(struct apmu_stall *stall);
 
-/* long_calls.c */
-bool apmu_long_calls_take_turns(struct apmu_account *account);
-void apmu_long_call_keep_turn(struct apmu_account *account);
-void apmu_long_call_end_turn(struct apmu_account *account);
-/* When to ask again whether another may begin, or 0 if it may now. */
-s64 apmu_long_call_delay_ns(struct apmu_account *account);
-/* The debt has been paid, so the calls that were waiting do some of their work. */
-void apmu_long_calls_get_on(struct apmu_account *account);
-/* If not, calls that began together are getting nowhere, and had better end and pay asleep. */
-bool apmu_long_call_may_wait(struct apmu_stall_cpu *cpu, struct apmu_account *account);
+/* long_calls.c: these need interrupts off. */
+/* If not, the calls that are waiting get nowhere, and had better end and pay asleep. */
+bool apmu_long_call_may_wait(struct apmu_stall_cpu *cpu, struct apmu_account *account, s32 debt);
+void apmu_long_call_has_paid(struct apmu_account *account);
+/* Returns whether the task must wait for a turn before its next. */
+bool apmu_long_call_end(struct apmu_stall_cpu *cpu, struct apmu_account *account);
+void apmu_long_call_give_turn(struct apmu_account *account);
+bool apmu_long_call_turn_is_taken(struct apmu_account *account);
 
 /* spin.c */
 void apmu_wait_begin(struct apmu_wait *wait);

@@ -245,11 +245,7 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 			return;
 
 		wait.account = READ_ONCE(cpu->account);
-		if (cpu->stalled_in_kernel) {
-			WRITE_ONCE(cpu->stalled_in_kernel, false);
-			apmu_long_call_end_turn(wait.account);
-			wait.needs_turn = apmu_long_calls_take_turns(wait.account);
-		}
+		wait.needs_turn = cpu->stalled_in_kernel && apmu_long_call_end(cpu, wait.account);
 		was_rung = cpu->rings;
 		cpu->spinning = true;
 		if (was_rung)
@@ -278,7 +274,7 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 	guard(irq)();
 	cpu = this_cpu_ptr(stall->cpus);
 	cpu->rings = 0;
-	WRITE_ONCE(cpu->stalled_in_kernel, false);
+	cpu->stalled_in_kernel = false;
 	cpu->spinning = false;
 	if (grace) {
 		/* Waking has marked the task again, which could cost it every turn that it gets. */

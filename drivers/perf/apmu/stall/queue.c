@@ -13,6 +13,8 @@
 
 #define APMU_MOST_RELEASED	32
 #define APMU_WAKING_STEP_NS	(3 * NSEC_PER_MSEC)
+/* A long call that ends sets the timer for the next. This is for one that blocks, or dies. */
+#define APMU_TURN_POLL_NS	(100 * NSEC_PER_MSEC)
 
 struct apmu_sleeper {
 	struct list_head node;
@@ -35,7 +37,7 @@ static void apmu_release(struct apmu_account *account, struct apmu_sleeper *slee
 {
 	lockdep_assert_held(&account->lock);
 	if (sleeper->needs_turn)
-		apmu_long_call_keep_turn(account);
+		apmu_long_call_give_turn(account);
 	list_del_init(&sleeper->node);
 	wake_up_process(sleeper->task);
 }
@@ -50,7 +52,7 @@ static struct apmu_sleeper *apmu_next_sleeper(struct apmu_account *account)
 		if (!sleeper->needs_turn)
 			return sleeper;
 
-		is_taken = is_taken || apmu_long_call_delay_ns(account);
+		is_taken = is_taken || apmu_long_call_turn_is_taken(account);
 		if (!is_taken)
 			return sleeper;
 	}
@@ -110,8 +112,7 @@ static enum hrtimer_restart apmu_release_sleepers(struct hrtimer *timer)
 	if (list_empty(&account->sleepers))
 		return HRTIMER_NORESTART;
 	if (!apmu_next_sleeper(account)) {
-		hrtimer_start(timer, now + 1 + apmu_long_call_delay_ns(account),
-			      HRTIMER_MODE_ABS_PINNED_HARD);
+		hrtimer_start(timer, now + APMU_TURN_POLL_NS, HRTIMER_MODE_ABS_PINNED_HARD);
 		return HRTIMER_NORESTART;
 	}
 
