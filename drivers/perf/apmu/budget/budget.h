@@ -50,6 +50,11 @@ enum apmu_budget_mode {
 	APMU_NR_MODES
 };
 
+/* The greatest &apmu_group.lead_us, and the range of &apmu_group.job_limit_us. */
+#define APMU_MAX_LEAD_US		20000
+#define APMU_MIN_JOB_LIMIT_US		100
+#define APMU_MAX_JOB_LIMIT_US		100000
+
 /* Weights and the sustainable rate are kept in ten-thousandths. */
 #define APMU_TOKEN		10000
 
@@ -61,7 +66,11 @@ enum apmu_budget_mode {
  * @cpus: every possible CPU is in one control group, and in at most one of its children
  * @schemata: a control group's limits
  * @burst_us: how much unused budget it may save up
+ * @burst_is_set: the user chose @burst_us, so the driver must not lengthen it
+ * @lead_us: how long before a foreseen job of its own the hush begins; 0 to learn that
+ * @job_limit_us: a job of its own that lasts longer ends the hush
  * @mode: when its budgets apply
+ * @hush: its CPUs fall silent for the jobs of critical groups
  * @by_bucket: the cores' token buckets hold it to them, and not interrupts
  * @critical: other groups yield to its tasks
  * @exclusive: no other group may share its ways; whoever edits a set-up sees to that
@@ -73,7 +82,11 @@ struct apmu_group {
 	struct cpumask cpus;
 	struct apmu_schemata schemata;
 	u32 burst_us;
+	bool burst_is_set;
+	u32 lead_us;
+	u32 job_limit_us;
 	enum apmu_budget_mode mode;
+	bool hush;
 	bool by_bucket;
 	bool critical;
 	bool exclusive;

@@ -5,6 +5,9 @@
 #include "internal.h"
 #include "refuse.h"
 
+/* A hushed CPU takes no tick. The kernel does not mind that for a few of them. */
+#define APMU_DEFAULT_JOB_LIMIT_US	30000
+
 void apmu_setup_init(struct apmu_setup *setup, const struct apmu_budget_caps *caps)
 {
 	struct apmu_group *top = &setup->groups[APMU_DEFAULT_GROUP];
@@ -12,6 +15,7 @@ void apmu_setup_init(struct apmu_setup *setup, const struct apmu_budget_caps *ca
 	memset(setup, 0, sizeof(*setup));
 	setup->fresh.parent = APMU_NO_PARENT;
 	setup->fresh.burst_us = caps->default_burst_us;
+	setup->fresh.job_limit_us = APMU_DEFAULT_JOB_LIMIT_US;
 	setup->fresh.schemata.values[APMU_RESOURCE_L3] = caps->schemata.all_ways;
 	setup->global_limit.values[APMU_RESOURCE_ACT] = 50 * APMU_BUDGET_ONE;
 
