@@ -7,12 +7,12 @@
 #include <kselftest_harness.h>
 
 #include "events.h"
+#include "flush.h"
 #include "system.h"
 #include "workloads.h"
 
 #define CPU		2
 #define NS_PER_CYCLE	4
-#define L1_LINE		16
 #define PAGE_BYTES	4096
 #define EXCEPTION	(APMU_EVENT_CORE + 7)
 #define APMU_TIMER	0x10405000
@@ -74,15 +74,6 @@ TEST_F(core, a_reservation_is_a_read_and_evicts_its_line)
 		    TOLERANCE(2));
 }
 
-static void dirty_and_fence(int lines)
-{
-	static char data[PAGE_BYTES];
-
-	for (int line = 0; line < lines; line++)
-		*(volatile char *)&data[line * L1_LINE] = 0;
-	asm volatile("fence.i");
-}
-
 TEST_F(core, fence_i_empties_the_l1d)
 {
 	struct cost clean = PER_TURN(APMU_EVENT_LLC_WRITE, 5000, dirty_and_fence(0));
@@ -92,6 +83,12 @@ TEST_F(core, fence_i_empties_the_l1d)
 	EXPECT_BELOW(300, clean.cycles);
 	/* The flush takes 2000 cycles instead of 300, and each line is then a miss of 43. */
 	EXPECT_NEAR(dirty.cycles - clean.cycles, 2000 - 300 + 32 * 43, TOLERANCE(10));
+}
+
+TEST_F(core, fence_i_stops_the_misses_of_other_cpus)
+{
+	EXPECT_NEAR(flushes_that_stop_a_read(0, 256), 1, TOLERANCE(10));
+	EXPECT_NEAR(flushes_that_stop_a_read(32, 256 + 32 * 53), 1, TOLERANCE(10));
 }
 
 static volatile uint32_t *timer;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "dma.h"
+#include "flush.h"
 #include "measure.h"
 
 #define BUCKETS_ADDRESS	0x10607000
@@ -59,29 +60,56 @@ TEST(a_hit_takes_43_to_47_cycles)
 	EXPECT_NEAR(timing.median, 45, 10);
 }
 
-TEST(a_bucket_gives_the_published_rates)
+enum { LIMIT, REFILL, INTERVAL, WRITE_COST, READ_COST, ENABLE, BUCKET_WORDS = 8 };
+
+/* Exchanges the settings of core 1's bucket with @settings. */
+static void swap_bucket(uint32_t settings[BUCKET_WORDS])
 {
 	volatile uint32_t *bucket = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
 					 open("/dev/mem", O_RDWR), BUCKETS_ADDRESS);
-	static const uint32_t settings[] = { 344000, 86, 1, 4400, 16120, 1 };
-	struct timing loads, stores;
-	uint32_t before[6];
+	uint32_t was_enabled;
 
-	ASSERT_NE(bucket, MAP_FAILED);
-	/* Core 1's. */
-	bucket += 8;
-	for (int i = 0; i < 6; i++) {
-		before[i] = bucket[i];
+	if (bucket == MAP_FAILED)
+		abort();
+	bucket += BUCKET_WORDS;
+	was_enabled = bucket[ENABLE];
+	bucket[ENABLE] = 0;
+	for (int i = LIMIT; i <= ENABLE; i++) {
+		uint32_t before = bucket[i];
+
 		bucket[i] = settings[i];
+		settings[i] = before;
 	}
+	settings[ENABLE] = was_enabled;
+}
+
+TEST(a_bucket_gives_the_published_rates)
+{
+	uint32_t settings[BUCKET_WORDS] = { 344000, 86, 1, 4400, 16120, 1 };
+	struct timing loads, stores;
+
+	swap_bucket(settings);
 	measure(WORKLOAD_LLCR, 1, &loads);
 	measure(WORKLOAD_LLCRW, 1, &stores);
-	for (int i = 5; i >= 0; i--)
-		bucket[i] = before[i];
+	swap_bucket(settings);
 
 	/* By the read, since the walks of page tables pay too. */
 	EXPECT_NEAR(1 / (loads.reads_per_ns * NS_PER_CYCLE), 187.5, 2);
 	EXPECT_NEAR(1 / (stores.reads_per_ns * NS_PER_CYCLE), 238.5, 2);
+}
+
+/* The bucket has saved up for the first write-back. Each of the other seven waits 1000 cycles. */
+TEST(a_closed_bucket_stretches_a_flush_for_all_cpus)
+{
+	uint32_t settings[BUCKET_WORDS] = {
+		[LIMIT] = 1000, [REFILL] = 1, [INTERVAL] = 1, [WRITE_COST] = 1000, [ENABLE] = 1
+	};
+	double share;
+
+	swap_bucket(settings);
+	share = flushes_that_stop_a_read(8, 256 + 7 * 1000 + 53);
+	swap_bucket(settings);
+	EXPECT_NEAR(share, 1, 10);
 }
 
 TEST(the_dma_master_takes_76_cycles_a_word_and_81_on_misses)

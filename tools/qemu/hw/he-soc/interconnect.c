@@ -157,7 +157,8 @@ unsigned interconnect_transfer(Interconnect *s, const Transfer *t,
     }
     *free_at = granted + cost.busy;
     cost.latency += granted - cycle;
-    spu_observe(s->ports, packet, t->offset, t->size, cost.latency);
+    spu_observe(s->ports, packet, t->offset, t->size,
+                t->held_up + cost.latency);
     return cost.latency;
 }
 

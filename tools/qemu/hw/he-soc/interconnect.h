@@ -35,6 +35,8 @@ typedef struct Transfer {
     uint8_t id;
     /* From the start of DRAM */
     uint32_t offset;
+    /* Cycles that it has waited already, which its SPU adds to the latency */
+    unsigned held_up;
 } Transfer;
 
 #define TRANSFERS_IN_FLIGHT 4

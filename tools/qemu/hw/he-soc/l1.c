@@ -18,6 +18,8 @@
 
 /* A flush takes 300 cycles when clean, and 2000 with 32 dirty lines. */
 #define FLUSH_CYCLES 300
+/* Of those, the L1D takes no snoop for this many. */
+#define FLUSH_CYCLES_WITHOUT_SNOOPS 256
 #define FLUSH_CYCLES_BESIDE_A_WRITE_BACK 21
 
 static uint32_t *choose_victim(L1 *s, uint32_t *set, unsigned ways)
@@ -43,6 +45,7 @@ static unsigned start_transfer(L1 *s, TransferKind kind, unsigned id,
         .size = L1_LINE_SIZE,
         .id = id,
         .offset = line * L1_LINE_SIZE,
+        .held_up = kind == TRANSFER_WRITE_BACK ? 0 : s->held_up,
     };
 
     return interconnect_transfer(s->interconnect, &transfer, cycle);
@@ -54,10 +57,36 @@ static uint64_t stall(L1 *s, uint64_t cycle, unsigned latency)
     return cycle + latency;
 }
 
-/* A read pays before the caches are looked at, as they change meanwhile. */
+/*
+ * A miss snoops every L1D, and one that is being flushed does not answer (S16).
+ * Nobody knows when a flush will end, so look again after each of its steps. A
+ * step is overdue only while the host is stopping the harts one by one.
+ */
+static uint64_t wait_for_flushes(L1 *s, uint64_t cycle)
+{
+    L1Directory *directory = s->directory;
+
+    for (unsigned left = directory->flushing; left; left &= left - 1) {
+        const L1 *other = directory->caches[ctz32(left)];
+
+        while (directory->flushing & other->holds &&
+               other->time->due >= cycle) {
+            cycle = stall(s, cycle, other->time->due + 1 - cycle);
+            lockstep_wait(s->time, cycle);
+        }
+    }
+    return cycle;
+}
+
+/* A miss waits before the caches are looked at, as they change meanwhile. */
 static uint64_t admit(L1 *s, bool write, uint64_t cycle)
 {
-    return bucket_admit(s->bucket, s->time, write, cycle);
+    uint64_t paid = bucket_admit(s->bucket, s->time, write, cycle);
+
+    lockstep_wait(s->time, paid);
+    cycle = wait_for_flushes(s, paid);
+    s->held_up = cycle - paid;
+    return cycle;
 }
 
 static void invalidate(L1Directory *directory, uint32_t line, unsigned harts)
@@ -89,7 +118,7 @@ static uint64_t evict(L1 *s, uint32_t *way, uint64_t cycle)
     dirty = s->directory->data[victim] & L1_DIRTY(s->hart);
     s->directory->data[victim] &= ~s->holds_dirty;
     if (dirty) {
-        cycle = admit(s, true, cycle);
+        cycle = bucket_admit(s->bucket, s->time, true, cycle);
         cycle = stall(s, cycle, start_transfer(s, TRANSFER_WRITE_BACK, ID_OTHER,
                                                victim, cycle));
         lockstep_wait(s->time, cycle);
@@ -101,7 +130,6 @@ static uint64_t evict(L1 *s, uint32_t *way, uint64_t cycle)
 static uint64_t make_room(L1 *s, uint32_t line, uint64_t cycle, uint32_t **way)
 {
     evu_signal(s->evu, BIT(EVU_L1D_MISS), cycle);
-    lockstep_wait(s->time, cycle);
     *way = choose_victim(s, s->data_lines[line % L1D_SETS], L1D_WAYS);
     return evict(s, *way, cycle);
 }
@@ -135,7 +163,6 @@ void l1_store_miss(L1 *s, uint32_t offset, uint64_t cycle)
 
     /* While we wait, another hart may take our copy away. */
     cycle = admit(s, false, cycle);
-    lockstep_wait(s->time, cycle);
     if (!(*state & s->holds)) {
         cycle = make_room(s, line, cycle, &way);
         *way = line;
@@ -161,7 +188,7 @@ void l1_atomic(L1 *s, TransferKind kind, uint32_t offset, unsigned size,
     uint16_t state;
 
     cycle = admit(s, kind == TRANSFER_ATOMIC, cycle);
-    lockstep_wait(s->time, cycle);
+    transfer.held_up = s->held_up;
     state = s->directory->data[line];
     invalidate(s->directory, line, state & ANY_HOLDS);
     if (state & ANY_DIRTY) {
@@ -176,7 +203,10 @@ void l1_atomic(L1 *s, TransferKind kind, uint32_t offset, unsigned size,
 
 void l1_flush_data(L1 *s, uint64_t cycle)
 {
-    cycle = stall(s, cycle, FLUSH_CYCLES);
+    cycle = stall(s, cycle, FLUSH_CYCLES - FLUSH_CYCLES_WITHOUT_SNOOPS);
+    lockstep_wait(s->time, cycle);
+    s->directory->flushing |= s->holds;
+    cycle = stall(s, cycle, FLUSH_CYCLES_WITHOUT_SNOOPS);
     lockstep_wait(s->time, cycle);
     for (unsigned set = 0; set < L1D_SETS; set++) {
         for (unsigned way = 0; way < L1D_WAYS; way++) {
@@ -188,6 +218,7 @@ void l1_flush_data(L1 *s, uint64_t cycle)
             }
         }
     }
+    s->directory->flushing &= ~s->holds;
 }
 
 static void drop_code(L1 *s, uint32_t *way)
@@ -208,7 +239,6 @@ void l1_fetch(L1 *s, uint32_t line, unsigned count, uint64_t cycle)
         }
         evu_signal(s->evu, BIT(EVU_L1I_MISS), cycle);
         cycle = admit(s, false, cycle);
-        lockstep_wait(s->time, cycle);
         way = choose_victim(s, s->code_lines[line % L1I_SETS], L1I_WAYS);
         drop_code(s, way);
         *way = line;

@@ -28,6 +28,8 @@ typedef struct L1Directory {
     uint8_t *code;
     uint16_t *data;
     L1 *caches[HE_SOC_MAX_HARTS];
+    /* The L1Ds that are being flushed, as L1_HOLDS() bits */
+    uint8_t flushing;
 } L1Directory;
 
 struct L1 {
@@ -35,6 +37,8 @@ struct L1 {
     uint8_t holds;
     uint16_t holds_dirty;
     uint32_t random;
+    /* How long the present miss has waited for other harts' flushes */
+    unsigned held_up;
     L1Directory *directory;
     LockstepHart *time;
     Evu *evu;
