@@ -8,10 +8,9 @@ include ../tools/common.mk
 SUITEDIR := $(PREFIX)/libexec/apmu/selftests
 PROGRAMS := $(patsubst %.c,$(O)/%,$(wildcard $(SUITE)/*.c))
 DATA := $(filter-out %.c %.h %.mk,$(wildcard $(SUITE)/*))
-SUPPORT := $(patsubst %.c,$(O)/%.o,workloads.c $(wildcard lib/*.c))
+SUPPORT := $(patsubst %.c,$(O)/%.o,$(WORKLOADS) $(wildcard lib/*.c))
 LIBAPMU := $(dir $(O))lib/libapmu.a
 
-vpath workloads.c ../tools/workloads
 override CPPFLAGS += -isystem $(KSELFTEST) -Ilib -I$(TOP)/tools/workloads
 LDLIBS += $(LIBAPMU) -lperf -lm -pthread
 

@@ -22,6 +22,10 @@ WARNINGS := -Wall -Wextra -Werror
 override CFLAGS += -std=gnu11 $(WARNINGS) -ffile-prefix-map=$(TOP)/=
 override CPPFLAGS += -D_GNU_SOURCE -I$(TOP)/include -I$(TOP)/include/uapi -MMD -MP
 
+# The loads, for programs that compile them in.
+WORKLOADS := workloads.c kernel_loads.c control_loop.c releases.c
+$(foreach source,$(WORKLOADS),$(eval vpath $(source) $(TOP)/tools/workloads))
+
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .PHONY: all install

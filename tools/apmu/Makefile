@@ -3,9 +3,8 @@
 
 include ../common.mk
 
-OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)) workloads.c)
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)) $(WORKLOADS))
 
-vpath workloads.c ../workloads
 override CPPFLAGS += -I$(TOP)/tools/workloads
 LIBPERF ?= -lperf
 LDLIBS += $(LIBPERF) $(shell $(PKG_CONFIG) $(if $(filter -static,$(LDFLAGS)),--static) --libs libelf)

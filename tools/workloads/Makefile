@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# apmu-load. The apmu command, the tests and the experiments compile workloads.c too.
+# apmu-load. The apmu command, the tests and the experiments compile the other files too.
 
 include ../common.mk
 
 all: $(O)/apmu-load
 
-$(O)/apmu-load: $(O)/apmu-load.o $(O)/workloads.o
+$(O)/apmu-load: $(O)/apmu-load.o $(WORKLOADS:%.c=$(O)/%.o)
 	$(CC) $(LDFLAGS) -o $@ $^
 
 install: all

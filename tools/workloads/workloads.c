@@ -13,16 +13,19 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "kernel_loads.h"
 #include "workloads.h"
 
 #define L1D_LINE_BYTES	16
 #define L1D_FLUSH_BYTES	(64 << 10)
+#define SMALL_FILE_BYTES	(4 << 10)
 
 static const struct {
 	const char *name;
 	size_t bytes;
 	/* Accesses between looks at the clock, whose own misses stay under 0.5%. */
 	unsigned int batch;
+	int (*round)(struct workload *load);
 } kinds[WORKLOAD_NR_KINDS] = {
 	[WORKLOAD_LLCR]    = { "LLCr",    WORKLOAD_LLC_BYTES, 2048 },
 	[WORKLOAD_LLCRW]   = { "LLCrw",   WORKLOAD_LLC_BYTES, 2048 },
@@ -30,6 +33,12 @@ static const struct {
 	[WORKLOAD_MMRW]    = { "MMrw",    WORKLOAD_MEM_BYTES, 1024 },
 	[WORKLOAD_CHASE]   = { "chase",   WORKLOAD_MEM_BYTES, 1024 },
 	[WORKLOAD_COMPUTE] = { "compute", 0,                  32768 },
+	[WORKLOAD_SPAWN]   = { "spawn",   0,                  1,    workload_spawn_program },
+	[WORKLOAD_THREADS] = { "threads", 0,                  1,    workload_start_thread },
+	[WORKLOAD_FILES]   = { "files",   SMALL_FILE_BYTES,   1,    workload_write_file },
+	[WORKLOAD_TIMERS]  = { "timers",  0,                  1,    workload_await_timer },
+	[WORKLOAD_COPY]    = { "copy",    WORKLOAD_MEM_BYTES, 1,    workload_copy_zeros },
+	[WORKLOAD_FENCEI]  = { "fencei",  0,                  256,  workload_flush_l1 },
 };
 
 const char *workload_name(enum workload_kind kind)
@@ -45,13 +54,18 @@ int workload_find(const char *name)
 	return -EINVAL;
 }
 
+bool workload_has_rounds(enum workload_kind kind)
+{
+	return kinds[kind].round;
+}
+
 int workload_pin(int cpu)
 {
 	cpu_set_t set;
 
 	CPU_ZERO(&set);
 	CPU_SET(cpu, &set);
-	return sched_setaffinity(0, sizeof(set), &set) ? -errno : 0;
+	return workload_errno(sched_setaffinity(0, sizeof(set), &set));
 }
 
 uint64_t workload_now_ns(void)
@@ -60,6 +74,16 @@ uint64_t workload_now_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+sigset_t workload_block_signal(int signal)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, signal);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return signals;
 }
 
 static void read_lines(char *line, const char *end, size_t stride)
@@ -107,12 +131,20 @@ static void compute(uint64_t turns)
 		asm volatile("" : "+r" (turns));
 }
 
+static void run_rounds(struct workload *load, uint64_t rounds)
+{
+	while (rounds-- && !load->error)
+		load->error = kinds[load->kind].round(load);
+}
+
 void workload_step(struct workload *load, uint64_t accesses)
 {
 	if (load->kind == WORKLOAD_COMPUTE)
 		compute(accesses);
 	else if (load->kind == WORKLOAD_CHASE)
 		chase(load, accesses);
+	else if (workload_has_rounds(load->kind))
+		run_rounds(load, accesses);
 	else
 		walk(load, accesses, load->kind == WORKLOAD_LLCRW || load->kind == WORKLOAD_MMRW);
 }
@@ -134,18 +166,14 @@ static void link_lines(char *start, size_t lines)
 			start + (i + hop) % lines * WORKLOAD_LINE_BYTES;
 }
 
-int workload_init(struct workload *load, enum workload_kind kind, size_t bytes)
+static int map_lines(struct workload *load, size_t lines)
 {
-	size_t lines = (bytes ?: kinds[kind].bytes) / WORKLOAD_LINE_BYTES;
+	size_t bytes = lines * WORKLOAD_LINE_BYTES;
 	char *start;
 
-	*load = (struct workload){ .kind = kind };
-	if (kind == WORKLOAD_COMPUTE)
-		return 0;
 	if (!lines)
 		return -EINVAL;
 
-	bytes = lines * WORKLOAD_LINE_BYTES;
 	start = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	if (start == MAP_FAILED)
@@ -153,14 +181,33 @@ int workload_init(struct workload *load, enum workload_kind kind, size_t bytes)
 	load->start = start;
 	load->next = start;
 	load->end = start + bytes;
-	if (kind == WORKLOAD_CHASE)
-		link_lines(start, lines);
+	return 0;
+}
 
+static void warm_lines(struct workload *load)
+{
+	size_t bytes = load->end - load->start, lines = bytes / WORKLOAD_LINE_BYTES;
+
+	if (load->kind == WORKLOAD_CHASE)
+		link_lines(load->start, lines);
 	/* Clearing the pages left dirty lines in L1D sets that the walk never uses. */
-	read_lines(start, start + (bytes < L1D_FLUSH_BYTES ? bytes : L1D_FLUSH_BYTES),
+	read_lines(load->start, load->start + (bytes < L1D_FLUSH_BYTES ? bytes : L1D_FLUSH_BYTES),
 		   L1D_LINE_BYTES);
 	workload_run(load, WORKLOAD_ACCESSES(lines), NULL);
-	return 0;
+}
+
+int workload_init(struct workload *load, enum workload_kind kind, size_t bytes)
+{
+	*load = (struct workload){ .kind = kind };
+	if (kinds[kind].bytes)
+		load->error = map_lines(load, (bytes ?: kinds[kind].bytes) / WORKLOAD_LINE_BYTES);
+	if (workload_has_rounds(kind))
+		run_rounds(load, 1);
+	else if (load->start)
+		warm_lines(load);
+	if (load->error)
+		workload_free(load);
+	return load->error;
 }
 
 void workload_free(struct workload *load)
@@ -178,7 +225,7 @@ struct workload_span workload_run(struct workload *load, struct workload_span li
 	uint64_t began = workload_now_ns();
 	uint64_t done = 0;
 
-	while (done < total && !(stop && *stop)) {
+	while (done < total && !load->error && !(stop && *stop)) {
 		if (batch > total - done)
 			batch = total - done;
 		workload_step(load, batch);
@@ -189,36 +236,9 @@ struct workload_span workload_run(struct workload *load, struct workload_span li
 	return (struct workload_span){ .accesses = done, .ns = workload_now_ns() - began };
 }
 
-struct workload_jobs workload_run_loop(struct workload *load, struct workload_loop loop,
-				       uint64_t ns, const volatile sig_atomic_t *stop)
-{
-	uint64_t release = workload_now_ns() + loop.period_ns, end = ns ? release + ns : UINT64_MAX;
-	struct workload_jobs jobs = {};
-
-	prctl(PR_SET_TIMERSLACK, 1);
-	while (release < end && !(stop && *stop)) {
-		struct timespec until = { release / 1000000000, release % 1000000000 };
-		uint64_t response, releases;
-
-		if (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL))
-			continue;
-		workload_step(load, loop.accesses);
-		response = workload_now_ns() - release;
-
-		releases = response / loop.period_ns + 1;
-		release += releases * loop.period_ns;
-		jobs.jobs++;
-		jobs.missed += releases - 1 + (response > loop.deadline_ns);
-		jobs.total_ns += response;
-		if (response > jobs.worst_ns)
-			jobs.worst_ns = response;
-	}
-	return jobs;
-}
-
 static int send_message(const int pipe[2], const void *message, size_t size)
 {
-	return write(pipe[1], message, size) < 0 ? -errno : 0;
+	return workload_errno(write(pipe[1], message, size));
 }
 
 static int receive_message(const int pipe[2], void *message, size_t size)
@@ -264,6 +284,8 @@ static void worker_main(const struct worker *worker, enum workload_kind kind, in
 
 	while (!receive_message(worker->orders, &span, sizeof(span))) {
 		span = workload_run(&load, span, worker->stop);
+		if (load.error)
+			return;
 		send_message(worker->reports, &span, sizeof(span));
 	}
 }
@@ -286,7 +308,7 @@ int worker_spawn(struct worker *worker, enum workload_kind kind, int cpu)
 		worker_main(worker, kind, cpu);
 		_exit(0);
 	}
-	err = worker->pid < 0 ? -errno : 0;
+	err = workload_errno(worker->pid);
 	/* The child's death ends the reports. Both ends of the orders stay, to spare a SIGPIPE. */
 	close(worker->reports[1]);
 	worker->reports[1] = -1;

@@ -3,7 +3,9 @@
 #ifndef APMU_WORKLOADS_H
 #define APMU_WORKLOADS_H
 
+#include <errno.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -22,6 +24,12 @@
  * @WORKLOAD_MMRW: a store to a line in no cache: one of all four events
  * @WORKLOAD_CHASE: as @WORKLOAD_MMR, but each load gives the next address
  * @WORKLOAD_COMPUTE: one turn of a two-instruction loop: no event
+ * @WORKLOAD_SPAWN: starts the program "true", and waits for it
+ * @WORKLOAD_THREADS: starts a thread, and joins it
+ * @WORKLOAD_FILES: creates, writes and deletes a small file in $TMPDIR or /tmp
+ * @WORKLOAD_TIMERS: creates a POSIX timer, and waits 0.1 ms for its signal
+ * @WORKLOAD_COPY: reads 2 MiB from /dev/zero
+ * @WORKLOAD_FENCEI: one fence.i, which stops every hart's misses (S16)
  * @WORKLOAD_NR_KINDS: the number of kinds
  */
 enum workload_kind {
@@ -31,12 +39,20 @@ enum workload_kind {
 	WORKLOAD_MMRW,
 	WORKLOAD_CHASE,
 	WORKLOAD_COMPUTE,
+	WORKLOAD_SPAWN,
+	WORKLOAD_THREADS,
+	WORKLOAD_FILES,
+	WORKLOAD_TIMERS,
+	WORKLOAD_COPY,
+	WORKLOAD_FENCEI,
 	WORKLOAD_NR_KINDS
 };
 
 struct workload {
 	enum workload_kind kind;
 	char *start, *end, *next;
+	/* Of the first system call that failed. It ends all runs. */
+	int error;
 };
 
 /* As a limit, a member that is 0 does not apply. */
@@ -54,8 +70,18 @@ struct workload_span {
 const char *workload_name(enum workload_kind kind);
 /* Returns the kind with this name, in any letter case, or -EINVAL. */
 int workload_find(const char *name);
+/* Whether an access is a round of other work, whose traffic is not known. */
+bool workload_has_rounds(enum workload_kind kind);
 int workload_pin(int cpu);
 uint64_t workload_now_ns(void);
+/* Blocks it in this thread, and returns the set to wait for it with. */
+sigset_t workload_block_signal(int signal);
+
+/* For what a system call has returned. */
+static inline int workload_errno(long result)
+{
+	return result < 0 ? -errno : 0;
+}
 
 /*
  * Takes every page fault and brings the caches to their steady state, so the
@@ -70,17 +96,72 @@ void workload_step(struct workload *load, uint64_t accesses);
 struct workload_span workload_run(struct workload *load, struct workload_span limit,
 				  const volatile sig_atomic_t *stop);
 
-/* A control loop: a job of @accesses comes every @period_ns, and is due @deadline_ns later. */
+/**
+ * enum workload_release - what wakes a control loop for each job
+ * @WORKLOAD_BY_SLEEP: the end of its clock_nanosleep()
+ * @WORKLOAD_BY_TIMERFD: a periodic timerfd
+ * @WORKLOAD_BY_SIGNAL: a periodic POSIX timer's signal
+ * @WORKLOAD_BY_DEADLINE: SCHED_DEADLINE, after a sched_yield(). The kernel hides when its periods
+ *	begin, so times leave out the run's quickest wake-up
+ * @WORKLOAD_BY_MESSAGE: a periodic thread on another CPU. The release is its write to a pipe
+ * @WORKLOAD_BY_CHAIN: such a thread with the loop's own CPUs and priority. The release is the end
+ *	of that thread's sleep
+ * @WORKLOAD_BY_RANDOM: as @WORKLOAD_BY_MESSAGE, after random gaps of 0.6 to 1.4 periods
+ * @WORKLOAD_BY_DEVICE: an interrupt of the accelerator, which only the model of the lab's board has
+ * @WORKLOAD_NR_RELEASES: the number of ways
+ */
+enum workload_release {
+	WORKLOAD_BY_SLEEP,
+	WORKLOAD_BY_TIMERFD,
+	WORKLOAD_BY_SIGNAL,
+	WORKLOAD_BY_DEADLINE,
+	WORKLOAD_BY_MESSAGE,
+	WORKLOAD_BY_CHAIN,
+	WORKLOAD_BY_RANDOM,
+	WORKLOAD_BY_DEVICE,
+	WORKLOAD_NR_RELEASES
+};
+
+const char *workload_release_name(enum workload_release release);
+/* Returns the way with this name, in any letter case, or -EINVAL. */
+int workload_find_release(const char *name);
+
+/**
+ * struct workload_loop - a control loop
+ * @accesses: the work of a job
+ * @period_ns: the time between releases
+ * @deadline_ns: the longest response that is not a miss
+ * @release: what wakes it
+ * @priority: under SCHED_FIFO, or 0 to keep the caller's policy
+ * @sender_cpu: where a message comes from
+ * @sender_priority: its sender's under SCHED_FIFO, or 0 for an ordinary task
+ * @warm_up: so many jobs come first, and are not counted
+ * @jobs: it ends after so many, unless that is 0
+ */
 struct workload_loop {
 	uint64_t accesses, period_ns, deadline_ns;
+	enum workload_release release;
+	int priority, sender_cpu, sender_priority;
+	uint64_t warm_up, jobs;
 };
 
-/* Response times run from a job's release to its end. */
+/**
+ * struct workload_jobs - how a loop fared. A response runs from a job's release to its end
+ * @jobs: how many were counted
+ * @missed: the late jobs, and the releases that were skipped because a job still ran
+ * @total_ns: the sum of the responses
+ * @p99_ns: their 99th percentile
+ * @worst_ns: the longest
+ * @total_wake_ns: the part of @total_ns before the jobs began
+ * @sender_late_ns: the mean time from when a message was due until it was sent
+ * @error: what ended the loop early, or 0
+ */
 struct workload_jobs {
-	uint64_t jobs, missed, total_ns, worst_ns;
+	uint64_t jobs, missed, total_ns, p99_ns, worst_ns, total_wake_ns, sender_late_ns;
+	int error;
 };
 
-/* Runs for @ns, or with 0 until *@stop is set. A release that comes during a job is missed. */
+/* Runs until it has done its jobs, @ns have passed unless that is 0, or *@stop is set. */
 struct workload_jobs workload_run_loop(struct workload *load, struct workload_loop loop,
 				       uint64_t ns, const volatile sig_atomic_t *stop);
 

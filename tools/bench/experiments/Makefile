@@ -4,12 +4,12 @@
 include ../../common.mk
 include $(TOP)/tools/pe/rules.mk
 
-BORROWED := workloads.c events.c system.c
+BORROWED := $(WORKLOADS) events.c system.c
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)) $(BORROWED))
 POLICIES := $(patsubst policies/%.c,$(O)/%.apmu,$(wildcard policies/*.c)) \
 	    $(patsubst %,$(O)/%-plain.apmu,hist capture protect detect)
 
-vpath %.c $(TOP)/tools/workloads $(TOP)/selftests/lib
+vpath %.c $(TOP)/selftests/lib
 override CPPFLAGS += -I$(TOP)/tools/workloads -I$(TOP)/selftests/lib
 LDLIBS += -lperf -lm
 
