@@ -3,9 +3,9 @@
 
 include ../common.mk
 
-OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)) $(WORKLOADS))
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c */*.c)) $(WORKLOADS))
 
-override CPPFLAGS += -I$(TOP)/tools/workloads
+override CPPFLAGS += -I. -I$(TOP)/tools/workloads
 LIBPERF ?= -lperf
 LDLIBS += $(LIBPERF) $(shell $(PKG_CONFIG) $(if $(filter -static,$(LDFLAGS)),--static) --libs libelf)
 # json-c and Jansson have names in common, of which we mean json-c's.
@@ -23,5 +23,5 @@ $(O)/apmu: $(OBJECTS) $(O)/../lib/libapmu.a
 
 install: all
 	$(INSTALL) -D -t $(DESTDIR)$(BINDIR) $(O)/apmu
-	$(INSTALL) -D -m 644 -t $(DESTDIR)$(MANDIR)/man8 $(wildcard *.8)
+	$(INSTALL) -D -m 644 -t $(DESTDIR)$(MANDIR)/man8 $(wildcard man/*.8)
 	$(INSTALL) -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/systemd/system $(O)/apmu-budgets.service

@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "escape.h"
-#include "output.h"
+#include "common/escape.h"
+#include "common/output.h"
 #include "verb.h"
 
 #define EXIT_USAGE	2

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The set-up of budgets as JSON, in the shape of the saved file (see apmu-budget(8)):
+ * "period_cycles", "global_limit", "calibration" and "groups".
+ */
+#ifndef APMU_SETTINGS_H
+#define APMU_SETTINGS_H
+
+#include "common/output.h"
+
+#define DEFAULT_GROUP	APMU_DEFAULT_GROUP_NAME
+#define MONITORS	"mon_data/mon_L3_00/"
+
+enum { LLC_READ, LLC_WRITE, MEM_READ, MEM_WRITE, NR_WEIGHTS, SUSTAINABLE_RATE = NR_WEIGHTS };
+
+/* The members of "calibration", in that order, and then NULL. */
+extern const char * const calibration_keys[];
+/* The id of the event that each weight is for. */
+extern const unsigned int weighted_events[NR_WEIGHTS];
+/* The tokens that @counts, one for each weight, cost under ACT. */
+double weigh_traffic(json_object *calibration, const double *counts);
+
+/*
+ * As apmu_budget_read(). The text is valid until the next call. It is empty if the
+ * file does not exist, as when its group has just been deleted.
+ */
+const char *resctrl_read(const char *group, const char *file);
+
+/* All of it as it was at one moment. The default group comes first, and the others by name. */
+json_object *read_setup(void);
+json_object *read_calibration(void);
+/* The same, with what each group has used and suffered, and "enforcement". */
+json_object *read_setup_with_usage(void);
+/* Adds the number in a file of @group, under the file's name. "Unavailable" becomes null. */
+json_object *put_count(json_object *group, const char *path);
+/* An array with each group's name at its id. */
+json_object *read_group_ids(void);
+
+json_object *groups_of(json_object *setup);
+json_object *find_group(json_object *groups, const char *name);
+/* The group that a user means by @typed. The second exits where the first returns NULL. */
+json_object *lookup_group(json_object *setup, char *typed);
+json_object *existing_group(json_object *setup, char *typed);
+
+/* The mask of the LLC's ways, or 0 if they cannot be shared out. */
+uint32_t all_ways(void);
+/* Sets "L3" in two objects of limits: @nr ways and the rest, or with 0 all ways in both. */
+void split_ways(json_object *own, json_object *others, unsigned int nr);
+/* The least budget that @group can have, with the CPUs that it has now. */
+double least_budget(const char *group, const char *resource);
+/* The driver's spelling of such as " mb : 0", until the next call. */
+const char *resource_name(const char *typed);
+/* Adds "max" for each resource of @all that @limits does not name. */
+void lift_other_limits(json_object *limits, json_object *all);
+
+/*
+ * Puts what @change holds in force in one step, creating groups as needed. @flags
+ * and the result are those of apmu_budget_commit().
+ */
+int apply_setup(json_object *change, unsigned int flags);
+
+#endif

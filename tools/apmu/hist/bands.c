@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A counter compares a slice of the latency with 4-bit bounds. So it can count a band whose
+ * ends are multiples of one power of two, and at most 16 times that power.
+ */
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <linux/apmu_perf.h>
+#include <linux/perf_event.h>
+
+#include "common/rates.h"
+#include "hist/bands.h"
+#include "verb.h"
+
+#define BOUND_BITS	4
+#define LATENCY_END_BIT	15
+#define OP_COUNT_FROM	8
+#define OP_COUNT_RANGE	9
+
+#define INFO_FIELD(name, value)	((uint64_t)(value) << __builtin_ctzll(APMU_PERF_INFO_##name))
+
+uint32_t round_down_to_edge(uint32_t cycles)
+{
+	unsigned int shift = 0;
+
+	while (cycles >> shift >= 1 << BOUND_BITS)
+		shift++;
+	return cycles >> shift << shift;
+}
+
+/* The end of the widest band from the edge @from that one counter can count, up to @to. */
+static uint32_t reach(uint32_t from, uint32_t to)
+{
+	uint32_t end = from;
+
+	if (!from || to == LATENCY_LIMIT)
+		return to;
+	for (uint32_t step = 1; from % step == 0; step *= 2) {
+		uint32_t last = to / step < 1 << BOUND_BITS ? to / step * step : step << BOUND_BITS;
+
+		if (last > end)
+			end = last;
+	}
+	return end;
+}
+
+/* Lays out the first @nr of @wanted, and any edges that a counter needs between them. */
+static bool lay_out(struct bands *bands, const struct edge_list *wanted, unsigned int nr,
+		    unsigned int most)
+{
+	uint32_t edge = 0;
+
+	for (bands->nr = 0; edge < LATENCY_LIMIT; bands->edges[++bands->nr] = edge) {
+		uint32_t next = LATENCY_LIMIT;
+
+		if (bands->nr && bands->nr >= most)
+			return false;
+		for (unsigned int i = 0; i < nr; i++)
+			if (wanted->cycles[i] > edge && wanted->cycles[i] < next)
+				next = wanted->cycles[i];
+		edge = reach(edge, next);
+	}
+	return true;
+}
+
+static uint64_t band_operation(uint32_t from, uint32_t to)
+{
+	unsigned int shift = __builtin_ctz(from | to);
+	uint64_t slice = APMU_PERF_INFO | INFO_FIELD(START, shift) |
+			 INFO_FIELD(END, LATENCY_END_BIT) | INFO_FIELD(LOWER, from >> shift);
+
+	if (to == LATENCY_LIMIT)
+		return slice | INFO_FIELD(OP, OP_COUNT_FROM);
+	return slice | INFO_FIELD(OP, OP_COUNT_RANGE) | INFO_FIELD(UPPER, (to >> shift) - 1);
+}
+
+/* libperf gives only the leader's value of a group that is read at once. */
+static bool open_group(struct bands *bands, uint64_t config)
+{
+	struct perf_event_attr attr = {
+		.type = atoi(pmu_attribute("apmu", "type")),
+		.size = sizeof(attr),
+		.config = config,
+		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+			       PERF_FORMAT_TOTAL_TIME_RUNNING,
+	};
+	int cpu = atoi(pmu_attribute("apmu", "cpumask")), fds[MAX_EDGES + 1];
+
+	for (unsigned int i = 0; i < bands->nr; i++) {
+		attr.disabled = !i;
+		attr.config1 = band_operation(bands->edges[i], bands->edges[i + 1]);
+		fds[i] = syscall(SYS_perf_event_open, &attr, -1, cpu, i ? fds[0] : -1,
+				 PERF_FLAG_FD_CLOEXEC);
+		if (fds[i] < 0) {
+			bands->shortfall = errno == EACCES ? "they take CAP_PERFMON" :
+							     "perf refused their counters";
+			while (i--)
+				close(fds[i]);
+			return false;
+		}
+	}
+	bands->leader = fds[0];
+	if (ioctl(bands->leader, PERF_EVENT_IOC_ENABLE, 0))
+		err(EXIT_FAILURE, "cannot start the counters");
+	return true;
+}
+
+void bands_open(struct bands *bands, uint64_t config, const struct edge_list *wanted,
+		unsigned int most)
+{
+	*bands = (struct bands){};
+	for (unsigned int nr = wanted->nr; ; nr--) {
+		if (!lay_out(bands, wanted, nr, most <= MAX_EDGES ? most : MAX_EDGES + 1))
+			bands->shortfall = "too few counters are free";
+		else if (bands->nr == 1 || open_group(bands, config))
+			return;
+	}
+}
+
+static void read_group(const struct bands *bands, struct group_reading *reading)
+{
+	if (read(bands->leader, reading, sizeof(*reading)) <= 0)
+		err(EXIT_FAILURE, "cannot read the counters");
+}
+
+void bands_start(struct bands *bands)
+{
+	if (bands->nr > 1)
+		read_group(bands, &bands->start);
+}
+
+void bands_stop(struct bands *bands)
+{
+	const struct group_reading *start = &bands->start;
+	struct group_reading end;
+
+	if (bands->nr == 1)
+		return;
+	read_group(bands, &end);
+	for (unsigned int i = 0; i < bands->nr; i++)
+		bands->responses[i] = end.values[i] - start->values[i];
+	bands->counted = (double)(end.running_ns - start->running_ns) /
+			 (end.enabled_ns - start->enabled_ns);
+}
