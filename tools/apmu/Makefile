@@ -7,10 +7,8 @@ OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c */*.c)) $(WORKLOADS))
 
 override CPPFLAGS += -I. -I$(TOP)/tools/workloads
 LIBPERF ?= -lperf
-LDLIBS += $(LIBPERF) $(shell $(PKG_CONFIG) $(if $(filter -static,$(LDFLAGS)),--static) --libs libelf)
-# json-c and Jansson have names in common, of which we mean json-c's.
-JANSSON ?= -ljansson
-LDLIBS += -ljson-c $(JANSSON) -lm
+LIBELF ?= $(shell $(PKG_CONFIG) --libs libelf)
+LDLIBS += $(LIBPERF) $(LIBELF) -ljson-c -lm
 
 all: $(O)/apmu $(O)/apmu-budgets.service
 

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Checking JSON that people have edited. */
+/* Parsing JSON that people have edited. */
 #ifndef APMU_EDITED_JSON_H
 #define APMU_EDITED_JSON_H
 
+#include "common/output.h"
+
 /*
- * Turns comments, and commas before a closing bracket, into spaces. Returns NULL if @text
- * is then JSON in which no object has two equal keys, or else the fault and its line.
+ * Allows comments and trailing commas, which it blanks in @text, and refuses a key that an object
+ * has twice. Returns NULL with the value in @root, or what is wrong and on which line.
  */
-const char *check_json(char *text);
+const char *parse_edited_json(char *text, struct json_object **root);
 
 #endif

@@ -91,6 +91,7 @@ static json_object *parse(FILE *file)
 	size_t size = fread(buffer, 1, sizeof(buffer), file);
 	char *text = buffer;
 	const char *fault;
+	json_object *root;
 
 	if (ferror(file))
 		refuse("%m");
@@ -101,10 +102,10 @@ static json_object *parse(FILE *file)
 	if (!strncmp(text, UTF8_BOM, strlen(UTF8_BOM)))
 		text += strlen(UTF8_BOM);
 
-	fault = check_json(text);
+	fault = parse_edited_json(text, &root);
 	if (fault)
 		refuse("%s", fault);
-	return json_tokener_parse(text);
+	return root;
 }
 
 static bool has_shape(json_object *value, enum shape shape)
