@@ -81,7 +81,13 @@ static inline int mount_resctrl(const char *options)
 /* Puts back the set-up that the first call found. */
 static inline void reset_setup(void)
 {
+	char **groups = apmu_budget_groups(0);
 	static char *first;
+
+	/* A set-up would leave those that came through the filesystem. */
+	for (char **group = groups; group && *group; group++)
+		apmu_budget_delete(0, *group);
+	free(groups);
 
 	if (!first)
 		first = apmu_budget_read(0, NULL, "info/setup");

@@ -187,7 +187,7 @@ TEST_F(mounted, monitoring_groups_hold_some_of_their_parents_cpus)
 	EXPECT_EQ(put(SYSFS "new_group", "g/mon_groups/n"), 0);
 	EXPECT_EQ(put(SYSFS "new_group", "mon_groups/m"), 0);
 	EXPECT_STREQ(listing(MOUNT "g/mon_groups"), "m n ");
-	EXPECT_STREQ(listing(SYSFS "g/mon_groups/m"), "cpus cpus_list mon_data tasks ");
+	EXPECT_STREQ(listing(SYSFS "g/mon_groups/m"), "cpus cpus_list mon_data origin tasks ");
 
 	EXPECT_EQ(put(MOUNT "g/mon_groups/m/cpus_list", "2"), 0);
 	EXPECT_EQ(put(MOUNT "g/mon_groups/n/cpus_list", "1"), EINVAL);
@@ -216,6 +216,57 @@ TEST_F(mounted, an_exclusive_group_shares_no_way)
 	EXPECT_EQ(make_group(MOUNT "h"), 0);
 	EXPECT_STREQ(get(MOUNT "h/schemata"), "L3:0=fff0\nMB:0=100");
 	EXPECT_REFUSED(put(MOUNT "h/mode", "pseudo-locksetup"), EINVAL, "shareable or exclusive");
+}
+
+TEST_F(mounted, under_a_shield_a_new_group_is_hushed_and_keeps_out_of_its_ways)
+{
+	static const char * const groups[] = { "made", "written", "named" };
+
+	ASSERT_EQ(put(SYSFS "info/setup", "loop/critical 1\ndefault/hush 1\napply\n"), 0);
+	if (chip_has_way_masks())
+		ASSERT_EQ(put(SYSFS "info/setup",
+			      "loop/schemata L3:0=ff\ndefault/schemata L3:0=ff00\napply\n"), 0);
+	ASSERT_EQ(make_group(MOUNT "made"), 0);
+	ASSERT_EQ(put(SYSFS "new_group", "written"), 0);
+	ASSERT_EQ(put(SYSFS "info/setup", "named/\napply\n"), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
+		EXPECT_STREQ(apmu_budget_read(0, groups[i], "hush"), "1");
+		EXPECT_STREQ(apmu_budget_read(0, groups[i], "schemata"),
+			     fit_to_chip(NO_BUDGETS "\nL3:0=ff00"));
+	}
+	if (!chip_has_way_masks())
+		return;
+
+	EXPECT_EQ(put(MOUNT "made/schemata", "L3:0=f000"), 0);
+	EXPECT_EQ(put(MOUNT "made/schemata", "L3:0=ffff\nMB:0=50"), 0);
+	EXPECT_STREQ(get(MOUNT "made/schemata"), "L3:0=ff00\nMB:0=50");
+	EXPECT_EQ(put(MOUNT "schemata", "L3:0=ffff"), 0);
+	EXPECT_STREQ(get(MOUNT "schemata"), "L3:0=ff00\nMB:0=100");
+	EXPECT_REFUSED(put(MOUNT "made/schemata", "L3:0=ff0"), EINVAL, "ways f0 are shielded");
+
+	EXPECT_EQ(put(SYSFS "made/hush", "0"), 0);
+	EXPECT_EQ(put(MOUNT "made/schemata", "L3:0=ff0"), 0);
+	EXPECT_EQ(put(SYSFS "info/setup", "default/schemata L3:0=ffff\ndefault/hush 0\napply"), 0);
+	EXPECT_STREQ(get(MOUNT "schemata"), "L3:0=ffff\nMB:0=100");
+}
+
+TEST_F(mounted, a_set_up_leaves_a_clients_group_unless_it_names_it)
+{
+	ASSERT_EQ(make_group(MOUNT "container"), 0);
+	ASSERT_EQ(put(MOUNT "container/schemata", "MB:0=50"), 0);
+	ASSERT_EQ(put(MOUNT "container/tasks", "0"), 0);
+	ASSERT_EQ(put(SYSFS "new_group", "own"), 0);
+	EXPECT_STREQ(get(SYSFS "container/origin"), "filesystem");
+	EXPECT_STREQ(get(SYSFS "own/origin"), "sysfs");
+
+	EXPECT_EQ(put(SYSFS "info/setup", "replace\n"), 0);
+	EXPECT_FALSE(exists(SYSFS "own"));
+	EXPECT_STREQ(get(MOUNT "container/schemata"), fit_to_chip("L3:0=ffff\nMB:0=50"));
+	EXPECT_TRUE(lists(MOUNT "container/tasks", getpid()));
+
+	EXPECT_EQ(put(SYSFS "info/setup", "container/schemata ACT:0=60\nreplace\n"), 0);
+	EXPECT_STREQ(get(MOUNT "container/schemata"), fit_to_chip("L3:0=ffff\nMB:0=60"));
+	EXPECT_STREQ(get(SYSFS "container/origin"), "filesystem");
 }
 
 TEST_F(mounted, an_open_file_takes_many_writes_and_reaches_no_later_group)

@@ -123,6 +123,47 @@ TEST_F(setup, replacing_raises_a_budget_to_its_floor)
 	EXPECT_STREQ(get(SYSFS "g/schemata"), floors);
 }
 
+TEST_F(setup, a_chosen_burst_stays_chosen_even_if_it_is_the_default)
+{
+	char *usual = strdup(get(SYSFS "info/default_burst_us")), *saved;
+
+	ASSERT_EQ(put(SETUP, "chosen/\nlater/burst_us 1500\napply\n"), 0);
+	EXPECT_EQ(put(SYSFS "chosen/burst_us", usual), 0);
+	EXPECT_EQ(put(SYSFS "later/burst_us", " Auto\r\n"), 0);
+	saved = strdup(get(SETUP));
+	ASSERT_EQ(put(SETUP, "replace\n"), 0);
+
+	ASSERT_EQ(apmu_budget_write(0, NULL, "info/setup", saved), 0);
+	EXPECT_STREQ(get(SYSFS "chosen/burst_is_set"), "1");
+	EXPECT_STREQ(get(SYSFS "later/burst_is_set"), "0");
+	EXPECT_STREQ(get(SYSFS "later/burst_us"), usual);
+}
+
+/* Never change setup-v1.txt: users have such files. It is from four cores at 250 MHz. */
+TEST_F(setup, the_first_version_of_the_text_is_taken_whole)
+{
+	char *old = NULL, *now, *line;
+	size_t size;
+
+	if (!chip_has_way_masks())
+		SKIP(return, "this chip has no way masks");
+
+	ASSERT_GT(getdelim(&old, &size, '\0', fopen("setup-v1.txt", "r")), 0);
+	ASSERT_EQ(put(SETUP, "loop/lead_us 500\ndefault/hush 1\napply\n"), 0);
+	ASSERT_EQ(apmu_budget_write(0, NULL, "info/setup", old), 0);
+
+	now = strdup(get(SETUP));
+	while ((line = strsep(&old, "\n"))) {
+		EXPECT_NE(strstr(now, line), NULL)
+			TH_LOG("%s", line);
+	}
+	EXPECT_EQ(strstr(now, "/hush 1"), NULL);
+	EXPECT_STREQ(get(SYSFS "loop/lead_us"), "0");
+	EXPECT_STREQ(get(SYSFS "night jobs/burst_is_set"), "1");
+	EXPECT_EQ(read_number(SYSFS "loop/burst_is_set"),
+		  read_number(SYSFS "info/default_burst_us") != 2000);
+}
+
 static int replace_with_full_set(char letter)
 {
 	struct apmu_budget_change *change = apmu_budget_begin();

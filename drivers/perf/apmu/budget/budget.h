@@ -74,6 +74,7 @@ enum apmu_budget_mode {
  * @by_bucket: the cores' token buckets hold it to them, and not interrupts
  * @critical: other groups yield to its tasks
  * @exclusive: no other group may share its ways; whoever edits a set-up sees to that
+ * @from_filesystem: a client of the resctrl filesystem made it, and will remove it
  */
 struct apmu_group {
 	u64 serial;
@@ -90,6 +91,7 @@ struct apmu_group {
 	bool by_bucket;
 	bool critical;
 	bool exclusive;
+	bool from_filesystem;
 };
 
 /**

@@ -54,6 +54,16 @@ int apmu_group_find(const struct apmu_setup *setup, int parent, const char *name
 	return -ENOENT;
 }
 
+/* Under a shield, a new group keeps out of a critical job's way as the default group does. */
+static void apmu_group_inherit_shield(struct apmu_group *group, const struct apmu_group *top)
+{
+	if (!top->hush)
+		return;
+
+	group->hush = true;
+	group->schemata.values[APMU_RESOURCE_L3] = top->schemata.values[APMU_RESOURCE_L3];
+}
+
 int apmu_group_create(struct apmu_setup *setup, int parent, const char *name, char *why)
 {
 	bool is_control = parent == APMU_NO_PARENT;
@@ -73,6 +83,8 @@ int apmu_group_create(struct apmu_setup *setup, int parent, const char *name, ch
 		group->serial = ++setup->last_serial;
 		group->parent = parent;
 		strscpy(group->name, name, sizeof(group->name));
+		if (is_control)
+			apmu_group_inherit_shield(group, &setup->groups[APMU_DEFAULT_GROUP]);
 		return id;
 	}
 

@@ -124,7 +124,7 @@ static int edit_and_apply(const struct request *request, struct apmu_resctrl_acc
 	err = request->edit(access, text);
 	if (err)
 		return err;
-	err = apmu_resctrl_check_ways(access->setup, access->why);
+	err = apmu_resctrl_settle_ways(access);
 	if (err)
 		return err;
 

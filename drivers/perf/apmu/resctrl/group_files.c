@@ -221,6 +221,47 @@ static int critical_edit(struct apmu_resctrl_access *access, char *text)
 	return parse_choice(text, "0", "1", &staged_group(access)->critical, access->why);
 }
 
+static void hush_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, "%d\n", group_of(access)->hush);
+}
+
+static int hush_edit(struct apmu_resctrl_access *access, char *text)
+{
+	return parse_choice(text, "0", "1", &staged_group(access)->hush, access->why);
+}
+
+static void lead_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, "%u\n", group_of(access)->lead_us);
+}
+
+static int lead_edit(struct apmu_resctrl_access *access, char *text)
+{
+	static const struct apmu_range range = { 1, 0, APMU_MAX_LEAD_US };
+
+	return apmu_decimal_parse(text, "lead_us", &range, &staged_group(access)->lead_us,
+				  access->why);
+}
+
+static void job_limit_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, "%u\n", group_of(access)->job_limit_us);
+}
+
+static int job_limit_edit(struct apmu_resctrl_access *access, char *text)
+{
+	static const struct apmu_range range = { 1, APMU_MIN_JOB_LIMIT_US, APMU_MAX_JOB_LIMIT_US };
+
+	return apmu_decimal_parse(text, "job_limit_us", &range,
+				  &staged_group(access)->job_limit_us, access->why);
+}
+
+static void origin_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, "%s\n", group_of(access)->from_filesystem ? "filesystem" : "sysfs");
+}
+
 static void id_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
 	seq_buf_printf(out, "%d\n", access->id);
@@ -233,8 +274,38 @@ static void burst_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 
 static int burst_edit(struct apmu_resctrl_access *access, char *text)
 {
-	return apmu_decimal_parse(text, "burst_us", &access->caps->burst_us,
-				  &staged_group(access)->burst_us, access->why);
+	struct apmu_group *group = staged_group(access);
+	int err;
+
+	if (!strcasecmp(text, "auto")) {
+		group->burst_us = access->caps->default_burst_us;
+		group->burst_is_set = false;
+		return 0;
+	}
+
+	err = apmu_decimal_parse(text, "burst_us", &access->caps->burst_us, &group->burst_us,
+				 access->why);
+	/* A saved set-up has every group's burst, chosen or not, and may lack burst_is_set. */
+	group->burst_is_set = !access->restoring ||
+			      group->burst_us != access->caps->default_burst_us;
+
+	return err;
+}
+
+static void burst_is_set_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	seq_buf_printf(out, "%d\n", group_of(access)->burst_is_set);
+}
+
+static int burst_is_set_edit(struct apmu_resctrl_access *access, char *text)
+{
+	struct apmu_group *group = staged_group(access);
+	int err = parse_choice(text, "0", "1", &group->burst_is_set, access->why);
+
+	if (!group->burst_is_set)
+		group->burst_us = access->caps->default_burst_us;
+
+	return err;
 }
 
 /* What a token bucket holds back is requests, and nothing counts those. */
@@ -297,6 +368,7 @@ static const struct apmu_resctrl_file monitor_files[] = {
 	  .flags = APMU_FILE_LONG | APMU_FILE_DIRECT },
 	{ "cpus", cpus_show, cpus_edit, .arg = CPU_MASK },
 	{ "cpus_list", cpus_show, cpus_edit, .arg = CPU_LIST, .flags = APMU_FILE_SAVED },
+	{ "origin", origin_show, .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_NOT_AT_TOP },
 	{ "mon_data", .children = domains },
 	{}
 };
@@ -311,6 +383,12 @@ static const struct apmu_resctrl_file control_files[] = {
 	  .flags = APMU_FILE_SAVED | APMU_FILE_NOT_AT_TOP },
 	{ "mode", mode_show, mode_edit, .flags = APMU_FILE_SAVED },
 	{ "burst_us", burst_show, burst_edit, .flags = APMU_FILE_SAVED },
+	{ "burst_is_set", burst_is_set_show, burst_is_set_edit,
+	  .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
+	{ "hush", hush_show, hush_edit, .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
+	{ "lead_us", lead_show, lead_edit, .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
+	{ "job_limit_us", job_limit_show, job_limit_edit,
+	  .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
 	{ "schemata", schemata_show, schemata_edit, .flags = APMU_FILE_SAVED },
 	{ "min_schemata", floors_show },
 	{ "size", size_show },

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rules for groups that resctrl adds to the budget layer's: names, and exclusive ways. */
+/* The rules for groups that this layer adds to the budget layer's: names, and who may have a way. */
 #include <linux/string.h>
 
 #include "internal.h"
@@ -52,7 +52,7 @@ static u32 shared_ways(const struct apmu_group *a, const struct apmu_group *b)
 	return a->schemata.values[APMU_RESOURCE_L3] & b->schemata.values[APMU_RESOURCE_L3];
 }
 
-int apmu_resctrl_check_ways(const struct apmu_setup *setup, char *why)
+static int check_exclusive_ways(const struct apmu_setup *setup, char *why)
 {
 	const struct apmu_group *groups = setup->groups;
 
@@ -68,18 +68,73 @@ int apmu_resctrl_check_ways(const struct apmu_setup *setup, char *why)
 	return 0;
 }
 
+/* The ways of the critical groups, if there is a shield. */
+static u32 shielded_ways(const struct apmu_setup *setup)
+{
+	u32 ways = 0;
+
+	if (!setup->groups[APMU_DEFAULT_GROUP].hush)
+		return 0;
+
+	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++)
+		if (setup->groups[id].critical)
+			ways |= setup->groups[id].schemata.values[APMU_RESOURCE_L3];
+
+	return ways;
+}
+
+/*
+ * A hushed group cannot gain a way that a shield keeps from the default group. Container
+ * runtimes write a full mask to say that they do not care, so that means all other ways.
+ */
+static int keep_out_of_shield(struct apmu_resctrl_access *access)
+{
+	const struct apmu_setup *before = apmu_budgets_setup(access->apmu);
+	u32 shielded = shielded_ways(before) & shielded_ways(access->staged) &
+		       ~before->groups[APMU_DEFAULT_GROUP].schemata.values[APMU_RESOURCE_L3];
+
+	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++) {
+		struct apmu_group *group = &access->staged->groups[id];
+		u32 *ways = &group->schemata.values[APMU_RESOURCE_L3];
+		u32 gained = *ways & shielded;
+
+		if (group->serial == before->groups[id].serial)
+			gained &= ~before->groups[id].schemata.values[APMU_RESOURCE_L3];
+		if (!gained || !group->hush || group->critical)
+			continue;
+		if (*ways != access->caps->schemata.all_ways)
+			return apmu_refuse(access->why, -EINVAL,
+					   "The ways %x are shielded: '%.40s' can have them only with hush 0.",
+					   gained, group->name);
+		*ways &= ~gained;
+	}
+
+	return 0;
+}
+
+int apmu_resctrl_settle_ways(struct apmu_resctrl_access *access)
+{
+	int err = access->restoring ? 0 : keep_out_of_shield(access);
+
+	return err ?: check_exclusive_ways(access->staged, access->why);
+}
+
 int apmu_resctrl_create_group(struct apmu_resctrl_access *access, int parent, const char *name)
 {
-	u32 free_ways = access->caps->schemata.all_ways & ~apmu_resctrl_ways(access->setup, true);
+	u32 exclusive = apmu_resctrl_ways(access->setup, true), *ways;
 	int id, err = check_name(parent, name, access->why);
 
 	if (err)
 		return err;
 
-	/* With no way free it keeps them all, which is refused unless it gets others. */
 	id = apmu_group_create(access->staged, parent, name, access->why);
-	if (id >= 0 && free_ways)
-		access->staged->groups[id].schemata.values[APMU_RESOURCE_L3] = free_ways;
+	if (id < 0)
+		return id;
+
+	access->staged->groups[id].from_filesystem = access->view != APMU_VIEW_SYSFS;
+	/* With no way free it keeps them all, which is refused unless it gets others. */
+	ways = &access->staged->groups[id].schemata.values[APMU_RESOURCE_L3];
+	*ways = *ways & ~exclusive ?: *ways;
 
 	return id;
 }

@@ -67,7 +67,7 @@ struct apmu_resctrl {
  * @arg: the file's &apmu_resctrl_file.arg
  * @why: for a refusal, of %APMU_STATUS_SIZE bytes
  * @revive: set by a write that asks for a budget
- * @restoring: budgets beneath their floors will be raised, not refused
+ * @restoring: the write is a saved set-up, which ends in "replace"
  */
 struct apmu_resctrl_access {
 	struct apmu_resctrl *resctrl;
@@ -186,7 +186,8 @@ int apmu_resctrl_new_group(struct apmu_resctrl_access *access, char *text);
 int apmu_resctrl_delete_group(struct apmu_resctrl_access *access, char *text);
 /* The ways of the control groups that are exclusive, or of those that are not. */
 u32 apmu_resctrl_ways(const struct apmu_setup *setup, bool exclusive);
-int apmu_resctrl_check_ways(const struct apmu_setup *setup, char *why);
+/* After an edit: keeps groups out of shielded and exclusive ways, or refuses. */
+int apmu_resctrl_settle_ways(struct apmu_resctrl_access *access);
 
 /* tasks.c */
 void apmu_resctrl_tasks_show(struct apmu_resctrl_access *access, struct seq_buf *out);

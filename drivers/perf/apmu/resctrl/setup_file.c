@@ -135,11 +135,23 @@ static int next_line(char **rest, struct line *line, char *why)
 	return 1;
 }
 
-/* This comes first, so that the new groups can have the places of the old. */
-static int delete_unnamed_groups(struct apmu_resctrl_access *access, const char *text)
+/* Older texts lack these settings, and describe a machine without them. */
+static void reset_newer_settings(struct apmu_group *group, const struct apmu_group *fresh)
+{
+	group->hush = fresh->hush;
+	group->lead_us = fresh->lead_us;
+	group->job_limit_us = fresh->job_limit_us;
+}
+
+/*
+ * This comes first, so that the new groups can have the places of the old. A group that
+ * came through the filesystem is its client's to delete: it may be a running container's.
+ */
+static int make_way_for(struct apmu_resctrl_access *access, const char *text)
 {
 	char *copy = kvmalloc(strlen(text) + 1, GFP_KERNEL), *rest = copy;
 	DECLARE_BITMAP(named, APMU_NR_CONTROL_IDS) = { BIT(APMU_DEFAULT_GROUP) };
+	struct apmu_setup *setup = access->staged;
 	struct line line;
 	int id, ret;
 
@@ -148,15 +160,18 @@ static int delete_unnamed_groups(struct apmu_resctrl_access *access, const char 
 
 	memcpy(copy, text, strlen(text) + 1);
 	while ((ret = next_line(&rest, &line, access->why)) > 0) {
-		id = apmu_group_find(access->setup, APMU_NO_PARENT, line.owner);
+		id = apmu_group_find(setup, APMU_NO_PARENT, line.owner);
 		if (id >= 0)
 			__set_bit(id, named);
 	}
 	kvfree(copy);
 
-	for_each_clear_bit(id, named, APMU_NR_CONTROL_IDS)
-		if (access->setup->groups[id].serial)
-			apmu_group_delete(access->staged, id);
+	for (id = 0; id < APMU_NR_CONTROL_IDS; id++) {
+		if (test_bit(id, named))
+			reset_newer_settings(&setup->groups[id], &setup->fresh);
+		else if (setup->groups[id].serial && !setup->groups[id].from_filesystem)
+			apmu_group_delete(setup, id);
+	}
 
 	return ret;
 }
@@ -231,7 +246,7 @@ int apmu_resctrl_setup_edit(struct apmu_resctrl_access *access, char *text)
 	access->restoring = is_word(end, REPLACE);
 	*end = '\0';
 	if (access->restoring) {
-		ret = delete_unnamed_groups(access, text);
+		ret = make_way_for(access, text);
 		if (ret)
 			return ret;
 	}
