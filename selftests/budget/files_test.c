@@ -72,6 +72,8 @@ TEST_F(files, writes_read_back_as_applied)
 		  "ACT:0=25\nMB:0=12.5\nMBR:0=max\nMBW:0=max\nL3:0=f0" },
 		{ "g/schemata", "MB:0=Max\nMBW:0=30;\n",
 		  "ACT:0=25\nMB:0=max\nMBR:0=max\nMBW:0=30\nL3:0=f0" },
+		{ "g/schemata", "ACT=30 MB=100MiB/s\n",
+		  "ACT:0=30\nMB:0=100\nMBR:0=max\nMBW:0=30\nL3:0=f0" },
 		{ "g/cpus_list", " 1, 2 - 3\r\n", "1-3" },
 		{ "g/cpus_list", "1\n3\n", "1,3" },
 		{ "g/cpus", "0x0C\r\n", mask_of_cpus(0xc) },

@@ -2,6 +2,7 @@
 /* The resctrl filesystem, and that it shows the same groups as sysfs. */
 #include <dirent.h>
 #include <limits.h>
+#include <math.h>
 #include <poll.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
@@ -70,7 +71,8 @@ TEST_F(mounted, looks_as_its_clients_expect)
 		if (chip_has_way_masks() || !strstr(values[i][0], "/L3/"))
 			EXPECT_STREQ(get(values[i][0]), values[i][1]);
 	EXPECT_STREQ(listing(MOUNT),
-		     "budget_enforced budget_enforcer budget_mode burst_us cpus cpus_list group_id info min_schemata mode mon_data mon_groups overrun_count schemata size tasks throttle_count throttle_time_us ");
+		     "cpus cpus_list info mode mon_data mon_groups schemata size tasks ");
+	EXPECT_FALSE(exists(MOUNT "burst_us"));
 }
 
 TEST_F(mounted, min_bandwidth_is_the_least_whole_number_that_is_taken)
@@ -86,6 +88,24 @@ TEST_F(mounted, min_bandwidth_is_the_least_whole_number_that_is_taken)
 		EXPECT_EQ(put(MOUNT "g/schemata", text), 0);
 		snprintf(text, sizeof(text), "MB:0=%lld", least - 1);
 		EXPECT_NE(put(MOUNT "g/schemata", text), 0);
+		ASSERT_EQ(remount("mba_MBps"), 0);
+	}
+}
+
+/* The more CPUs a group has, the higher its floor can be. */
+TEST_F(mounted, the_top_group_takes_min_bandwidth_too)
+{
+	for (int mbps = 0; mbps < 2; mbps++) {
+		long long least = read_number(MOUNT "info/MB/min_bandwidth");
+		const char *line = strstr(get(SYSFS "min_schemata"), mbps ? "MB:" : "ACT:");
+		double floor = atof(strchr(line, '=') + 1);
+		char text[32];
+
+		snprintf(text, sizeof(text), "MB:0=%lld", least);
+		EXPECT_EQ(put(MOUNT "schemata", text), 0);
+		EXPECT_EQ(atoll(strrchr(get(MOUNT "schemata"), '=') + 1),
+			  llround(fmax(least, ceil(floor))));
+		EXPECT_EQ(put(MOUNT "schemata", "MB:0=max"), 0);
 		ASSERT_EQ(remount("mba_MBps"), 0);
 	}
 }
@@ -108,7 +128,7 @@ TEST_F(mounted, both_views_show_the_same_groups)
 	EXPECT_STREQ(get(MOUNT "cpus_list"), up_to_last_cpu("0"));
 }
 
-TEST_F(mounted, mb_is_a_percentage_and_no_limit_is_hidden)
+TEST_F(mounted, mb_is_a_whole_percentage_and_the_only_bandwidth)
 {
 	ASSERT_EQ(make_group(MOUNT "g"), 0);
 	EXPECT_EQ(put(MOUNT "g/schemata", fit_to_chip("L3:0=f0\nMB:0=50\n")), 0);
@@ -116,10 +136,11 @@ TEST_F(mounted, mb_is_a_percentage_and_no_limit_is_hidden)
 		     fit_to_chip("ACT:0=50\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=f0"));
 	EXPECT_STREQ(get(MOUNT "g/size"), fit_to_chip("L3:0=262144\nMB:0=50"));
 
-	EXPECT_EQ(put(SYSFS "g/schemata", "MB:0=80\nMBW:0=40.5"), 0);
-	EXPECT_STREQ(get(MOUNT "g/schemata"),
-		     fit_to_chip("L3:0=f0\nMBT:0=80\nMBW:0=40.5\nMB:0=50"));
-	EXPECT_EQ(put(MOUNT "g/schemata", "MB:0=100\nMBT:0=max\nMBW:0=max"), 0);
+	EXPECT_EQ(put(SYSFS "g/schemata", "ACT:0=42.5\nMB:0=80\nMBW:0=40.5"), 0);
+	EXPECT_STREQ(get(MOUNT "g/schemata"), fit_to_chip("L3:0=f0\nMB:0=43"));
+	EXPECT_REFUSED(put(MOUNT "g/schemata", "MB=100MiB/s"), EINVAL, "for MiB/s use MBT");
+	/* This also lifts the 80 MiB/s, as it must after a mount with mba_MBps. */
+	EXPECT_EQ(put(MOUNT "g/schemata", "MB:0=100\nMBW:0=max"), 0);
 	EXPECT_STREQ(get(SYSFS "g/schemata"), fit_to_chip(NO_BUDGETS "\nL3:0=f0"));
 }
 
@@ -134,11 +155,12 @@ TEST_F(mounted, with_mba_MBps_mb_is_in_mib_per_second)
 	/* The group outlasts the mount. */
 	ASSERT_EQ(mount_resctrl("mba_MBps"), 0);
 	EXPECT_NE(strstr(get("/proc/mounts"), " resctrl rw,relatime,mba_MBps "), NULL);
-	EXPECT_STREQ(get(MOUNT "g/schemata"), fit_to_chip("L3:0=ffff\nACT:0=50\nMB:0=4294967295"));
-	EXPECT_EQ(put(MOUNT "g/schemata", "ACT:0=max\nMB:0=100"), 0);
+	EXPECT_STREQ(get(MOUNT "g/schemata"), fit_to_chip("L3:0=ffff\nMB:0=4294967295"));
+	EXPECT_EQ(put(MOUNT "g/schemata", "MB:0=100"), 0);
 	EXPECT_STREQ(get(SYSFS "g/schemata"),
 		     fit_to_chip("ACT:0=max\nMB:0=100\nMBR:0=max\nMBW:0=max\nL3:0=ffff"));
-	EXPECT_EQ(put(MOUNT "g/schemata", "MB:0=4294967295"), 0);
+	EXPECT_EQ(put(MOUNT "g/schemata", "MB:0=500000"), 0);
+	EXPECT_STREQ(get(MOUNT "g/schemata"), fit_to_chip("L3:0=ffff\nMB:0=500000"));
 	EXPECT_STREQ(get(SYSFS "g/schemata"), fit_to_chip(NO_BUDGETS "\nL3:0=ffff"));
 }
 
@@ -278,7 +300,8 @@ TEST_F(mounted, an_open_file_takes_many_writes_and_reaches_no_later_group)
 	fd = open(MOUNT "g/schemata", O_RDWR);
 	EXPECT_EQ(write(fd, "MBW:0=90\n", 9), 9);
 	EXPECT_EQ(write(fd, "MB:0=50\n", 8), 8);
-	EXPECT_STREQ(get(MOUNT "g/schemata"), fit_to_chip("L3:0=ffff\nMBW:0=90\nMB:0=50"));
+	EXPECT_STREQ(get(SYSFS "g/schemata"),
+		     fit_to_chip("ACT:0=50\nMB:0=max\nMBR:0=max\nMBW:0=90\nL3:0=ffff"));
 
 	EXPECT_EQ(put(SYSFS "delete_group", "g"), 0);
 	EXPECT_EQ(put(SYSFS "new_group", "g"), 0);

@@ -161,4 +161,39 @@ TEST_F_TIMEOUT(tasks, every_thread_moves_and_a_long_list_is_whole, 300)
 	EXPECT_GT(ftell(early), getpagesize());
 }
 
+/* As sysfs and stdio would cut it: in each place of an id, and before the last newline. */
+TEST_F(tasks, a_long_list_moves_the_same_tasks_wherever_it_is_cut)
+{
+	pid_t first = start_sleeper(), last = start_sleeper();
+	int page = getpagesize();
+	char *text, both[32];
+
+	snprintf(both, sizeof(both), "%d\n%d", first, last);
+	for (int size = page; size < page + 8; size++) {
+		int fd = open(in_view("g/tasks"), O_WRONLY);
+
+		ASSERT_EQ(asprintf(&text, "%-16d%*d\n", first, size - 17, last), size);
+		EXPECT_EQ(write(fd, text, page), page);
+		EXPECT_EQ(write(fd, text + page, size - page), size - page);
+		close(fd);
+		EXPECT_STREQ(get(in_view("g/tasks")), both);
+		EXPECT_EQ(put(in_view("tasks"), both), 0);
+	}
+}
+
+TEST_F(tasks, a_list_of_many_pages_is_taken)
+{
+	pid_t first = start_sleeper(), last = start_sleeper();
+	FILE *file = fopen(in_view("g/tasks"), "w");
+	static char buffer[1 << 15];
+
+	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
+	for (int i = 0; i < 3000; i++)
+		fprintf(file, "%06d,", first);
+	fprintf(file, "%d\n", last);
+	EXPECT_EQ(fclose(file), 0);
+	snprintf(buffer, sizeof(buffer), "%d\n%d", first, last);
+	EXPECT_STREQ(get(in_view("g/tasks")), buffer);
+}
+
 TEST_HARNESS_MAIN

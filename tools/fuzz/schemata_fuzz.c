@@ -14,7 +14,9 @@ static struct apmu_schemata_syntax syntax = {
 	.limits.all_ways = 0xffff,
 };
 
-static const struct apmu_schemata before = { { 2500, APMU_NO_BUDGET, 700, APMU_NO_BUDGET, 0xff } };
+static const struct apmu_schemata before = {
+	.values = { 2500, APMU_NO_BUDGET, 700, APMU_NO_BUDGET, 0xff },
+};
 
 static bool same(const struct apmu_schemata *a, const struct apmu_schemata *b)
 {
@@ -49,14 +51,32 @@ static void check_ranges(const struct apmu_schemata *schemata)
 	assert(ways && !(ways & ~syntax.limits.all_ways));
 }
 
+/* All that resctrl's clients can parse: a mask, and a whole number of at least the least. */
+static void check_mounted_text(const char *text, const struct apmu_schemata *schemata)
+{
+	const struct apmu_range *range = &syntax.limits.budgets[mounted_bandwidth(syntax.view)];
+	unsigned long long number = strtoull(strrchr(text, '=') + 1, NULL, 10);
+	char plain[APMU_SCHEMATA_SIZE];
+
+	snprintf(plain, sizeof(plain), "L3:0=%x\nMB:0=%llu\n", schemata->values[APMU_RESOURCE_L3],
+		 number);
+	assert(!strcmp(text, plain) && number * range->one >= range->min);
+}
+
+/* sysfs shows all of a schemata. What the filesystem shows is at least taken back unchanged. */
 static void check_reads_back(const struct apmu_schemata *schemata)
 {
-	char text[APMU_SCHEMATA_SIZE], why[APMU_TEXT_SIZE];
-	struct apmu_schemata again = {};
+	char text[APMU_SCHEMATA_SIZE], again_text[APMU_SCHEMATA_SIZE];
+	struct apmu_schemata again;
 
-	/* The filesystem leaves out lines that set no limit, so this starts from none. */
 	apmu_schemata_print(schemata, &syntax, text);
-	assert(apmu_schemata_parse(text, &syntax, &again, why) >= 0 && same(&again, schemata));
+	assert(parse(text, strlen(text), &again) >= 0);
+	apmu_schemata_print(&again, &syntax, again_text);
+	assert(!strcmp(text, again_text));
+	if (syntax.view == APMU_VIEW_SYSFS)
+		assert(same(&again, schemata));
+	else
+		check_mounted_text(text, schemata);
 }
 
 /* The other letter case, CRLF, and spaces around every separator. */

@@ -43,8 +43,15 @@ struct apmu_schemata_limits {
 	u32 all_ways;
 };
 
+/**
+ * struct apmu_schemata - a group's limits
+ * @values: each bandwidth's budget, and the mask of ways
+ * @excess_mb: MiB/s that were written for MB and are too many to limit anything, or 0.
+ *             They are kept only to be read back.
+ */
 struct apmu_schemata {
 	u32 values[APMU_NR_RESOURCES];
+	u32 excess_mb;
 };
 
 struct apmu_decimal {

@@ -96,12 +96,10 @@ struct request {
 
 static int check_request(const struct request *request, char *why)
 {
-	const unsigned int whole_setup = APMU_FILE_GROUPS | APMU_FILE_LONG;
-
 	if (request->entry->removed)
 		return apmu_refuse(why, -ENODEV, "The group has been deleted.");
 	/* sysfs hands over a longer write in pieces, which could not apply as a whole. */
-	if (request->size >= PAGE_SIZE && (request->flags & whole_setup) != whole_setup)
+	if (request->size >= PAGE_SIZE && !(request->flags & APMU_FILE_LONG))
 		return apmu_refuse(why, -E2BIG, "A write has at most %lu bytes.", PAGE_SIZE - 1);
 	if (!(request->flags & APMU_FILE_GROUPS))
 		return apmu_resctrl_check_text(request->buf, request->size, why);

@@ -105,6 +105,16 @@ static void schemata_show(struct apmu_resctrl_access *access, struct seq_buf *ou
 	apmu_resctrl_print_schemata(&group_of(access)->schemata, &syntax, out);
 }
 
+/* resctrl's clients expect every group to take min_bandwidth, though some have a higher floor. */
+static void round_up_to_floor(struct apmu_resctrl_access *access, enum apmu_resource resource)
+{
+	u32 *budget = &staged_group(access)->schemata.values[resource];
+
+	if (*budget >= apmu_budgets_floor(access->apmu, access->setup, resource,
+					  &access->setup->fresh))
+		*budget = max(*budget, floor_of(access, resource));
+}
+
 static int schemata_edit(struct apmu_resctrl_access *access, char *text)
 {
 	struct apmu_schemata_syntax syntax = apmu_resctrl_syntax(access);
@@ -117,9 +127,15 @@ static int schemata_edit(struct apmu_resctrl_access *access, char *text)
 
 	nr_budgets = apmu_schemata_parse(text, &syntax, &staged_group(access)->schemata,
 					 access->why);
-	access->revive |= nr_budgets > 0;
+	if (nr_budgets <= 0)
+		return nr_budgets;
 
-	return min(nr_budgets, 0);
+	access->revive = true;
+	if (access->view != APMU_VIEW_SYSFS)
+		for (int resource = 0; resource < APMU_NR_BANDWIDTHS; resource++)
+			round_up_to_floor(access, resource);
+
+	return 0;
 }
 
 static void floors_show(struct apmu_resctrl_access *access, struct seq_buf *out)
@@ -365,11 +381,12 @@ static const struct apmu_resctrl_file domains[] = {
 
 static const struct apmu_resctrl_file monitor_files[] = {
 	{ "tasks", apmu_resctrl_tasks_show, apmu_resctrl_tasks_write,
-	  .flags = APMU_FILE_LONG | APMU_FILE_DIRECT },
-	{ "cpus", cpus_show, cpus_edit, .arg = CPU_MASK },
-	{ "cpus_list", cpus_show, cpus_edit, .arg = CPU_LIST, .flags = APMU_FILE_SAVED },
+	  .flags = APMU_FILE_STANDARD | APMU_FILE_LONG | APMU_FILE_DIRECT },
+	{ "cpus", cpus_show, cpus_edit, .arg = CPU_MASK, .flags = APMU_FILE_STANDARD },
+	{ "cpus_list", cpus_show, cpus_edit, .arg = CPU_LIST,
+	  .flags = APMU_FILE_STANDARD | APMU_FILE_SAVED },
 	{ "origin", origin_show, .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_NOT_AT_TOP },
-	{ "mon_data", .children = domains },
+	{ "mon_data", .children = domains, .flags = APMU_FILE_STANDARD },
 	{}
 };
 
@@ -381,7 +398,7 @@ static const struct apmu_resctrl_file control_files[] = {
 	{ "budget_enforcer", enforcer_show, enforcer_edit, .flags = APMU_FILE_SAVED },
 	{ "critical", critical_show, critical_edit,
 	  .flags = APMU_FILE_SAVED | APMU_FILE_NOT_AT_TOP },
-	{ "mode", mode_show, mode_edit, .flags = APMU_FILE_SAVED },
+	{ "mode", mode_show, mode_edit, .flags = APMU_FILE_STANDARD | APMU_FILE_SAVED },
 	{ "burst_us", burst_show, burst_edit, .flags = APMU_FILE_SAVED },
 	{ "burst_is_set", burst_is_set_show, burst_is_set_edit,
 	  .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
@@ -389,21 +406,21 @@ static const struct apmu_resctrl_file control_files[] = {
 	{ "lead_us", lead_show, lead_edit, .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
 	{ "job_limit_us", job_limit_show, job_limit_edit,
 	  .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
-	{ "schemata", schemata_show, schemata_edit, .flags = APMU_FILE_SAVED },
+	{ "schemata", schemata_show, schemata_edit, .flags = APMU_FILE_STANDARD | APMU_FILE_SAVED },
 	{ "min_schemata", floors_show },
-	{ "size", size_show },
+	{ "size", size_show, .flags = APMU_FILE_STANDARD },
 	{ "group_id", id_show },
 	{ "budget_enforced", enforced_show },
 	{ "overrun_count", overruns_show },
 	{ "throttle_count", stalls_show, .arg = STALL_COUNT },
 	{ "throttle_time_us", stalls_show, .arg = STALL_TIME },
-	{ "mon_groups", .children = no_files, .flags = APMU_FILE_MONITORS },
+	{ "mon_groups", .children = no_files, .flags = APMU_FILE_STANDARD | APMU_FILE_MONITORS },
 	{}
 };
 
 static const struct apmu_resctrl_file top_files[] = {
 	{ .children = control_files },
-	{ "info", .children = apmu_resctrl_info_files },
+	{ "info", .children = apmu_resctrl_info_files, .flags = APMU_FILE_STANDARD },
 	{ "new_group", .edit = apmu_resctrl_new_group,
 	  .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_GROUPS },
 	{ "delete_group", .edit = apmu_resctrl_delete_group,

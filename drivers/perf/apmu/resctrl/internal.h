@@ -103,6 +103,8 @@ struct apmu_resctrl_access {
 #define APMU_FILE_MONITORS	BIT(7)
 /* It is also a likely name for a group, so the default group has it in info/setup alone. */
 #define APMU_FILE_NOT_AT_TOP	BIT(8)
+/* Linux's resctrl has it too. cAdvisor takes any other name at the top of a mount for a group. */
+#define APMU_FILE_STANDARD	BIT(9)
 
 /**
  * struct apmu_resctrl_file - a row of the table of files. An empty row ends a list.
@@ -229,12 +231,12 @@ void apmu_resctrl_put(struct apmu_resctrl_entry *entry);
 int apmu_resctrl_sysfs_add(struct apmu_resctrl_entry *entry, struct kobject *parent);
 void apmu_resctrl_sysfs_remove(struct apmu_resctrl_entry *entry, struct kobject *parent);
 
-/* transfer.c: a sysfs file's read or write of up to a page at @offset. */
+/* transfer.c: one read or write, at @offset, of a text that may take several. */
 int apmu_resctrl_transfers_init(struct apmu_resctrl *resctrl);
 ssize_t apmu_resctrl_read_piece(struct apmu_resctrl_entry *entry, struct file *file, char *buf,
 				loff_t offset, size_t size);
-int apmu_resctrl_write_piece(struct apmu_resctrl_entry *entry, struct file *file, const char *buf,
-			     loff_t offset, size_t size);
+int apmu_resctrl_write_piece(struct apmu_resctrl_entry *entry, enum apmu_view view,
+			     struct file *file, const char *buf, loff_t offset, size_t size);
 
 /* mount.c */
 int apmu_resctrl_mount_init(struct apmu_resctrl *resctrl);

@@ -12,11 +12,15 @@
 #include <linux/namei.h>
 #include <linux/poll.h>
 #include <linux/seq_file.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "apmu.h"
 #include "compat.h"
 #include "internal.h"
+
+/* A longer write to a list is cut short, and the writer goes on with the rest. */
+#define MAX_WRITE_SIZE	SZ_256K
 
 /* There is one filesystem of this name, so it shows the first device alone. */
 static struct apmu_resctrl *mountable;
@@ -89,26 +93,34 @@ static int resctrl_release(struct inode *inode, struct file *file)
 	return single_release(inode, file);
 }
 
-/* Each write stands alone, whatever the offset. */
+/* A list's write may go on where the last one stopped. Any other stands alone. */
 static ssize_t resctrl_write_iter(struct kiocb *iocb, struct iov_iter *from)
 {
 	struct inode *inode = file_inode(iocb->ki_filp);
-	size_t size = min_t(size_t, iov_iter_count(from), PAGE_SIZE);
+	struct apmu_resctrl_entry *entry = inode->i_private;
+	bool is_long = entry->file->flags & APMU_FILE_LONG;
+	size_t size = min_t(size_t, iov_iter_count(from), is_long ? MAX_WRITE_SIZE : PAGE_SIZE);
+	enum apmu_view view = view_of(inode->i_sb);
 	char *buf;
 	int err;
 
 	if (!size)
 		return 0;
 
-	buf = kmalloc(size, GFP_KERNEL);
+	buf = kvmalloc(size, GFP_KERNEL_ACCOUNT);
 	if (!buf)
 		return -ENOMEM;
 
-	if (copy_from_iter_full(buf, size, from))
-		err = apmu_resctrl_write(inode->i_private, view_of(inode->i_sb), buf, size);
-	else
+	if (!copy_from_iter_full(buf, size, from))
 		err = -EFAULT;
-	kfree(buf);
+	else if (is_long)
+		err = apmu_resctrl_write_piece(entry, view, iocb->ki_filp, buf, iocb->ki_pos, size);
+	else
+		err = apmu_resctrl_write(entry, view, buf, size);
+	kvfree(buf);
+
+	if (!err && is_long)
+		iocb->ki_pos += size;
 
 	return err ?: size;
 }

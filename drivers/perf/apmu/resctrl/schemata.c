@@ -10,8 +10,10 @@
 #include "schemata.h"
 
 /* How resctrl's clients say that there is no limit. */
-#define NO_LIMIT_MBPS		"4294967295"
-#define NO_LIMIT_PERCENT	"100"
+#define NO_LIMIT_MBPS		U32_MAX
+#define NO_LIMIT_PERCENT	100
+
+#define SEPARATORS		" \t,;"
 
 /* Where "MB" is the percentage, DRAM's reads plus writes need another name. */
 static const char *name_in_view(enum apmu_resource resource, enum apmu_view view)
@@ -22,6 +24,12 @@ static const char *name_in_view(enum apmu_resource resource, enum apmu_view view
 		return "MBT";
 
 	return apmu_resource_name(resource);
+}
+
+/* The filesystem's one bandwidth, "MB". */
+static enum apmu_resource mounted_bandwidth(enum apmu_view view)
+{
+	return view == APMU_VIEW_PERCENT ? APMU_RESOURCE_ACT : APMU_RESOURCE_MB;
 }
 
 /* A number that is too large saturates, beyond every range. */
@@ -72,42 +80,64 @@ int apmu_decimal_parse(char *text, const char *name, const struct apmu_range *ra
 	return parse_decimal(text, name, range, range->min, value, why);
 }
 
-static bool means_no_limit(const char *text, const char *name, enum apmu_resource resource,
-			   const struct apmu_schemata_syntax *syntax)
+/* Cuts @unit off the end of @text, if it is there. */
+static bool cut_unit(char *text, const char *unit)
+{
+	size_t length = strlen(text), unit_length = strlen(unit);
+
+	if (length < unit_length || strcasecmp(text + length - unit_length, unit))
+		return false;
+
+	text[length - unit_length] = '\0';
+	strim(text);
+	return true;
+}
+
+/* Whether @text is one of the numbers by which resctrl's clients mean no limit. */
+static bool is_unlimited(const char *text, const char *name, enum apmu_resource resource,
+			 const struct apmu_schemata_syntax *syntax, struct apmu_schemata *schemata)
 {
 	const struct apmu_range *range = &syntax->limits.budgets[resource];
-	u64 tenths;
+	u64 tenths, whole = range->one * 10ULL;
+	u32 number;
 
-	if (!strcasecmp(text, "max") || !strcmp(text, NO_LIMIT_MBPS))
+	if (!kstrtou32(text, 10, &number) && number == NO_LIMIT_MBPS)
 		return true;
 	if (syntax->view == APMU_VIEW_SYSFS || strcmp(name, "MB") ||
 	    !scan_decimal(text, range->one, &tenths))
 		return false;
+	if (syntax->view == APMU_VIEW_PERCENT)
+		return tenths == NO_LIMIT_PERCENT * whole;
+	if (tenths <= range->max * 10ULL)
+		return false;
 
-	/* resctrl takes any number of MiB/s, and more than the machine can move limits nothing. */
-	if (syntax->view == APMU_VIEW_MBPS)
-		return tenths > range->max * 10ULL;
-
-	return tenths == 100 * range->one * 10ULL;
+	/* resctrl takes any number of MiB/s, and crun checks that it reads back. */
+	schemata->excess_mb = min_t(u64, div_u64(tenths + whole - 1, whole), NO_LIMIT_MBPS);
+	return true;
 }
 
 /* @name is the one that the user chose for @resource. */
 static int parse_budget(char *text, const char *name, enum apmu_resource resource,
-			const struct apmu_schemata_syntax *syntax, u32 *budget, char *why)
+			const struct apmu_schemata_syntax *syntax, struct apmu_schemata *schemata,
+			char *why)
 {
 	const struct apmu_range *range = &syntax->limits.budgets[resource];
-	size_t length = strlen(text);
+	bool in_percent = cut_unit(text, "%"), in_mib = !in_percent && cut_unit(text, "MiB/s");
+	u32 *budget = &schemata->values[resource];
 
-	if (means_no_limit(text, name, resource, syntax)) {
+	if (in_percent && resource != APMU_RESOURCE_ACT)
+		return apmu_refuse(why, -EINVAL, "%s is in MiB/s; for a percentage use %s.", name,
+				   name_in_view(APMU_RESOURCE_ACT, syntax->view));
+	if (in_mib && resource == APMU_RESOURCE_ACT)
+		return apmu_refuse(why, -EINVAL, "%s is in percent here; for MiB/s use %s.", name,
+				   name_in_view(APMU_RESOURCE_MB, syntax->view));
+
+	if (resource == APMU_RESOURCE_MB)
+		schemata->excess_mb = 0;
+	if (!strcasecmp(text, "max") ||
+	    (!in_percent && is_unlimited(text, name, resource, syntax, schemata))) {
 		*budget = APMU_NO_BUDGET;
 		return 0;
-	}
-	if (text[length - 1] == '%') {
-		if (resource != APMU_RESOURCE_ACT)
-			return apmu_refuse(why, -EINVAL,
-					   "%s is in MiB/s; for a percentage use %s.", name,
-					   name_in_view(APMU_RESOURCE_ACT, syntax->view));
-		text[length - 1] = '\0';
 	}
 
 	return parse_decimal(text, name, range, syntax->takes_less ? 1 : range->min, budget, why);
@@ -157,8 +187,6 @@ static int find_value(char *domains, const char *name, char **found, char *why)
 			return apmu_refuse(why, -EINVAL, "Domain 0 of %s is given twice.", name);
 		*found = strim(value);
 	}
-	if (!*found || !**found)
-		return apmu_refuse(why, -EINVAL, "The value of %s is missing.", name);
 
 	return 0;
 }
@@ -188,11 +216,12 @@ static int find_resource(const char *typed, const struct apmu_schemata_syntax *s
 			   syntax->limits.all_ways ? "MBR, MBW and L3" : "MBR and MBW");
 }
 
-/* Returns the line's resource. */
+/* Takes "RESOURCE:0=VALUE" and "RESOURCE=VALUE". Returns the resource. */
 static int parse_line(char *line, const struct apmu_schemata_syntax *syntax,
 		      struct apmu_schemata *schemata, char *why)
 {
-	char *typed = strim(strsep(&line, ":")), *value;
+	bool has_domain = line[strcspn(line, ":=")] == ':';
+	char *typed = strim(strsep(&line, ":=")), *value;
 	int resource, err;
 	const char *name;
 
@@ -204,16 +233,53 @@ static int parse_line(char *line, const struct apmu_schemata_syntax *syntax,
 	if (resource < 0)
 		return resource;
 
-	err = find_value(line, name, &value, why);
+	value = strim(line);
+	err = has_domain ? find_value(line, name, &value, why) : 0;
 	if (err)
 		return err;
+	if (!value || !*value)
+		return apmu_refuse(why, -EINVAL, "The value of %s is missing.", name);
 
 	if (resource == APMU_RESOURCE_L3)
 		err = parse_ways(value, syntax->limits.all_ways, &schemata->values[resource], why);
 	else
-		err = parse_budget(value, name, resource, syntax, &schemata->values[resource], why);
+		err = parse_budget(value, name, resource, syntax, schemata, why);
 
 	return err ?: resource;
+}
+
+static bool starts_with_resource(const char *text)
+{
+	if (!isalpha(*text))
+		return false;
+
+	while (isalnum(*text))
+		text++;
+	text += strspn(text, " \t");
+	return *text == ':' || *text == '=';
+}
+
+/* Gives each of the limits in a line such as "ACT=25, L3=f" a line of its own. */
+static void break_lines(char *text)
+{
+	while (*text) {
+		size_t gap = strspn(text, SEPARATORS);
+
+		if (starts_with_resource(text + gap))
+			memset(text, '\n', gap);
+		text += gap ?: 1;
+	}
+}
+
+/* The filesystem shows one bandwidth, so a write of it also lifts that of the other unit. */
+static void lift_hidden_unit(struct apmu_schemata *schemata, enum apmu_view view, unsigned int seen)
+{
+	enum apmu_resource shown = mounted_bandwidth(view);
+	enum apmu_resource hidden = shown == APMU_RESOURCE_MB ? APMU_RESOURCE_ACT :
+								APMU_RESOURCE_MB;
+
+	if (view != APMU_VIEW_SYSFS && seen & (1U << shown) && !(seen & (1U << hidden)))
+		schemata->values[hidden] = APMU_NO_BUDGET;
 }
 
 int apmu_schemata_parse(char *text, const struct apmu_schemata_syntax *syntax,
@@ -224,6 +290,7 @@ int apmu_schemata_parse(char *text, const struct apmu_schemata_syntax *syntax,
 	int nr_budgets = 0;
 	char *line;
 
+	break_lines(text);
 	while ((line = strsep(&text, "\r\n"))) {
 		int resource;
 
@@ -245,61 +312,57 @@ int apmu_schemata_parse(char *text, const struct apmu_schemata_syntax *syntax,
 		return apmu_refuse(why, -EINVAL,
 				   "No resource is given. To remove a budget, write such as MB:0=max.");
 
+	lift_hidden_unit(&staged, syntax->view, seen);
 	*schemata = staged;
 	return nr_budgets;
 }
 
-static struct apmu_decimal spell_value(u32 value, enum apmu_resource resource,
-				       const struct apmu_schemata_syntax *syntax)
+/* resctrl's clients read only integers. Rounding up keeps a budget at or above min_bandwidth. */
+static u32 mounted_value(const struct apmu_schemata *schemata, enum apmu_view view)
 {
-	bool is_percent = syntax->view == APMU_VIEW_PERCENT && resource == APMU_RESOURCE_ACT;
-	struct apmu_decimal spelt;
+	u32 budget = schemata->values[mounted_bandwidth(view)];
 
-	if (resource == APMU_RESOURCE_L3) {
-		scnprintf(spelt.text, sizeof(spelt.text), syntax->ways_in_decimal ? "%u" : "%x",
-			  value);
-		return spelt;
-	}
+	if (budget != APMU_NO_BUDGET)
+		return (budget - 1) / APMU_BUDGET_ONE + 1;
+	if (view == APMU_VIEW_PERCENT)
+		return NO_LIMIT_PERCENT;
 
-	/* A bare 100 would say that there is no limit. */
-	if (is_percent && value == 100 * APMU_BUDGET_ONE)
-		return (struct apmu_decimal){ "100%" };
-	if (value != APMU_NO_BUDGET)
-		return apmu_decimal(value, APMU_BUDGET_ONE);
-	if (syntax->view == APMU_VIEW_SYSFS)
-		return (struct apmu_decimal){ "max" };
-
-	return is_percent ? (struct apmu_decimal){ NO_LIMIT_PERCENT } :
-			    (struct apmu_decimal){ NO_LIMIT_MBPS };
+	return schemata->excess_mb ?: NO_LIMIT_MBPS;
 }
 
-static void print_line(const struct apmu_schemata *schemata, enum apmu_resource resource,
-		       const struct apmu_schemata_syntax *syntax, char *text)
+/* Each of these two returns the length of what it printed. */
+static int print_ways(const struct apmu_schemata *schemata,
+		      const struct apmu_schemata_syntax *syntax, char *text, size_t size)
 {
-	size_t length = strlen(text);
+	if (!syntax->limits.all_ways)
+		return 0;
 
-	scnprintf(text + length, APMU_SCHEMATA_SIZE - length, "%s:0=%s\n",
-		  name_in_view(resource, syntax->view),
-		  spell_value(schemata->values[resource], resource, syntax).text);
+	return scnprintf(text, size, syntax->ways_in_decimal ? "L3:0=%u\n" : "L3:0=%x\n",
+			 schemata->values[APMU_RESOURCE_L3]);
+}
+
+static int print_budget(const struct apmu_schemata *schemata, enum apmu_resource resource,
+			char *text, size_t size)
+{
+	struct apmu_decimal budget = apmu_decimal(schemata->values[resource], APMU_BUDGET_ONE);
+
+	return scnprintf(text, size, "%s:0=%s\n", apmu_resource_name(resource),
+			 schemata->values[resource] == APMU_NO_BUDGET ? "max" : budget.text);
 }
 
 void apmu_schemata_print(const struct apmu_schemata *schemata,
 			 const struct apmu_schemata_syntax *syntax, char *text)
 {
-	int mb = syntax->view == APMU_VIEW_PERCENT ? APMU_RESOURCE_ACT : APMU_RESOURCE_MB;
+	char *end = text + APMU_SCHEMATA_SIZE;
 
-	*text = '\0';
-	if (syntax->view == APMU_VIEW_SYSFS) {
-		for (int resource = 0; resource < nr_resources(&syntax->limits); resource++)
-			print_line(schemata, resource, syntax, text);
+	/* Only resctrl's own lines: libvirt would take MBR or MBW for MB. */
+	if (syntax->view != APMU_VIEW_SYSFS) {
+		text += print_ways(schemata, syntax, text, end - text);
+		scnprintf(text, end - text, "MB:0=%u\n", mounted_value(schemata, syntax->view));
 		return;
 	}
 
-	/* Lines that resctrl lacks appear only in force. runc reads the last line with "MB". */
-	if (syntax->limits.all_ways)
-		print_line(schemata, APMU_RESOURCE_L3, syntax, text);
 	for (int resource = 0; resource < APMU_NR_BANDWIDTHS; resource++)
-		if (resource != mb && schemata->values[resource] != APMU_NO_BUDGET)
-			print_line(schemata, resource, syntax, text);
-	print_line(schemata, mb, syntax, text);
+		text += print_budget(schemata, resource, text, end - text);
+	print_ways(schemata, syntax, text, end - text);
 }

@@ -47,7 +47,8 @@ int apmu_decimal_parse(char *text, const char *name, const struct apmu_range *ra
  * apmu_schemata_parse() - apply the lines of @text to @schemata, all or none
  * @text: what the user wrote
  * @syntax: what is allowed
- * @schemata: resources that @text does not name keep their values
+ * @schemata: resources that @text does not name keep their values, except that in the
+ *            filesystem "MB" takes the place of both ACT and MB
  * @why: for a refusal
  *
  * Return: how many budgets @text sets, apart from those that it lifts, or -EINVAL.

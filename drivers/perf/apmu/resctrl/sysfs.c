@@ -29,13 +29,8 @@ static ssize_t resctrl_long_write(struct file *file, struct kobject *kobj,
 				  APMU_BIN_CONST struct bin_attribute *attribute, char *buf,
 				  loff_t offset, size_t size)
 {
-	struct apmu_resctrl_entry *entry = attribute->private;
-	int err;
-
-	if (entry->file->flags & APMU_FILE_GROUPS)
-		err = apmu_resctrl_write_piece(entry, file, buf, offset, size);
-	else
-		err = apmu_resctrl_write(entry, APMU_VIEW_SYSFS, buf, size);
+	int err = apmu_resctrl_write_piece(attribute->private, APMU_VIEW_SYSFS, file, buf, offset,
+					   size);
 
 	return err ?: size;
 }

@@ -74,7 +74,8 @@ static int find_task(struct apmu_resctrl_access *access, const char *word,
 /* Every task is checked before any is moved. */
 int apmu_resctrl_tasks_write(struct apmu_resctrl_access *access, char *text)
 {
-	struct task_struct **tasks = kcalloc(strlen(text) / 2 + 1, sizeof(*tasks), GFP_KERNEL);
+	struct task_struct **tasks = kvcalloc(strlen(text) / 2 + 1, sizeof(*tasks),
+					      GFP_KERNEL_ACCOUNT);
 	int nr = 0, err = 0;
 	char *word;
 
@@ -94,7 +95,7 @@ int apmu_resctrl_tasks_write(struct apmu_resctrl_access *access, char *text)
 		if (tasks[i])
 			put_task_struct(tasks[i]);
 	}
-	kfree(tasks);
+	kvfree(tasks);
 
 	return err;
 }

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Texts of more than a page in sysfs, which passes them on in pieces. A reader gets
- * all pieces from one snapshot, and a writer's are collected until the last.
+ * Texts of more than a page, which sysfs and buffered writers cut into pieces. A reader
+ * gets all pieces from one snapshot. A set-up's pieces are collected until the last,
+ * and a list's take effect one by one.
  *
  * sysfs does not say when a file is closed, so a new transfer takes the place of
  * the oldest. Root's have their own places, which no other user can take.
  */
 #include <linux/cred.h>
+#include <linux/ctype.h>
 #include <linux/device.h>
 #include <linux/fs.h>
+#include <linux/mm.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/string.h>
@@ -156,7 +159,25 @@ ssize_t apmu_resctrl_read_piece(struct apmu_resctrl_entry *entry, struct file *f
 	return copied;
 }
 
-/* Returns the text so far with this piece added. */
+/* Returns a transfer with the text of @before, if any, and then that of @buf. */
+static struct transfer *join(struct apmu_resctrl_entry *entry, struct file *file,
+			     const struct transfer *before, const char *buf, size_t size)
+{
+	size_t kept = before ? before->size : 0;
+	struct transfer *after = new_transfer(entry, file, true, kept + size);
+
+	if (!after)
+		return ERR_PTR(-ENOMEM);
+
+	if (before)
+		memcpy(after->text, before->text, kept);
+	memcpy(after->text + kept, buf, size);
+	after->text[after->size] = '\0';
+
+	return after;
+}
+
+/* Returns the set-up so far with this piece added. */
 static struct transfer *add_piece(struct apmu_resctrl_entry *entry, struct file *file,
 				  const char *buf, loff_t offset, size_t size)
 {
@@ -172,23 +193,17 @@ static struct transfer *add_piece(struct apmu_resctrl_entry *entry, struct file 
 	else if (memchr(buf, '\0', size))
 		after = ERR_PTR(apmu_refuse(why, -EINVAL, "The text has a NUL byte."));
 	else
-		after = new_transfer(entry, file, true, offset + size) ?: ERR_PTR(-ENOMEM);
+		after = join(entry, file, before, buf, size);
 
-	if (!IS_ERR(after)) {
-		if (before)
-			memcpy(after->text, before->text, offset);
-		memcpy(after->text + offset, buf, size);
-		after->text[after->size] = '\0';
-	} else if (why[0]) {
+	if (why[0])
 		apmu_resctrl_set_status(entry->resctrl, why);
-	}
 	kvfree(before);
 
 	return after;
 }
 
-int apmu_resctrl_write_piece(struct apmu_resctrl_entry *entry, struct file *file, const char *buf,
-			     loff_t offset, size_t size)
+static int write_setup(struct apmu_resctrl_entry *entry, struct file *file, const char *buf,
+		       loff_t offset, size_t size)
 {
 	struct transfer *transfer = add_piece(entry, file, buf, offset, size);
 	bool may_be_cut = size == PAGE_SIZE && buf[size - 1] != '\n';
@@ -208,6 +223,46 @@ int apmu_resctrl_write_piece(struct apmu_resctrl_entry *entry, struct file *file
 	kvfree(transfer);
 
 	return err;
+}
+
+/* Whole pages may end within a number, so those digits wait for the next piece. */
+static int write_list(struct apmu_resctrl_entry *entry, enum apmu_view view, struct file *file,
+		      const char *buf, loff_t offset, size_t size)
+{
+	struct transfer *before = resume(entry, file, true, offset);
+	struct transfer *list = join(entry, file, before, buf, size), *rest;
+	size_t whole;
+	int err = 0;
+
+	kvfree(before);
+	if (IS_ERR(list))
+		return PTR_ERR(list);
+
+	whole = list->size;
+	while (PAGE_ALIGNED(size) && whole && isdigit(list->text[whole - 1]))
+		whole--;
+
+	/* A later piece may be no more than the end of a line. */
+	if (!offset || skip_spaces(list->text) != list->text + list->size)
+		err = apmu_resctrl_write(entry, view, list->text, whole);
+	if (!err && whole < list->size) {
+		rest = join(entry, file, NULL, list->text + whole, list->size - whole);
+		err = PTR_ERR_OR_ZERO(rest);
+		if (!err)
+			suspend(entry->resctrl->transfers, rest);
+	}
+	kvfree(list);
+
+	return err;
+}
+
+int apmu_resctrl_write_piece(struct apmu_resctrl_entry *entry, enum apmu_view view,
+			     struct file *file, const char *buf, loff_t offset, size_t size)
+{
+	if (entry->file->flags & APMU_FILE_GROUPS)
+		return write_setup(entry, file, buf, offset, size);
+
+	return write_list(entry, view, file, buf, offset, size);
 }
 
 static void transfers_exit(void *data)

@@ -217,9 +217,13 @@ void apmu_resctrl_dispose(struct list_head *removed)
 		dispose_entry(entry, NULL);
 }
 
-static struct apmu_resctrl_entry *get_for_filesystem(struct apmu_resctrl_entry *entry)
+static struct apmu_resctrl_entry *get_for_filesystem(struct apmu_resctrl_entry *directory,
+						     struct apmu_resctrl_entry *entry)
 {
 	if (!entry || entry->file->flags & APMU_FILE_SYSFS_ONLY)
+		return NULL;
+	if (directory == directory->resctrl->root && !entry->serial &&
+	    !(entry->file->flags & APMU_FILE_STANDARD))
 		return NULL;
 
 	kref_get(&entry->ref);
@@ -230,7 +234,10 @@ struct apmu_resctrl_entry *apmu_resctrl_lookup(struct apmu_resctrl_entry *direct
 					       const char *name)
 {
 	guard(mutex)(&directory->resctrl->lock);
-	return directory->removed ? NULL : get_for_filesystem(find_child(directory, name));
+	if (directory->removed)
+		return NULL;
+
+	return get_for_filesystem(directory, find_child(directory, name));
 }
 
 struct apmu_resctrl_entry *apmu_resctrl_next(struct apmu_resctrl_entry *directory, u64 number)
@@ -242,7 +249,7 @@ struct apmu_resctrl_entry *apmu_resctrl_next(struct apmu_resctrl_entry *director
 		return NULL;
 
 	list_for_each_entry(entry, &directory->children, sibling)
-		if (entry->number >= number && get_for_filesystem(entry))
+		if (entry->number >= number && get_for_filesystem(directory, entry))
 			return entry;
 
 	return NULL;

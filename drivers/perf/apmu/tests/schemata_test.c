@@ -40,6 +40,9 @@ static void reads_text_as_people_type_it(struct kunit *test)
 		"ACT:0=25\r\nMB:0=12.5\r\nL3:0=f0",
 		"\n  l3 : 0 = 0xF0 ;\n\n\tmb:00=012.500\ract:0=25 %\n\n",
 		"Act:0=25.;\nMB:0=12.495\nL3:0=00f0\nmbw:0=MAX",
+		"ACT=25\nMB=12.5MiB/s\nL3 = f0\n",
+		"act=25% MB:0=12.5 mib/s, l3=f0",
+		"ACT:0=25;MB:0=12.5;L3:0=f0",
 	};
 	static const struct apmu_schemata after = { { 2500, 1250, 700, 0, 0xf0 } };
 	struct apmu_schemata schemata;
@@ -79,6 +82,11 @@ static void refuses_with_the_cause_and_changes_nothing(struct kunit *test)
 		{ "MB:", "value of MB is missing" },
 		{ "MB:0= ", "value of MB is missing" },
 		{ "MB:0=40%", "for a percentage use ACT" },
+		{ "MB=", "value of MB is missing" },
+		{ "ACT=40MiB/s", "for MiB/s use MB" },
+		{ "MB=40MB/s", "not a value for MB" },
+		{ "MB=40 MB=50", "MB is given twice" },
+		{ "MB=40 50", "not a value for MB" },
 		{ "ACT:0=%", "not a value for ACT" },
 		{ "MB:0=.", "not a value for MB" },
 		{ "MB:0=1,5", "not a value for MB" },
@@ -137,13 +145,14 @@ static void mb_means_what_the_view_says(struct kunit *test)
 	} cases[] = {
 		{ APMU_VIEW_SYSFS, "MB:0=4294967295", 0, 0,
 		  "ACT:0=max\nMB:0=max\nMBR:0=7\nMBW:0=max\nL3:0=ff\n" },
-		{ APMU_VIEW_PERCENT, "MB:0=25", 2500, 0, "L3:0=ff\nMBR:0=7\nMB:0=25\n" },
-		{ APMU_VIEW_PERCENT, "MB:0=100", 0, 0, "L3:0=ff\nMBR:0=7\nMB:0=100\n" },
-		{ APMU_VIEW_PERCENT, "ACT:0=100\nMBT:0=100", 10000, 10000,
-		  "L3:0=ff\nMBT:0=100\nMBR:0=7\nMB:0=100%\n" },
-		{ APMU_VIEW_MBPS, "ACT:0=25\nMB:0=100", 2500, 10000,
-		  "L3:0=ff\nACT:0=25\nMBR:0=7\nMB:0=100\n" },
-		{ APMU_VIEW_MBPS, "MB:0=1001", 0, 0, "L3:0=ff\nMBR:0=7\nMB:0=4294967295\n" },
+		{ APMU_VIEW_PERCENT, "MB:0=25", 2500, 0, "L3:0=ff\nMB:0=25\n" },
+		{ APMU_VIEW_PERCENT, "MB:0=12.01", 1201, 0, "L3:0=ff\nMB:0=13\n" },
+		{ APMU_VIEW_PERCENT, "MB:0=100", 0, 0, "L3:0=ff\nMB:0=100\n" },
+		{ APMU_VIEW_PERCENT, "MB:0=100%\nMBT:0=100", 10000, 10000, "L3:0=ff\nMB:0=100\n" },
+		{ APMU_VIEW_MBPS, "ACT:0=25\nMB:0=100", 2500, 10000, "L3:0=ff\nMB:0=100\n" },
+		{ APMU_VIEW_MBPS, "MB:0=0.5", 0, 50, "L3:0=ff\nMB:0=1\n" },
+		{ APMU_VIEW_MBPS, "MB:0=1001", 0, 0, "L3:0=ff\nMB:0=1001\n" },
+		{ APMU_VIEW_MBPS, "MB:0=9999999999", 0, 0, "L3:0=ff\nMB:0=4294967295\n" },
 	};
 	char text[APMU_SCHEMATA_SIZE], why[APMU_TEXT_SIZE];
 	struct apmu_schemata_syntax syntax = sysfs;
