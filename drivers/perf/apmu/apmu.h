@@ -31,6 +31,7 @@
  *	apmu_account.lock
  *	the scheduler's run queues, and perf's context spinlocks
  *	apmu_budgets.lock
+ *	apmu_tags.lock
  *	apmu_marks.lock
  *	apmu_system_pmu.lock
  *	apmu_thread_events.lock

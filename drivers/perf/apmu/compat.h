@@ -160,6 +160,13 @@ static inline void apmu_inode_init_ts(struct inode *inode)
 #define apmu_mkdir_result(err)	ERR_PTR(err)
 #endif
 
+/* Call it under rcu_read_lock(). */
+#if APMU_KERNEL_BEFORE(6, 15)
+#define apmu_kernfs_name(node)	((node)->name)
+#else
+#define apmu_kernfs_name(node)	rcu_dereference((node)->name)
+#endif
+
 #if APMU_KERNEL_BEFORE(6, 16)
 #define APMU_BIN_CONST
 #else

@@ -4,56 +4,128 @@
  *
  * A module cannot add to task_struct, and a fork cannot wait for memory here. So
  * the tags are one array with room for every pid, which a switch reads in one load.
+ * A cgroup's tag is written there too, whenever a task is forked or changes cgroup.
  */
+#include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/sched/signal.h>
+#include <linux/string.h>
 #include <linux/threads.h>
 #include <linux/vmalloc.h>
 
 #include "task.h"
 
+struct cgroup;
 struct linux_binprm;
 
-static void apmu_tags_on_fork(void *data, struct task_struct *child, u64 clone_flags)
+static u8 apmu_own_tag(const struct apmu_tags *tags, pid_t pid)
+{
+	return tags->by_pid[pid] & APMU_TAG_OF_CGROUP ? 0 : tags->by_pid[pid];
+}
+
+/* Returns whether the task's tag has changed. */
+static bool apmu_tag_store(struct apmu_tags *tags, struct task_struct *task, u8 own)
+{
+	u8 before = apmu_tag_of(tags, task);
+
+	lockdep_assert_held(&tags->lock);
+	WRITE_ONCE(tags->by_pid[task->pid],
+		   own ?: apmu_cgroup_tag_of(&tags->cgroups, task) | APMU_TAG_OF_CGROUP);
+
+	return apmu_tag_of(tags, task) != before;
+}
+
+/* Gives @task the own tag of @pid, or for want of one the tag of its present cgroup. */
+static bool apmu_tag_inherit(struct apmu_tags *tags, struct task_struct *task, pid_t pid)
+{
+	guard(raw_spinlock_irqsave)(&tags->lock);
+	return apmu_tag_store(tags, task, apmu_own_tag(tags, pid));
+}
+
+/* Whether the CPU of @task must be told of its new tag. */
+static bool apmu_tag_may_be_in_use(struct task_struct *task)
+{
+	/* Pairs with a wake-up's barriers: a task that is not queued yet will see its tag. */
+	smp_mb();
+	return READ_ONCE(task->on_rq);
+}
+
+/* Call it with interrupts off. */
+static void apmu_tags_repeat_here(void *data)
 {
 	struct apmu_tags *tags = data;
 
-	WRITE_ONCE(tags->by_pid[child->pid], apmu_tag_of(tags, current));
+	tags->watch->switching(tags->watch, current, current);
+}
+
+static void apmu_tags_on_fork(void *data, struct task_struct *child, u64 clone_flags)
+{
+	apmu_tag_inherit(data, child, current->pid);
 }
 
 static void apmu_tags_on_exec(void *data, struct task_struct *task, pid_t old_pid,
 			      struct linux_binprm *binprm)
 {
-	struct apmu_tags *tags = data;
 	unsigned long flags;
 
 	if (old_pid == task->pid)
 		return;
 
 	local_irq_save(flags);
-	WRITE_ONCE(tags->by_pid[task->pid], READ_ONCE(tags->by_pid[old_pid]));
-	tags->watch->switching(tags->watch, task, task);
+	apmu_tag_inherit(data, task, old_pid);
+	apmu_tags_repeat_here(data);
 	local_irq_restore(flags);
+}
+
+/* Interrupts may be off, so this cannot wait for another CPU. cgroup_mutex serialises it. */
+static void apmu_tags_on_migrate(void *data, struct cgroup *cgroup, const char *path,
+				 struct task_struct *task, bool all_threads)
+{
+	struct apmu_tags *tags = data;
+	struct task_struct *thread;
+
+	guard(rcu)();
+	for_each_thread(task, thread) {
+		if ((all_threads || thread == task) &&
+		    apmu_tag_inherit(tags, thread, thread->pid) && apmu_tag_may_be_in_use(thread)) {
+			unsigned int cpu = task_cpu(thread);
+
+			smp_call_function_single_async(cpu, per_cpu_ptr(tags->repeats, cpu));
+		}
+	}
 }
 
 int apmu_tags_start(struct apmu_tags *tags, struct apmu_switch_watch *watch)
 {
+	unsigned int cpu;
 	u8 *by_pid;
 	int err;
 
 	if (tags->by_pid)
 		return 0;
 
+	tags->repeats = alloc_percpu(call_single_data_t);
 	by_pid = vzalloc(PID_MAX_LIMIT);
-	if (!by_pid)
+	if (!tags->repeats || !by_pid) {
+		free_percpu(tags->repeats);
+		vfree(by_pid);
 		return -ENOMEM;
+	}
 
+	for_each_possible_cpu(cpu)
+		INIT_CSD(per_cpu_ptr(tags->repeats, cpu), apmu_tags_repeat_here, tags);
+	raw_spin_lock_init(&tags->lock);
+	tags->cgroups.nr = 0;
 	tags->watch = watch;
 	/* A switch that sees the array sees its zeroes. */
 	smp_store_release(&tags->by_pid, by_pid);
+
 	err = apmu_probe_attach(&tags->fork, "task_newtask", apmu_tags_on_fork, tags);
 	if (!err)
 		err = apmu_probe_attach(&tags->exec, "sched_process_exec", apmu_tags_on_exec, tags);
+	if (!err && IS_ENABLED(CONFIG_CGROUPS))
+		err = apmu_probe_attach(&tags->migrate, "cgroup_attach_task", apmu_tags_on_migrate,
+					tags);
 	if (err)
 		apmu_tags_stop(tags);
 
@@ -69,9 +141,13 @@ void apmu_tags_stop(struct apmu_tags *tags)
 
 	apmu_probe_detach(&tags->fork);
 	apmu_probe_detach(&tags->exec);
+	apmu_probe_detach(&tags->migrate);
 	apmu_probes_synchronize();
+	/* Each CPU has then begun its last repeat, and the grace period waits for the end. */
+	kick_all_cpus_sync();
 	WRITE_ONCE(tags->by_pid, NULL);
 	synchronize_rcu();
+	free_percpu(tags->repeats);
 	vfree(by_pid);
 }
 
@@ -81,27 +157,29 @@ void apmu_tag_set(struct apmu_tags *tags, struct task_struct *task, u8 tag)
 	if (!tags->by_pid || !pid_alive(task))
 		return;
 
-	WRITE_ONCE(tags->by_pid[task->pid], tag);
-	/* Pairs with a wake-up's barriers: a task that is not queued yet will see its tag. */
-	smp_mb();
-	if (READ_ONCE(task->on_rq))
+	scoped_guard(raw_spinlock_irq, &tags->lock)
+		apmu_tag_store(tags, task, tag);
+	if (apmu_tag_may_be_in_use(task))
 		apmu_switch_repeat(tags->watch, cpumask_of(task_cpu(task)));
 }
 
-static bool apmu_tags_replace_once(struct apmu_tags *tags, u8 from, u8 to)
+/* Turns the own tag @from into @to, and looks cgroups up afresh. Returns whether a tag changed. */
+static bool apmu_tags_sweep(struct apmu_tags *tags, u8 from, u8 to)
 {
 	struct task_struct *process, *task;
-	bool found = false;
+	bool changed = false;
 
 	guard(rcu)();
 	for_each_process_thread(process, task) {
-		if (apmu_tag_of(tags, task) == from) {
-			WRITE_ONCE(tags->by_pid[task->pid], to);
-			found = true;
-		}
+		u8 own;
+
+		raw_spin_lock_irq(&tags->lock);
+		own = apmu_own_tag(tags, task->pid);
+		changed |= apmu_tag_store(tags, task, own == from ? to : own);
+		raw_spin_unlock_irq(&tags->lock);
 	}
 
-	return found;
+	return changed;
 }
 
 void apmu_tags_replace(struct apmu_tags *tags, u8 from, u8 to)
@@ -109,8 +187,23 @@ void apmu_tags_replace(struct apmu_tags *tags, u8 from, u8 to)
 	if (!tags->by_pid)
 		return;
 
+	scoped_guard(raw_spinlock_irq, &tags->lock)
+		apmu_cgroup_tags_remove(&tags->cgroups, from);
 	/* A fork that is under way may still be copying the old tag. */
-	while (apmu_tags_replace_once(tags, from, to))
+	while (apmu_tags_sweep(tags, from, to))
 		apmu_probes_synchronize();
 	apmu_switch_repeat(tags->watch, cpu_online_mask);
+}
+
+void apmu_tags_set_cgroups(struct apmu_tags *tags, const struct apmu_cgroup_tags *cgroups)
+{
+	size_t size = offsetof(struct apmu_cgroup_tags, entries[cgroups->nr]);
+
+	if (!tags->by_pid || !memcmp(&tags->cgroups, cgroups, size))
+		return;
+
+	scoped_guard(raw_spinlock_irq, &tags->lock)
+		memcpy(&tags->cgroups, cgroups, size);
+	if (apmu_tags_sweep(tags, 0, 0))
+		apmu_switch_repeat(tags->watch, cpu_online_mask);
 }

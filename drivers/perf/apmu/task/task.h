@@ -14,6 +14,7 @@
 #define APMU_TASK_H
 
 #include <linux/sched.h>
+#include <linux/smp.h>
 
 struct tracepoint;
 
@@ -98,33 +99,72 @@ int apmu_thread_watch_start(struct apmu_thread_watch *watch, struct task_struct 
 /* Waits for running calls, and makes no last one. */
 void apmu_thread_watch_stop(struct apmu_thread_watch *watch);
 
+#define APMU_MAX_CGROUPS	32
+#define APMU_CGROUP_PATH_SIZE	256
+
 /**
- * struct apmu_tags - a byte for each task, which threads, children and exec keep
+ * struct apmu_cgroup_tags - the tags that cgroups give to the tasks in and below them
+ * @nr: of @entries
+ * @entries: one for each cgroup, which need not exist
+ * @entries.path: from the root of the unified hierarchy, such as "/batch.slice"
+ * @entries.tag: under 64
+ */
+struct apmu_cgroup_tags {
+	unsigned int nr;
+	struct {
+		char path[APMU_CGROUP_PATH_SIZE];
+		u8 tag;
+	} entries[APMU_MAX_CGROUPS];
+};
+
+/* A path that is listed already gets the new tag. Returns 0 or -ENOSPC. */
+int apmu_cgroup_tags_add(struct apmu_cgroup_tags *list, const char *path, u8 tag);
+void apmu_cgroup_tags_remove(struct apmu_cgroup_tags *list, u8 tag);
+/* A bit for each tag that is listed. */
+u64 apmu_cgroup_tags_mask(const struct apmu_cgroup_tags *list);
+/* The tag of the nearest listed cgroup that holds @task, or 0. */
+u8 apmu_cgroup_tag_of(const struct apmu_cgroup_tags *list, struct task_struct *task);
+
+/* In &apmu_tags.by_pid: the task has no tag of its own, and the other bits are its cgroup's. */
+#define APMU_TAG_OF_CGROUP	BIT(7)
+
+/**
+ * struct apmu_tags - a tag for each task: its own if that is not 0, else its cgroup's
  * @by_pid: NULL while no task has a tag
+ * @lock: serialises the writers of @by_pid, and guards @cgroups. No lock is taken under it.
+ * @cgroups: the list in force
  * @watch: is repeated when the tag of a running task changes
- * @fork: copies a tag to the new task
- * @exec: moves it when a thread takes over its leader's pid
+ * @repeats: repeat @watch on a CPU without waiting for it
+ * @fork: gives a new thread or child its parent's own tag
+ * @exec: moves a tag when a thread takes over its leader's pid
+ * @migrate: follows tasks from one cgroup to another
  */
 struct apmu_tags {
 	u8 *by_pid;
+	raw_spinlock_t lock;
+	struct apmu_cgroup_tags cgroups;
 	struct apmu_switch_watch *watch;
+	call_single_data_t __percpu *repeats;
 	struct apmu_probe fork;
 	struct apmu_probe exec;
+	struct apmu_probe migrate;
 };
 
-/* Every task starts with 0. The caller serialises these four. */
+/* Every task starts with 0, and no cgroup is listed. The caller serialises these five. */
 int apmu_tags_start(struct apmu_tags *tags, struct apmu_switch_watch *watch);
 void apmu_tags_stop(struct apmu_tags *tags);
+/* Sets the task's own tag. */
 void apmu_tag_set(struct apmu_tags *tags, struct task_struct *task, u8 tag);
-/* On return no task has the tag @from. */
+/* On return no task has the tag @from. Those whose own it was have @to for their own. */
 void apmu_tags_replace(struct apmu_tags *tags, u8 from, u8 to);
+void apmu_tags_set_cgroups(struct apmu_tags *tags, const struct apmu_cgroup_tags *cgroups);
 
 /* Call it with interrupts off, or serialised with apmu_tags_stop(). */
 static inline u8 apmu_tag_of(const struct apmu_tags *tags, const struct task_struct *task)
 {
 	const u8 *by_pid = READ_ONCE(tags->by_pid);
 
-	return by_pid ? READ_ONCE(by_pid[task->pid]) : 0;
+	return by_pid ? READ_ONCE(by_pid[task->pid]) & ~APMU_TAG_OF_CGROUP : 0;
 }
 
 #endif /* APMU_TASK_H */
