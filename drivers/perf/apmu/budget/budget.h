@@ -6,8 +6,8 @@
  * one in force, edit the copy and apply it: it takes effect whole or not at all.
  * Only which tasks are in a group is kept apart, since forks change that too.
  *
- * As in resctrl, a task's own group wins, and a task of the default group takes
- * its CPU's. A monitoring group counts some of its parent's tasks and CPUs apart.
+ * A task's own group wins, then its cgroup's, and then its CPU's.
+ * A monitoring group counts some of its parent's tasks and CPUs apart.
  *
  * The caller serialises all calls, and they may sleep. A function that takes @why
  * puts a sentence of up to APMU_TEXT_SIZE bytes there when it refuses.
@@ -20,9 +20,9 @@
 #include <linux/limits.h>
 
 #include "limits.h"
+#include "task/task.h"
 
 struct apmu;
-struct task_struct;
 
 /* Ids: the default group, then the other control groups, then the monitoring groups. */
 #define APMU_DEFAULT_GROUP	0
@@ -98,6 +98,7 @@ struct apmu_group {
  * struct apmu_setup - all groups and settings. It is too large for the stack.
  * @groups: by id
  * @fresh: what a new group starts as
+ * @cgroups: those whose tasks are in a control group, with that group's id as the tag
  * @last_serial: of the newest group
  * @global_limit: for groups in reclaim mode
  * @weights: the tokens that each kind of event costs under ACT
@@ -107,6 +108,7 @@ struct apmu_group {
 struct apmu_setup {
 	struct apmu_group groups[APMU_NR_GROUP_IDS];
 	struct apmu_group fresh;
+	struct apmu_cgroup_tags cgroups;
 	u64 last_serial;
 	struct apmu_schemata global_limit;
 	u32 weights[APMU_NR_TRAFFIC];

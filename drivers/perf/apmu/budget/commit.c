@@ -72,7 +72,7 @@ static u8 apmu_next_tag(const struct apmu_budgets *budgets, const struct apmu_se
 
 static u64 apmu_next_tagged(const struct apmu_budgets *budgets, const struct apmu_setup *setup)
 {
-	u64 tagged = 0;
+	u64 tagged = apmu_cgroup_tags_mask(&setup->cgroups);
 
 	for (int id = 0; id < APMU_NR_GROUP_IDS; id++)
 		if (budgets->tagged & BIT_ULL(id))
@@ -114,6 +114,7 @@ static void apmu_adopt(struct apmu_budgets *budgets, const struct apmu_setup *se
 	if (setup != &budgets->setup)
 		budgets->setup = *setup;
 	budgets->tagged = tagged;
+	apmu_tags_set_cgroups(&budgets->tags, &setup->cgroups);
 
 	apmu_stop_unneeded_watches(budgets);
 	apmu_state_watch(budgets);

@@ -115,6 +115,7 @@ static void apmu_group_take_cpus(struct apmu_setup *setup, int id, const struct 
 void apmu_group_delete(struct apmu_setup *setup, int id)
 {
 	apmu_group_take_cpus(setup, id, cpu_none_mask);
+	apmu_cgroup_tags_remove(&setup->cgroups, id);
 	for (int child = APMU_NR_CONTROL_IDS; child < APMU_NR_GROUP_IDS; child++)
 		if (setup->groups[child].parent == id)
 			setup->groups[child] = setup->fresh;

@@ -6,6 +6,7 @@
 #include "budget/limits.c"
 #include "budget/regime.c"
 #include "budget/setup.c"
+#include "task/cgroups.c"
 
 /* A clock at which 1 MiB/s is one 64-byte line in 4096 cycles. */
 static const struct apmu_rates rates = { .clock_hz = 1 << 26, .line_bytes = 64 };
