@@ -114,5 +114,24 @@ a_cpuset_places_a_program_under_a_budget_and_perf_counts_its_cgroup() {
 	[ "$(cat $sysfs/bulk/throttle_count)" -gt 0 ]
 }
 
+# The hog is alone on its CPU, so only the moves themselves can tell the driver.
+a_running_task_is_held_for_as_long_as_it_is_in_a_cgroup() {
+	local hog
+
+	printf '%s\n' "batch/cgroups $cgroups/batch" 'batch/schemata MB=30' apply >$sysfs/info/setup
+	mkfifo "$scratch/ready"
+	taskset -c 2 apmu-load --ready "$scratch/ready" MMr &
+	hog=$!
+	read -r _ <"$scratch/ready"
+	mkdir -p $cgroups/batch/hog
+	echo $hog >$cgroups/batch/hog/cgroup.procs
+	expect_held "$(per_second mem_read_bytes mem_write_bytes)" $((30 << 20))
+	echo $hog >$cgroups/cgroup.procs
+	expect_between "$(per_second mem_read_bytes)" $((90 << 20)) $((1000 << 20))
+	kill $hog
+	rmdir $cgroups/batch/hog $cgroups/batch
+}
+
 run_tests runc_holds_a_container_and_reports_its_bytes crun_holds_a_container_to_a_percentage \
-	a_cpuset_places_a_program_under_a_budget_and_perf_counts_its_cgroup
+	a_cpuset_places_a_program_under_a_budget_and_perf_counts_its_cgroup \
+	a_running_task_is_held_for_as_long_as_it_is_in_a_cgroup

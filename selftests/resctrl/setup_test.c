@@ -164,6 +164,14 @@ TEST_F(setup, the_first_version_of_the_text_is_taken_whole)
 		  read_number(SYSFS "info/default_burst_us") != 2000);
 }
 
+TEST_F(setup, cgroups_are_taken_only_by_a_kernel_that_has_them)
+{
+	EXPECT_EQ(put(SETUP, "g/cgroups /batch.slice\napply\n"),
+		  exists("/proc/self/cgroup") ? 0 : EOPNOTSUPP);
+	EXPECT_EQ(put(SETUP, "g/cgroups\napply\n"), 0);
+	EXPECT_STREQ(get(SYSFS "g/cgroups"), "");
+}
+
 static int replace_with_full_set(char letter)
 {
 	struct apmu_budget_change *change = apmu_budget_begin();

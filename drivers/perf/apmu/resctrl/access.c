@@ -101,7 +101,7 @@ static int check_request(const struct request *request, char *why)
 	/* sysfs hands over a longer write in pieces, which could not apply as a whole. */
 	if (request->size >= PAGE_SIZE && !(request->flags & APMU_FILE_LONG))
 		return apmu_refuse(why, -E2BIG, "A write has at most %lu bytes.", PAGE_SIZE - 1);
-	if (!(request->flags & APMU_FILE_GROUPS))
+	if (!(request->flags & APMU_FILE_NAMES))
 		return apmu_resctrl_check_text(request->buf, request->size, why);
 	if (memchr(request->buf, '\0', request->size))
 		return apmu_refuse(why, -EINVAL, "The text has a NUL byte.");
@@ -151,7 +151,7 @@ static int carry_out(const struct request *request)
 	if (!copy)
 		return -ENOMEM;
 	memcpy(copy, request->buf, request->size);
-	text = request->flags & APMU_FILE_GROUPS ? copy : strim(copy);
+	text = request->flags & APMU_FILE_NAMES ? copy : strim(copy);
 
 	if (request->flags & APMU_FILE_DIRECT)
 		err = request->edit(&access, text);
@@ -228,7 +228,8 @@ static int change_child(struct apmu_resctrl_entry *parent, const char *name,
 	if (parent != parent->resctrl->root && !(parent->file->flags & APMU_FILE_MONITORS))
 		return -EPERM;
 
-	return transact(&(struct request){ parent, APMU_VIEW_PERCENT, edit, APMU_FILE_GROUPS, name,
+	return transact(&(struct request){ parent, APMU_VIEW_PERCENT, edit,
+					   APMU_FILE_GROUPS | APMU_FILE_NAMES, name,
 					   strlen(name) });
 }
 

@@ -394,6 +394,9 @@ static const struct apmu_resctrl_file no_files[] = { {} };
 
 static const struct apmu_resctrl_file control_files[] = {
 	{ .children = monitor_files },
+	{ "cgroups", apmu_resctrl_cgroups_show, apmu_resctrl_cgroups_edit,
+	  .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY | APMU_FILE_NAMES |
+		   APMU_FILE_NOT_AT_TOP },
 	{ "budget_mode", budget_mode_show, budget_mode_edit, .flags = APMU_FILE_SAVED },
 	{ "budget_enforcer", enforcer_show, enforcer_edit, .flags = APMU_FILE_SAVED },
 	{ "critical", critical_show, critical_edit,
@@ -422,9 +425,9 @@ static const struct apmu_resctrl_file top_files[] = {
 	{ .children = control_files },
 	{ "info", .children = apmu_resctrl_info_files, .flags = APMU_FILE_STANDARD },
 	{ "new_group", .edit = apmu_resctrl_new_group,
-	  .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_GROUPS },
+	  .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_GROUPS | APMU_FILE_NAMES },
 	{ "delete_group", .edit = apmu_resctrl_delete_group,
-	  .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_GROUPS },
+	  .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_GROUPS | APMU_FILE_NAMES },
 	{}
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rules for groups that this layer adds to the budget layer's: names, and who may have a way. */
+/* What a group may be called, and which ways it may have. */
 #include <linux/string.h>
 
 #include "internal.h"
@@ -174,7 +174,7 @@ static char *follow_path(struct apmu_resctrl_access *access, char *path, int *pa
 }
 
 /* strim() would take the byte 0xa0, which ends many UTF-8 characters, for a space. */
-static char *trim_name(char *name)
+char *apmu_resctrl_trim(char *name)
 {
 	static const char spaces[] = " \t\r\n";
 	size_t length;
@@ -190,7 +190,7 @@ static char *trim_name(char *name)
 int apmu_resctrl_new_group(struct apmu_resctrl_access *access, char *text)
 {
 	int id, parent;
-	char *name = follow_path(access, trim_name(text), &parent);
+	char *name = follow_path(access, apmu_resctrl_trim(text), &parent);
 
 	if (IS_ERR(name))
 		return PTR_ERR(name);
@@ -209,7 +209,7 @@ int apmu_resctrl_delete_group(struct apmu_resctrl_access *access, char *text)
 	if (length && text[length - 1] == '\n')
 		text[length - 1] = '\0';
 	if (apmu_group_find(access->setup, APMU_NO_PARENT, text) < 0)
-		text = trim_name(text);
+		text = apmu_resctrl_trim(text);
 
 	name = follow_path(access, text, &parent);
 	if (IS_ERR(name))

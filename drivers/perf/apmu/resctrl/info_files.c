@@ -235,7 +235,7 @@ const struct apmu_resctrl_file apmu_resctrl_info_files[] = {
 	{ "enforcement", enforcement_show, .flags = APMU_FILE_WATCHED },
 	{ "policy_cpus_list", policy_cpus_show },
 	{ "setup", apmu_resctrl_setup_show, apmu_resctrl_setup_edit,
-	  .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_GROUPS | APMU_FILE_LONG },
+	  .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_GROUPS | APMU_FILE_NAMES | APMU_FILE_LONG },
 	{ "period_cycles", period_show, period_edit, .flags = APMU_FILE_SAVED },
 	{ "global_limit", global_limit_show, global_limit_edit, .flags = APMU_FILE_SAVED },
 	{ "max_groups", constant_show, .arg = APMU_MAX_GROUPS },

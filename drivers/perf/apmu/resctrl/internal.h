@@ -28,11 +28,12 @@ struct file;
  * @tree_lock: held from before a group is created or deleted until sysfs has
  *             caught up. Removing a file from sysfs waits for its users, who may
  *             be waiting for @lock, so that is done under this lock alone.
- * @lock: serialises the budget layer, and guards the entries, @staged and @status.
+ * @lock: serialises the budget layer, and guards the entries, @staged, @scratch and @status.
  *        Any user can take it by reading a file, so user memory is never touched under it.
  * @root: the top directory, which is the default group
  * @last_number: of the newest entry
  * @staged: the copy of the set-up that a write edits
+ * @scratch: holds one file's text for a moment
  * @status: info/last_cmd_status
  * @state_changes: how often info/enforcement has changed
  * @state_wait: for poll() on that file in the filesystem
@@ -46,6 +47,7 @@ struct apmu_resctrl {
 	struct apmu_resctrl_entry *root;
 	unsigned long last_number;
 	struct apmu_setup *staged;
+	char scratch[PAGE_SIZE];
 	char status[APMU_STATUS_SIZE];
 	atomic_t state_changes;
 	wait_queue_head_t state_wait;
@@ -68,6 +70,7 @@ struct apmu_resctrl {
  * @why: for a refusal, of %APMU_STATUS_SIZE bytes
  * @revive: set by a write that asks for a budget
  * @restoring: the write is a saved set-up, which ends in "replace"
+ * @cgroups_replaced: a bit for each group whose list of cgroups this write has begun anew
  */
 struct apmu_resctrl_access {
 	struct apmu_resctrl *resctrl;
@@ -83,6 +86,7 @@ struct apmu_resctrl_access {
 	char *why;
 	bool revive;
 	bool restoring;
+	unsigned long cgroups_replaced;
 };
 
 /* The filesystem lacks the file. */
@@ -91,7 +95,7 @@ struct apmu_resctrl_access {
 #define APMU_FILE_NEEDS_WAYS	BIT(1)
 /* Its text may be longer than a page. */
 #define APMU_FILE_LONG		BIT(2)
-/* A write may create and delete groups, and gets their names untrimmed and unchecked. */
+/* A write may create and delete groups. */
 #define APMU_FILE_GROUPS	BIT(3)
 /* A write takes effect by itself, and has no staged set-up. */
 #define APMU_FILE_DIRECT	BIT(4)
@@ -105,6 +109,8 @@ struct apmu_resctrl_access {
 #define APMU_FILE_NOT_AT_TOP	BIT(8)
 /* Linux's resctrl has it too. cAdvisor takes any other name at the top of a mount for a group. */
 #define APMU_FILE_STANDARD	BIT(9)
+/* A write holds names, which may have any bytes, so it is neither trimmed nor checked. */
+#define APMU_FILE_NAMES		BIT(10)
 
 /**
  * struct apmu_resctrl_file - a row of the table of files. An empty row ends a list.
@@ -186,6 +192,7 @@ int apmu_resctrl_create_group(struct apmu_resctrl_access *access, int parent, co
 int apmu_resctrl_find_group(struct apmu_resctrl_access *access, int parent, const char *name);
 int apmu_resctrl_new_group(struct apmu_resctrl_access *access, char *text);
 int apmu_resctrl_delete_group(struct apmu_resctrl_access *access, char *text);
+char *apmu_resctrl_trim(char *name);
 /* The ways of the control groups that are exclusive, or of those that are not. */
 u32 apmu_resctrl_ways(const struct apmu_setup *setup, bool exclusive);
 /* After an edit: keeps groups out of shielded and exclusive ways, or refuses. */
@@ -194,6 +201,10 @@ int apmu_resctrl_settle_ways(struct apmu_resctrl_access *access);
 /* tasks.c */
 void apmu_resctrl_tasks_show(struct apmu_resctrl_access *access, struct seq_buf *out);
 int apmu_resctrl_tasks_write(struct apmu_resctrl_access *access, char *text);
+
+/* cgroups.c */
+void apmu_resctrl_cgroups_show(struct apmu_resctrl_access *access, struct seq_buf *out);
+int apmu_resctrl_cgroups_edit(struct apmu_resctrl_access *access, char *text);
 
 /* setup_file.c */
 void apmu_resctrl_setup_show(struct apmu_resctrl_access *access, struct seq_buf *out);

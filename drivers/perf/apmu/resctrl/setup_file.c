@@ -31,12 +31,13 @@ static void print_name(struct seq_buf *out, const char *name)
 static void print_setting(struct apmu_resctrl_access *access, struct seq_buf *out,
 			  const struct apmu_resctrl_file *file, struct place place)
 {
-	char text[APMU_SCHEMATA_SIZE] = "", *rest = text;
+	char *rest = access->resctrl->scratch;
 	struct seq_buf contents;
 
-	seq_buf_init(&contents, text, sizeof(text) - 1);
+	seq_buf_init(&contents, rest, PAGE_SIZE - 1);
 	access->arg = file->arg;
 	file->show(access, &contents);
+	rest[seq_buf_used(&contents)] = '\0';
 
 	while (rest && *rest) {
 		print_name(out, place.owner);
@@ -123,7 +124,7 @@ static int next_line(char **rest, struct line *line, char *why)
 	/* The text was cut off after a newline, so every line ends in one. */
 	line->text = strsep(rest, "\r\n");
 	line->path = strsep(&line->text, " \t");
-	line->text = line->text ? strim(line->text) : line->path + strlen(line->path);
+	line->text = line->text ? apmu_resctrl_trim(line->text) : line->path + strlen(line->path);
 	line->owner = strsep(&line->path, "/");
 	if (!line->path || (!*line->path && *line->text))
 		return apmu_refuse(why, -EINVAL,
@@ -136,11 +137,12 @@ static int next_line(char **rest, struct line *line, char *why)
 }
 
 /* Older texts lack these settings, and describe a machine without them. */
-static void reset_newer_settings(struct apmu_group *group, const struct apmu_group *fresh)
+static void reset_newer_settings(struct apmu_setup *setup, int id)
 {
-	group->hush = fresh->hush;
-	group->lead_us = fresh->lead_us;
-	group->job_limit_us = fresh->job_limit_us;
+	setup->groups[id].hush = setup->fresh.hush;
+	setup->groups[id].lead_us = setup->fresh.lead_us;
+	setup->groups[id].job_limit_us = setup->fresh.job_limit_us;
+	apmu_cgroup_tags_remove(&setup->cgroups, id);
 }
 
 /*
@@ -168,7 +170,7 @@ static int make_way_for(struct apmu_resctrl_access *access, const char *text)
 
 	for (id = 0; id < APMU_NR_CONTROL_IDS; id++) {
 		if (test_bit(id, named))
-			reset_newer_settings(&setup->groups[id], &setup->fresh);
+			reset_newer_settings(setup, id);
 		else if (setup->groups[id].serial && !setup->groups[id].from_filesystem)
 			apmu_group_delete(setup, id);
 	}
@@ -180,15 +182,17 @@ static int edit_file(struct apmu_resctrl_access *access, const struct apmu_resct
 		     const struct line *line)
 {
 	const struct apmu_resctrl_file *file;
-	int err;
 
 	file = apmu_resctrl_find_file(list, line->path);
 	if (!file || !file->edit || file->flags & (APMU_FILE_GROUPS | APMU_FILE_DIRECT))
 		return apmu_refuse(access->why, -EINVAL, "There is no such setting.");
 
-	err = apmu_resctrl_check_text(line->text, strlen(line->text), access->why);
-	if (err)
-		return err;
+	if (!(file->flags & APMU_FILE_NAMES)) {
+		int err = apmu_resctrl_check_text(line->text, strlen(line->text), access->why);
+
+		if (err)
+			return err;
+	}
 
 	access->arg = file->arg;
 	return file->edit(access, line->text);
