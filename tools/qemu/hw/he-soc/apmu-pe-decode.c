@@ -79,7 +79,8 @@ static PeOp op_counter(unsigned funct3, unsigned funct7)
 {
     switch (funct3) {
     case 0:
-        return funct7 == 1 ? PE_CNT_READ_SNAPSHOT : PE_CNT_RD;
+        return funct7 > 1 ? PE_CNT_BAD_READ :
+               funct7 ? PE_CNT_READ_SNAPSHOT : PE_CNT_RD;
     case 1:
         return PE_CNT_WR;
     case 2:

@@ -27,7 +27,7 @@ typedef enum PeOp {
     PE_READ_MCYCLE,
     PE_CSR,     /* imm is the whole instruction */
     PE_ECALL, PE_EBREAK, PE_MRET, PE_WFI,
-    PE_CNT_BAD_WAIT,
+    PE_CNT_BAD_READ, PE_CNT_BAD_WAIT, /* funct7 is above 1 */
     PE_CNT_ILLEGAL,
     PE_ILLEGAL, /* imm is the whole instruction */
     PE_FETCH_FAULT,
@@ -49,8 +49,14 @@ PeInsn apmu_pe_decode(uint32_t bits, uint32_t pc);
 /* What @op is on a PE from before the snapshot instructions. */
 static inline PeOp apmu_pe_without_snapshots(PeOp op)
 {
-    return op == PE_CNT_READ_SNAPSHOT ? PE_CNT_RD :
+    return op == PE_CNT_READ_SNAPSHOT || op == PE_CNT_BAD_READ ? PE_CNT_RD :
            op == PE_CNT_SNAP ? PE_CNT_ILLEGAL : op;
+}
+
+/* What @op is on a PE that has them, and so checks funct7. */
+static inline PeOp apmu_pe_with_snapshots(PeOp op)
+{
+    return op == PE_CNT_BAD_READ || op == PE_CNT_BAD_WAIT ? PE_CNT_ILLEGAL : op;
 }
 
 #endif

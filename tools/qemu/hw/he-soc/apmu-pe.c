@@ -46,6 +46,8 @@ static PeInsn decode_at(const ApmuState *s, uint32_t pc)
     }
     if (s->wiring.revision != APMU_REVISION_C) {
         insn.op = apmu_pe_without_snapshots(insn.op);
+    } else {
+        insn.op = apmu_pe_with_snapshots(insn.op);
     }
     if (insn.length > left) {
         insn.op = PE_FETCH_FAULT;

@@ -42,6 +42,11 @@ uint64_t apmu_cycle(const ApmuState *s)
     return s->now;
 }
 
+bool apmu_is_stalled(const ApmuState *s)
+{
+    return ARRAY_FIELD_EX32(s->control, STATUS, STALL);
+}
+
 uint64_t apmu_next_activity(const ApmuState *s)
 {
     if (apmu_pe_is_busy(s)) {

@@ -97,6 +97,9 @@ void apmu_advance(ApmuState *s, uint64_t cycle);
 /** apmu_cycle: the first cycle that has not run yet */
 uint64_t apmu_cycle(const ApmuState *s);
 
+/** apmu_is_stalled: whether the host has told the PE to stand still */
+bool apmu_is_stalled(const ApmuState *s);
+
 /**
  * apmu_next_activity: how far time can jump without an interrupt being late
  *

@@ -8,6 +8,7 @@
 
 #include "qemu/osdep.h"
 #include "qemu/error-report.h"
+#include "qemu/log.h"
 #include "qapi/error.h"
 #include "hart.h"
 #include "exec/address-spaces.h"
@@ -45,6 +46,7 @@ struct HeSocState {
     bool jtag_boot;
     bool paced;
     bool ideal_kernel;
+    bool check_handover;
     char *disks[NUM_DISKS];
 
     HeSocHart *harts[HE_SOC_MAX_HARTS];
@@ -156,9 +158,32 @@ static void create_harts(HeSocState *s)
     map(MAP_PLIC, &s->plic.region);
 }
 
-static void report_drops(Notifier *notifier, void *data)
+/* A kexec resets nothing, so the next kernel would inherit all this. */
+static void check_handover(HeSocState *s)
 {
-    ports_report_drops(&container_of(notifier, HeSocState, exit)->ports);
+    if (!apmu_is_stalled(s->ports.apmu)) {
+        qemu_log_mask(LOG_GUEST_ERROR, "he-soc: the PE was left running\n");
+    }
+    for (unsigned i = 0; i < he_soc_harts; i++) {
+        if (s->buckets.buckets[i].registers[BUCKET_ENABLE]) {
+            qemu_log_mask(LOG_GUEST_ERROR,
+                          "he-soc: core %u's token bucket was left on\n", i);
+        }
+        if (s->interconnect.llc.masks[i]) {
+            qemu_log_mask(LOG_GUEST_ERROR,
+                          "he-soc: core %u's ways were left masked\n", i);
+        }
+    }
+}
+
+static void report_at_exit(Notifier *notifier, void *data)
+{
+    HeSocState *s = container_of(notifier, HeSocState, exit);
+
+    ports_report_drops(&s->ports);
+    if (s->check_handover) {
+        check_handover(s);
+    }
 }
 
 /* On revision c the PE reaches the token buckets, which follow the EVUs. */
@@ -213,7 +238,7 @@ static void create_apmu(HeSocState *s)
         sysbus_connect_irq(SYS_BUS_DEVICE(s->ports.apmu), i,
                            s->plic.inputs[IRQ_APMU + i]);
     }
-    s->exit.notify = report_drops;
+    s->exit.notify = report_at_exit;
     qemu_add_exit_notifier(&s->exit);
 }
 
@@ -328,6 +353,11 @@ static void set_ideal_kernel(Object *obj, bool value, Error **errp)
     HE_SOC_MACHINE(obj)->ideal_kernel = value;
 }
 
+static void set_check_handover(Object *obj, bool value, Error **errp)
+{
+    HE_SOC_MACHINE(obj)->check_handover = value;
+}
+
 static void set_lab(Object *obj, bool value, Error **errp)
 {
     HE_SOC_MACHINE(obj)->lab = value;
@@ -395,6 +425,10 @@ static void he_soc_class_init(ObjectClass *oc, void *data)
     object_class_property_add_bool(oc, "ideal-kernel", NULL, set_ideal_kernel);
     object_class_property_set_description(oc, "ideal-kernel",
                                           "Let privileged code miss no cache");
+    object_class_property_add_bool(oc, "check-handover", NULL,
+                                   set_check_handover);
+    object_class_property_set_description(oc, "check-handover",
+                                          "Log what still slows a core at exit");
     object_class_property_add_bool(oc, "lab", NULL, set_lab);
     object_class_property_set_description(oc, "lab",
                                           "Wire devices as the lab's board does");

@@ -21,6 +21,8 @@ static const Revision revisions[] = {
     { .name = "b", .dspm = 0x10429000 },
 };
 
+static const Revision revision_c = { .name = "c", .dspm = 0x10429000 };
+
 const Revision *revision;
 static char *log_path;
 static size_t log_seen;
@@ -93,16 +95,25 @@ static void run_test(const void *data)
     g_assert_cmpstr(errors, ==, "");
 }
 
+static void add_test(const char *name, Test test)
+{
+    g_autofree char *path = g_strdup_printf("/apmu/revision-%s/%s",
+                                            test.revision->name, name);
+
+    g_test_add_data_func_full(path, g_memdup2(&test, sizeof(test)), run_test,
+                              g_free);
+}
+
 void apmu_test_add_data(const char *name, GTestDataFunc run, const void *data)
 {
     for (int i = 0; i < ARRAY_SIZE(revisions); i++) {
-        g_autofree char *path = g_strdup_printf("/apmu/revision-%s/%s",
-                                                revisions[i].name, name);
-        Test test = { &revisions[i], run, data };
-
-        g_test_add_data_func_full(path, g_memdup2(&test, sizeof(test)),
-                                  run_test, g_free);
+        add_test(name, (Test) { &revisions[i], run, data });
     }
+}
+
+void apmu_test_add_for_c(const char *name, GTestDataFunc run, const void *data)
+{
+    add_test(name, (Test) { &revision_c, run, data });
 }
 
 static void run_without_data(const void *test)

@@ -43,9 +43,11 @@ extern const Revision *revision;
 
 #define assert_word(address, value) g_assert_cmphex(readl(address), ==, value)
 
-/* Adds a test for each revision. It fails on an unexpected guest error. */
+/* Adds a test for revisions a and b. It fails on an unexpected guest error. */
 void apmu_test_add_data(const char *name, GTestDataFunc test, const void *data);
 void apmu_test_add(const char *name, GTestFunc test);
+/* The same for revision c alone. */
+void apmu_test_add_for_c(const char *name, GTestDataFunc run, const void *data);
 int apmu_tests_run(void);
 
 void reset_apmu(void);

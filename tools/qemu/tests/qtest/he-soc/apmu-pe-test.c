@@ -292,6 +292,11 @@ static const Trap traps[] = {
     { "write-mhartid", CSRW(MHARTID, 1), 2 },
 };
 
+static const Trap traps_of_c[] = {
+    { "trap/read-funct7", R_TYPE(0x07, 0, 2, 1, 0, 0), 2 },
+    { "trap/wait-funct7", R_TYPE(0x07, 2, 2, 1, 0, 0), 2 },
+};
+
 /* With E17: the handler's address loses its low 8 bits. */
 static void test_trap(const void *data)
 {
@@ -588,6 +593,9 @@ int main(int argc, char **argv)
     apmu_test_add("csr/counter-widths", test_counter_csr_widths);
     apmu_test_add("csr/performance-counters", test_performance_counters);
     ADD_TABLE("trap/", test_trap, traps);
+    for (int i = 0; i < ARRAY_SIZE(traps_of_c); i++) {
+        apmu_test_add_for_c(traps_of_c[i].name, test_trap, &traps_of_c[i]);
+    }
     apmu_test_add("trap/fetch-past-ispm", test_fetch_past_ispm);
     apmu_test_add("trap/user-mode", test_user_mode);
     apmu_test_add("trap/looks-like-restart", test_trap_looks_like_restart);
