@@ -90,6 +90,16 @@ TEST(a_counter_is_checked_before_it_is_written)
 	REFUSES(FOREIGN, SHIFT(S11), FOREIGN_IF(3), CNT_WR(0, 0, S11), RET, FAULT);
 }
 
+TEST(a_counter_instruction_has_no_reserved_funct7)
+{
+	enum { COUNTER = 0x07, READ = 0, SNAP = 3 };
+
+	ACCEPTS(R_TYPE(COUNTER, READ, 1, A1, A2, 0), R_TYPE(COUNTER, SNAP, 0, 0, A2, 0), RET);
+	for (uint32_t funct7 = 2; funct7 < 128; funct7 *= 2)
+		REFUSES("not one that the PE has", R_TYPE(COUNTER, READ, funct7, A1, A2, 0), RET);
+	REFUSES("not one that the PE has", R_TYPE(COUNTER, SNAP, 1, 0, A2, 0), RET);
+}
+
 TEST(a_loop_or_a_long_path_checks_the_time)
 {
 	/* A division takes 37 cycles. */

@@ -24,6 +24,9 @@ enum {
 
 enum { COUNTER_READ, COUNTER_WRITE, COUNTER_WAIT, COUNTER_SNAP };
 
+/* The funct7 that makes a read one of the snapshot. */
+#define COUNTER_READ_SNAPSHOT	1
+
 /* A compressed instruction's quadrant and funct3, in octal. */
 enum {
 	C_ADDI4SPN = 000,
@@ -137,7 +140,7 @@ static struct apmu_insn decode_full(u32 word)
 {
 	u8 rd = FIELD(11, 7, 0), rs1 = FIELD(19, 15, 0), rs2 = FIELD(24, 20, 0);
 	s32 i_type = SIGN(31, 11) | FIELD(30, 20, 0), s_type = (i_type & ~31) | rd;
-	u8 funct3 = FIELD(14, 12, 0);
+	u8 funct3 = FIELD(14, 12, 0), funct7 = FIELD(31, 25, 0);
 
 	switch (FIELD(6, 0, 0)) {
 	case OP_LUI:
@@ -145,7 +148,7 @@ static struct apmu_insn decode_full(u32 word)
 	case OP_IMM:
 		return funct3 ? computes(rd) : insn_of(APMU_INSN_ADD, rd, rs1, 0, i_type);
 	case OP_REG:
-		if (FIELD(31, 25, 0) == 1 && funct3 >= 4)
+		if (funct7 == 1 && funct3 >= 4)
 			return insn_of(APMU_INSN_DIVIDE, rd, 0, 0, 0);
 		return computes(rd);
 	case OP_LOAD:
@@ -156,7 +159,9 @@ static struct apmu_insn decode_full(u32 word)
 		/* The PE runs fence.i as a jump to the next instruction. */
 		return insn_of(APMU_INSN_BRANCH, 0, 0, 0, 4);
 	case OP_COUNTER:
-		if (funct3 == COUNTER_READ || funct3 == COUNTER_SNAP)
+		/* Revisions differ in what another funct7 does, so a policy may not use one. */
+		if ((funct3 == COUNTER_READ && funct7 <= COUNTER_READ_SNAPSHOT) ||
+		    (funct3 == COUNTER_SNAP && !funct7))
 			return computes(rd);
 		if (funct3 == COUNTER_WRITE)
 			return insn_of(APMU_INSN_WRITE_COUNTER, 0, rs1, rs2, s_type);
