@@ -111,6 +111,26 @@ TEST(eight_policies_run_at_once)
 		EXPECT_GT(policy_status(fds[i]).runs, 0);
 }
 
+#define SCHEMATA	"/sys/class/apmu/apmu0/resctrl/schemata"
+
+TEST(the_regulator_has_a_slot_of_its_own)
+{
+	struct apmu_image_header *image = image_of_size(1, 0);
+	int last;
+
+	for (int i = 0; i < 8; i++)
+		last = MUST_LOAD(image);
+	EXPECT_EQ(write_text("MB:0=500", SCHEMATA), 0);
+	EXPECT_EQ(device_info().nr_policies, 9);
+	EXPECT_EQ(device_info().max_policies, 9);
+
+	close(last);
+	EXPECT_LE(0, LOAD(image));
+	EXPECT_REFUSAL(LOAD(image), ENOSPC, "8 policies");
+	EXPECT_EQ(write_text("MB:0=max", SCHEMATA), 0);
+	EXPECT_REFUSAL(LOAD(image), ENOSPC, "8 policies");
+}
+
 TEST(a_lack_of_counters_names_their_owners)
 {
 	struct apmu_image_header *image = image_read("witness.apmu");

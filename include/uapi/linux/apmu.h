@@ -235,7 +235,7 @@ enum apmu_pe_state {
  * @ispm_free: those left for the code of further policies
  * @dspm_size: bytes of data scratchpad
  * @dspm_free: those left for further state and records
- * @max_policies: how many policies can be loaded at once
+ * @max_policies: how many policies can be loaded at once, the regulator included while it runs
  * @nr_policies: how many are
  * @min_period: the shortest period, in cycles
  * @hook_limit: an unverified policy is evicted if a hook takes more cycles than this

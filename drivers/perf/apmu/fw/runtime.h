@@ -35,7 +35,7 @@
 
 #include <apmu/context.h>
 
-#define APMU_RT_SLOTS		8
+#define APMU_RT_SLOTS		9
 #define APMU_RT_CPUS		32
 #define APMU_RT_COUNTERS	32
 

@@ -16,6 +16,9 @@
 
 #define APMU_OWNER_PREFIX	"policy "
 
+/* One slot is kept for the regulator, so that users' policies cannot keep a budget out. */
+#define APMU_USER_SLOTS		(APMU_RT_SLOTS - 1)
+
 /**
  * struct apmu_policies - the policies of one APMU
  * @pe: runs them, and is parked while none is running
@@ -186,6 +189,7 @@ void apmu_policy_unclaim(struct apmu_policy *policy);
 int apmu_memory_init(struct apmu_policies *policies);
 u32 apmu_ispm_free(struct apmu_policies *policies);
 u32 apmu_dspm_free(struct apmu_policies *policies);
+unsigned int apmu_user_slots_taken(struct apmu_policies *policies);
 int apmu_memory_check(struct apmu_policy *policy, char *why);
 int apmu_memory_get(struct apmu_policy *policy, char *why);
 void apmu_memory_put(struct apmu_policy *policy);

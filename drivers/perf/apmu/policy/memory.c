@@ -76,6 +76,17 @@ u32 apmu_dspm_free(struct apmu_policies *policies)
 	return (blocks - bitmap_weight(policies->dspm_map, blocks)) * DSPM_BLOCK;
 }
 
+unsigned int apmu_user_slots_taken(struct apmu_policies *policies)
+{
+	struct apmu_policy *policy;
+	unsigned int taken = 0;
+
+	lockdep_assert_held(&policies->lock);
+	list_for_each_entry(policy, &policies->running, node)
+		taken += !!policy->pid;
+	return taken;
+}
+
 /* Whether the policy would fit if it were the only one. */
 int apmu_memory_check(struct apmu_policy *policy, char *why)
 {
@@ -126,11 +137,13 @@ int apmu_memory_get(struct apmu_policy *policy, char *why)
 	unsigned long first;
 
 	lockdep_assert_held(&policies->lock);
-	while (policies->slots[policy->slot])
-		if (++policy->slot == APMU_RT_SLOTS)
-			return apmu_refuse(why, -ENOSPC,
-					   "There are %d policies running, which is the limit.",
-					   APMU_RT_SLOTS);
+	while (policy->slot < APMU_RT_SLOTS && policies->slots[policy->slot])
+		policy->slot++;
+	if (policy->slot == APMU_RT_SLOTS ||
+	    (policy->pid && apmu_user_slots_taken(policies) == APMU_USER_SLOTS))
+		return apmu_refuse(why, -ENOSPC,
+				   "There are %d policies running, which is the limit.",
+				   APMU_USER_SLOTS);
 
 	if (apmu_code_size(policy) > apmu_ispm_free(policies))
 		return apmu_refuse(why, -ENOSPC,

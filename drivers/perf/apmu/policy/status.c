@@ -112,7 +112,6 @@ void apmu_policies_get_info(struct apmu *apmu, struct apmu_info *info)
 		.nr_counters = APMU_NR_COUNTERS,
 		.ispm_size = resource_size(apmu->ispm_res),
 		.dspm_size = resource_size(apmu->dspm_res),
-		.max_policies = APMU_RT_SLOTS,
 		.min_period = APMU_MIN_PERIOD,
 		.hook_limit = APMU_PE_HOOK_LIMIT,
 	};
@@ -125,4 +124,5 @@ void apmu_policies_get_info(struct apmu *apmu, struct apmu_info *info)
 		info->ispm_free = apmu_ispm_free(policies);
 	for (unsigned int slot = 0; slot < APMU_RT_SLOTS; slot++)
 		info->nr_policies += !!policies->slots[slot];
+	info->max_policies = info->nr_policies + APMU_USER_SLOTS - apmu_user_slots_taken(policies);
 }
