@@ -41,6 +41,16 @@ the_example_builds_to_the_same_file_anywhere() {
 	cmp "$scratch/bursts.apmu" "$installed/obj/bursts.apmu"
 }
 
+the_checker_is_not_left_behind() {
+	write_policy '' 's->n++;'
+	build 0 user
+	[[ ! -e $scratch/.apmu-check ]]
+	make -q -C "$scratch" -f "$sdk/policy.mk" user.apmu
+	rm "$scratch/user.apmu"
+	refuses '' 's->wide /= s->n;' 'cannot divide'
+	[[ ! -e $scratch/.apmu-check ]]
+}
+
 switches_shifts_and_copies_need_no_library() {
 	write_policy '' 'switch (s->n) {
 		case 0: s->n = 7; break; case 1: s->n = 3; break; case 2: s->n = 9; break;
@@ -88,4 +98,4 @@ a_missing_description_is_explained() {
 run_tests the_example_builds_to_the_same_file_anywhere switches_shifts_and_copies_need_no_library \
 	data_outside_the_state_is_explained library_calls_are_explained \
 	forbidden_instructions_are_explained mistakes_that_the_compiler_can_see_are_explained \
-	a_missing_description_is_explained
+	a_missing_description_is_explained the_checker_is_not_left_behind

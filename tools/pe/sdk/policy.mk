@@ -11,7 +11,11 @@
 APMU_SDK := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
 APMU_INCLUDES ?= $(APMU_SDK)/../../include
 APMU_DRIVER := $(firstword $(wildcard $(APMU_SDK)/driver $(APMU_SDK)/../../../drivers/perf/apmu))
-APMU_CHECK ?= .apmu-check
+# The checker is removed after the build, unless APMU_CHECK names a place to keep it.
+ifndef APMU_CHECK
+APMU_CHECK := .apmu-check
+.INTERMEDIATE: $(APMU_CHECK)
+endif
 PE_CROSS_COMPILE ?= riscv64-unknown-elf-
 HOSTCC ?= cc
 
