@@ -67,4 +67,27 @@ revision_c_is_found() {
 	grep -q '10607000-1060707f' /proc/iomem
 }
 
+a_part_that_fails_is_undone_and_named() {
+	dmesg | grep -q 'no policies or budgets: setting them up failed with error -16'
+	[ ! -e /dev/apmu0 ]
+	rmmod apmu
+	modprobe apmu
+}
+
+the_llcs_range_is_where_the_devicetree_says() {
+	expect_eq "$(devmem 0x1c007ffc)" 0xA0000000
+}
+
+# This comes last. With check-handover=on, the model fails the run if any of it outlasts Linux.
+a_budget_a_way_mask_and_a_bucket_are_left_for_shutdown() {
+	local bucket_3=$((0x10607000 + 3 * 0x20))
+
+	trap - EXIT
+	set_budget 1
+	echo L3:0=3 >$resctrl/bulk/schemata
+	expect_eq "$(cat /sys/class/apmu/apmu0/pe_state) $(devmem 0x10401042 16)" 'running 0xFFFC'
+	devmem $((bucket_3 + 0x14)) 32 1
+	expect_eq $(($(devmem $((bucket_3 + 0x14))))) 1
+}
+
 run_tests "$@"

@@ -19,9 +19,8 @@ events_have_units_and_a_mandatory_source() {
 		done
 	done
 	expect_match "$(cat load)" ',source=\?$'
-	# Where there are masters, one of those can take the place of the source.
-	expect_eq "$(cat mem_read)" \
-		"named=1,event=0x20,check=0xdf$([ -e ../format/master ] || echo ',source=?')"
+	expect_eq "$(cat mem_read)" 'named=1,event=0x20,check=0xdf,source=?'
+	expect_failure perf stat -e apmu/mem_read/ true
 	expect_eq "$(cat mem_read_total)" 'named=1,event=0x20,check=0xdf,all=1'
 	expect_eq "$(cat mem_read_bytes.unit llc_read_latency_total.unit | xargs)" 'bytes cycles'
 	expect_eq "$(cat mem_read_bytes.scale llc_read_latency_max.snapshot | xargs)" '1 1'

@@ -9,6 +9,8 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
+#include <linux/bpf.h>
+
 #include "measure.h"
 
 #define PAGE_BYTES	4096
@@ -137,6 +139,34 @@ TEST_F(overflow, signals_without_a_ring)
 
 	RUN(fd, 10.5);
 	EXPECT_EQ(10, signals_in);
+}
+
+/* Loads a BPF program that does nothing but return @verdict. */
+static int load_bpf(int verdict)
+{
+	const struct bpf_insn code[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0, .imm = verdict },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	static union bpf_attr attr;
+
+	attr.prog_type = BPF_PROG_TYPE_PERF_EVENT;
+	attr.insns = (uintptr_t)code;
+	attr.insn_cnt = ARRAY_SIZE(code);
+	attr.license = (uintptr_t)"GPL";
+	return syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
+}
+
+TEST_F(overflow, a_bpf_program_decides_which_samples_are_kept)
+{
+	for (int keep = 0; keep <= 1; keep++) {
+		int fd = open_signalling(self->attr, -1);
+		struct perf_event_mmap_page *ring = map_one_page(fd);
+
+		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_BPF, load_bpf(keep)));
+		RUN(fd, 10.5);
+		EXPECT_EQ(keep * 10 * 16, ring->data_head);
+	}
 }
 
 TEST_F(overflow, signals_without_wakeup_events)

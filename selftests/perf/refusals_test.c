@@ -5,6 +5,8 @@
 #define ON_CPU2		APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ, 2)
 #define ANY_CPU		APMU_PERF_CONFIG(APMU_EVENT_MEM_READ)
 #define MAXIMUM		APMU_PERF_CONFIG(APMU_EVENT_LATENCY_MAX)
+#define SAMPLES(field) \
+	{ .config = ANY_CPU, .sample_period = 1000, .sample_type = PERF_SAMPLE_##field }
 
 static const struct refusal {
 	const char *pmu;
@@ -13,7 +15,8 @@ static const struct refusal {
 	const char *reason;
 	struct perf_event_attr attr;
 } refusals[] = {
-	{ "apmu", true, EINVAL, "follow a task", { .config = ON_CPU2 } },
+	{ "apmu", true, EBADR, "follow a task", { .config = ON_CPU2 } },
+	{ "apmu", true, EINVAL, "follow a task", { .config = ON_CPU2, .enable_on_exec = 1 } },
 	{ "apmu",
 	  false,
 	  EOPNOTSUPP,
@@ -49,6 +52,10 @@ static const struct refusal {
 	  EOPNOTSUPP,
 	  "exact",
 	  { .config = ANY_CPU, .sample_period = 1000, .precise_ip = 1 } },
+	{ "apmu_cpu", true, EOPNOTSUPP, "no address", SAMPLES(ADDR) },
+	{ "apmu_cpu", true, EOPNOTSUPP, "no address", SAMPLES(PHYS_ADDR) },
+	{ "apmu_cpu", true, EOPNOTSUPP, "no address", SAMPLES(DATA_SRC) },
+	{ "apmu_cpu", true, EOPNOTSUPP, "no address", SAMPLES(WEIGHT) },
 	{ "apmu_cpu", true, EINVAL, "be sampled", { .config = MAXIMUM, .sample_period = 1000 } },
 	{ "apmu_cpu", true, EINVAL, "no-inherit", { .config = MAXIMUM, .inherit = 1 } },
 };
@@ -90,14 +97,18 @@ TEST(an_event_opens_on_any_cpu_but_not_on_two)
 	EXPECT_TRUE(refusal_says("apmu", "open it on one CPU"));
 }
 
-/* perf would head the count with that CPU. */
-TEST(a_total_is_refused_for_one_cpu)
+TEST(a_total_opens_on_any_cpu_but_not_on_two)
 {
 	struct perf_event_attr attr = event_attr("apmu", ANY_CPU | APMU_PERF_ALL);
+	struct perf_evsel *total = event_open(attr, -1, (uncore_cpu() + 1) % NR_TEST_CPUS);
+	struct worker worker = spawn(WORKLOAD_MMR, (uncore_cpu() + 2) % NR_TEST_CPUS);
+	double rise;
 
-	EXPECT_EQ(NULL, event_open(attr, -1, (uncore_cpu() + 1) % NR_TEST_CPUS));
-	EXPECT_TRUE(refusal_says("apmu", "counts every CPU"));
-	EXPECT_NE(NULL, event_open(attr, -1, uncore_cpu()));
+	ASSERT_NE(NULL, total);
+	measure(&worker, 1, LINES, &total, &rise, 1);
+	EXPECT_NEAR(rise, LINES, TOLERANCE(10));
+	EXPECT_EQ(NULL, event_open(attr, -1, uncore_cpu()));
+	EXPECT_TRUE(refusal_says("apmu", "open it on one CPU"));
 }
 
 /* Children inherit the whole group, and perf adds their values to the parent's. */

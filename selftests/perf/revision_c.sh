@@ -12,8 +12,12 @@ master)
 	apmu top -i 30ms -n 1 -j | jq -e '.masters[0] | .name == "socket" and
 		.mem_read_mib_s > 35 and .mem_read_mib_s < 48' >/dev/null
 	apmu metrics | grep -Eq '^apmu_master_read.*socket.* [34][0-9]{7}$'
-	perf stat -e apmu/mem_read,master=1/ sleep 0.01 2>&1 |
-		grep -Eq '[1-9][0-9]{3,} +apmu/mem_read,master'
+	perf stat -e apmu/mem_read_master1/ -e apmu/mem_read,source=0,master=1/ sleep 0.01 2>&1 |
+		grep -Ec '[1-9][0-9]{3,} +apmu/mem_read.*master' | grep -qx 2
+	# Ethernet has no SPU of its own.
+	[ "$(cd /sys/bus/event_source/devices/apmu/events && echo *_read_master*)" = \
+		'llc_read_master1 mem_read_master1 mem_read_master2' ]
+	apmu capture -e mem_read_master1 -P 1ms -n 2 -j | jq -se '.[1].values[] > 1000' >/dev/null
 	apmu capture -e mem_read/master=1/ -P 1ms -n 2 -j |
 		jq -se '.[1] | .skew == 0 and .values[] > 1000' >/dev/null
 	# A total takes a counter for each core and the socket. The PE, two and six spare are gone.

@@ -83,6 +83,38 @@ a_cgroup_gets_its_own_misses() {
 	expect_match "$idle" '^(0|<not counted>)$'
 }
 
+detailed_statistics_have_the_caches() {
+	perf stat -d -x';' -o "$scratch/out" apmu-load -q -n $lines MMr
+	cat "$scratch/out"
+	# Setting the walk up touches its 32768 lines two or three times.
+	expect_between "$(count out LLC-load-misses)" $lines $((lines + 4 * 32768))
+	for event in LLC-loads L1-dcache-loads L1-dcache-load-misses; do
+		expect_between "$(count out $event)" $lines $((20 * lines))
+	done
+}
+
+# perf 6.12 crashes, with status 139, if it gets as far as printing the event.
+a_thread_is_refused_before_perf_can_crash() {
+	local status=0
+
+	perf stat --per-thread -p $$ -e $misses true || status=$?
+	expect_eq $status 255
+}
+
+record_ends_with_samples_if_given_no_event() {
+	cd "$scratch"
+	perf record -q -B -N -o time apmu-load -q -n $lines MMr
+	expect_eq "$(perf evlist -i time | grep -v dummy)" cpu-clock
+	expect_between "$(perf script -i time -F ip | wc -l)" 100 1000000
+	perf record -qBN -o time -ge apmu_cpu/mem_read/ true
+	expect_eq "$(perf evlist -i time | grep -v dummy)" apmu_cpu/mem_read/
+	perf record -qBN -o time echo -e
+}
+
+record_ends_if_asked_for_addresses() {
+	expect_failure perf record -d -o "$scratch/data" -e apmu_cpu/mem_read/ true
+}
+
 # tenths FUNCTION: its share of the report, in tenths of a percent.
 tenths() {
 	awk -v name="$1" '$3 == name { printf "%d", 10 * $1 }' "$scratch/report"
@@ -110,4 +142,6 @@ report_shows_who_misses_with_call_chains() {
 run_tests the_count_is_the_same_with_and_without_a two_perf_processes_agree \
 	what_cannot_be_counted_is_not_shown_as_a_number a_task_is_counted_wherever_it_runs \
 	a_cgroup_gets_its_own_misses report_shows_who_misses_at_the_default_frequency \
-	report_shows_who_misses_with_call_chains
+	report_shows_who_misses_with_call_chains detailed_statistics_have_the_caches \
+	a_thread_is_refused_before_perf_can_crash record_ends_with_samples_if_given_no_event \
+	record_ends_if_asked_for_addresses

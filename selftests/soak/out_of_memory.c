@@ -239,9 +239,22 @@ static int probe(void)
 	return access(PLATFORM "drivers/apmu/" DEVICE, F_OK) ? -ENOMEM : 0;
 }
 
+static bool can_count(void)
+{
+	struct perf_evsel *event = uncore_open(APMU_PERF_CONFIG_TOTAL(APMU_EVENT_LLC_READ));
+	bool counts = event && !usleep(1000) && event_count(event);
+
+	event_close(event);
+	return counts;
+}
+
+/* Probe goes on without policies or budgets if they fail. */
 static bool unbind(int result __attribute__((__unused__)))
 {
-	return driver_is_idle() && !driver_unload() && driver_load();
+	bool is_whole = !access(RESCTRL "schemata", F_OK);
+
+	return (is_whole ? driver_is_idle() : injected && can_count()) && !driver_unload() &&
+	       driver_load();
 }
 
 TEST_F_TIMEOUT(out_of_memory, in_probe, 3600)

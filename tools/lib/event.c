@@ -188,14 +188,9 @@ static bool is_typed(const struct event *event, const char *term)
 
 static int check_required(struct event *event)
 {
-	struct format format;
-
-	/* The driver's files cannot say that either a source or a master is needed. */
-	if (event->alias && !(event->config[0] & APMU_PERF_ALL) &&
-	    find_format(event->pmu, "master", &format))
-		snprintf(event->required, sizeof(event->required), "%s",
-			 event->config[0] & APMU_PERF_MASTER ? "master" : "source");
-	if (!event->required[0] || is_typed(event, event->required))
+	/* Here, unlike in perf, a master can take the place of the source. */
+	if (!event->required[0] || is_typed(event, event->required) ||
+	    event->config[0] & APMU_PERF_MASTER)
 		return 0;
 	return libapmu_fail(EINVAL, "'%s' needs a %s: write %s/%s,%s=N/", event->alias,
 			    event->required, event->pmu, event->alias, event->required);

@@ -153,14 +153,22 @@ copy_module_source() {
 		"$top"/{Kbuild,drivers,include} "$1"
 }
 
+# The driver's parts to leave out, from such as WITHOUT="sampling policy".
+left_out=()
+for part in ${WITHOUT-}; do
+	[[ ${part,,} =~ ^(sampling|policy|budget)$ ]] ||
+		die "WITHOUT takes sampling, policy and budget, not '$part'"
+	left_out+=("CONFIG_APMU_${part^^}=n")
+done
+
 # module_make DIR ARGUMENT...: without BTF, which Debian's kernel would need pahole for.
 module_make() {
 	local kunit=m
 
-	grep -qx CONFIG_KUNIT=y "$kernel_build/.config" || kunit=
+	grep -qx CONFIG_KUNIT=y "$kernel_build/.config" && ((!${#left_out[@]})) || kunit=
 	make -C "$kernel_build" -j"$jobs" M="$1" ARCH=riscv CROSS_COMPILE="$cross" \
 		KCFLAGS="-ffile-prefix-map=$1/=" CONFIG_APMU_KUNIT_TEST=$kunit \
-		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}"
+		CONFIG_DEBUG_INFO_BTF_MODULES= "${left_out[@]}" "${@:2}"
 }
 
 # compile_dts SOURCE BLOB [DTC-OPTION]...

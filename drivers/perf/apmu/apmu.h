@@ -7,6 +7,9 @@
  * layer has one init function, which probe calls after those of the layers it
  * uses, and undoes its work through devres, which runs in the reverse order.
  *
+ * Parts: counting is always there. Policies, and budgets on top of them, can be
+ * left out of the build or fail at probe.
+ *
  * Lock order, outermost first. A lock is never taken under one below it.
  *
  *	apmu_resctrl.tree_lock
@@ -137,6 +140,8 @@ struct apmu_master {
  * @nr_masters: 0 on a chip that cannot tell them from the cores
  * @token_buckets: their registers, or NULL
  * @llc: the last-level cache
+ * @has_policies: that part has been set up
+ * @has_budgets: likewise. /dev/apmu0 appears earlier, so its ioctls must look.
  * @housekeeping: private to the housekeeping timer
  * @counters: private to the counter layer
  * @irqs: private to the interrupt layer
@@ -164,6 +169,8 @@ struct apmu {
 	unsigned int nr_masters;
 	void __iomem *token_buckets;
 	struct apmu_llc *llc;
+	bool has_policies;
+	bool has_budgets;
 
 	struct apmu_housekeeping *housekeeping;
 	struct apmu_counters *counters;

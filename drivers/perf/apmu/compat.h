@@ -175,6 +175,7 @@ static inline void apmu_inode_init_ts(struct inode *inode)
 
 #if APMU_KERNEL_BEFORE(6, 17)
 #define set_default_d_op(sb, operations)	((sb)->s_d_op = (operations))
+#define system_dfl_wq				system_unbound_wq
 #endif
 
 #endif /* APMU_COMPAT_H */

@@ -102,8 +102,10 @@ static int apmu_hotplug_init(struct apmu *apmu)
 	return devm_add_action_or_reset(apmu->dev, apmu_hotplug_exit, &apmu->hotplug);
 }
 
-/* Each step may use those before it. */
-static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
+typedef int (*apmu_step)(struct apmu *apmu);
+
+/* Each step may use those before it. A list ends with NULL. */
+static const apmu_step apmu_counting_steps[] = {
 	apmu_map_registers,
 	apmu_enable_clock,
 	apmu_topology_init,
@@ -118,18 +120,68 @@ static int (*const apmu_probe_steps[])(struct apmu *apmu) = {
 	apmu_token_buckets_init,
 	apmu_variant_test_privilege,
 	apmu_counters_init,
+	apmu_hotplug_init,
+	apmu_perf_init,
+	NULL
+};
+
+static const apmu_step apmu_policy_steps[] = {
+#ifdef CONFIG_APMU_POLICY
 	apmu_stall_init,
 	apmu_policies_init,
-	apmu_hotplug_init,
-	apmu_budgets_init,
-	apmu_perf_init,
 	apmu_cdev_init,
-	apmu_resctrl_init,
+#endif
+	NULL
 };
+
+static const apmu_step apmu_budget_steps[] = {
+#ifdef CONFIG_APMU_BUDGET
+	apmu_budgets_init,
+	apmu_resctrl_init,
+#endif
+	NULL
+};
+
+static int apmu_run_steps(struct apmu *apmu, const apmu_step *step)
+{
+	int err = 0;
+
+	while (*step && !err)
+		err = (*step++)(apmu);
+
+	return err;
+}
+
+/* Set up a part that counting can do without. If a step fails, undo the part's earlier ones. */
+static bool apmu_add_part(struct apmu *apmu, const apmu_step *steps, const char *name,
+			  const char *option)
+{
+	int err = -ENOMEM;
+	void *group;
+
+	if (!*steps) {
+		dev_info(apmu->dev, "no %s: the driver was built without %s\n", name, option);
+		return false;
+	}
+
+	group = devres_open_group(apmu->dev, NULL, GFP_KERNEL);
+	if (group) {
+		err = apmu_run_steps(apmu, steps);
+		if (err)
+			devres_release_group(apmu->dev, group);
+		else
+			devres_remove_group(apmu->dev, group);
+	}
+	if (err)
+		dev_err(apmu->dev, "no %s: setting them up failed with error %d\n", name, err);
+
+	return !err;
+}
 
 static int apmu_probe(struct platform_device *pdev)
 {
 	struct apmu *apmu = devm_kzalloc(&pdev->dev, sizeof(*apmu), GFP_KERNEL);
+	int err;
 
 	if (!apmu)
 		return -ENOMEM;
@@ -137,14 +189,33 @@ static int apmu_probe(struct platform_device *pdev)
 	apmu->dev = &pdev->dev;
 	platform_set_drvdata(pdev, apmu);
 
-	for (int i = 0; i < ARRAY_SIZE(apmu_probe_steps); i++) {
-		int err = apmu_probe_steps[i](apmu);
+	err = apmu_run_steps(apmu, apmu_counting_steps);
+	if (err)
+		return err;
 
-		if (err)
-			return err;
-	}
+	apmu->has_policies = apmu_add_part(apmu, apmu_policy_steps, "policies or budgets",
+					   "CONFIG_APMU_POLICY");
+	if (apmu->has_policies &&
+	    apmu_add_part(apmu, apmu_budget_steps, "budgets", "CONFIG_APMU_BUDGET"))
+		/* Pairs with apmu_watch_if_budgets(). */
+		smp_store_release(&apmu->has_budgets, true);
 
 	return 0;
+}
+
+/*
+ * A kexec does not reset the chip, and the next kernel may have no driver for it.
+ * Tasks still run and files are still open, so nothing is freed: whatever can slow
+ * a core is turned off for good. Counters slow nobody, and go on counting.
+ */
+static void apmu_shutdown(struct platform_device *pdev)
+{
+	struct apmu *apmu = platform_get_drvdata(pdev);
+
+	if (IS_ENABLED(CONFIG_APMU_POLICY) && apmu->has_policies)
+		apmu_policies_shut_down(apmu);
+	if (apmu->has_budgets)
+		apmu_llc_shut_down(apmu);
 }
 
 static const struct of_device_id apmu_of_match[] = {
@@ -155,6 +226,7 @@ MODULE_DEVICE_TABLE(of, apmu_of_match);
 
 static struct platform_driver apmu_driver = {
 	.probe = apmu_probe,
+	.shutdown = apmu_shutdown,
 	.driver = {
 		.name = "apmu",
 		.of_match_table = apmu_of_match,

@@ -31,7 +31,19 @@ properties:
       - const: cache
 
   reg:
-    maxItems: 1
+    minItems: 1
+    items:
+      - description: The cache's own registers, which include the way masks
+      - description:
+          The start and the end of the addresses that it caches. These two
+          words are among the SoC's control registers. Without this entry they
+          are taken to be at 0x1a106018.
+
+  reg-names:
+    minItems: 1
+    items:
+      - const: config
+      - const: range
 
 required:
   - compatible
@@ -48,7 +60,8 @@ examples:
   - |
     cache-controller@10401000 {
         compatible = "pulp,axi-llc", "cache";
-        reg = <0x10401000 0xc0>;
+        reg = <0x10401000 0xc0>, <0x1a106018 0x8>;
+        reg-names = "config", "range";
         cache-block-size = <64>;
         cache-level = <2>;
         cache-sets = <1024>;

@@ -311,6 +311,8 @@ struct apmu_event_name {
 
 /* Returns false if no CPU of @apmu has an event @id. */
 bool apmu_event_name(const struct apmu *apmu, u8 id, struct apmu_event_name *name);
+/* Whether event @id can be counted for @master, which is numbered from 1. */
+bool apmu_master_has_event(const struct apmu *apmu, unsigned int master, u8 id);
 
 /*
  * Counts the hits of milestones @first to @last of @evu. Hits of the others do not

@@ -315,6 +315,15 @@ static const char *apmu_select_master(const struct apmu *apmu, const struct name
 	return NULL;
 }
 
+bool apmu_master_has_event(const struct apmu *apmu, unsigned int master, u8 id)
+{
+	struct apmu_selector selector;
+	struct named named;
+
+	return apmu_look_up_event(id, &named) &&
+	       !apmu_select_master(apmu, &named, master, &selector);
+}
+
 static const char *apmu_select_modes(const struct apmu *apmu, u8 modes,
 				     struct apmu_selector *selector)
 {

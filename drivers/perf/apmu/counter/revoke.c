@@ -9,6 +9,7 @@
 #include <linux/apmu.h>
 #include <linux/minmax.h>
 
+#include "compat.h"
 #include "internal.h"
 
 static enum apmu_rank apmu_claim_rank(const struct apmu_claim *claim)
@@ -144,14 +145,14 @@ void apmu_revoke_finish(struct apmu_counters *counters)
 
 	lockdep_assert_held(&counters->take_lock);
 	for_each_set_bit(index, &counters->routed, APMU_NR_COUNTERS) {
-		if (counters->counter[index].keeper.revoked) {
+		if (IS_ENABLED(CONFIG_APMU_SAMPLING) && counters->counter[index].keeper.revoked) {
 			apmu_irq_free(counters->apmu, index);
 			counters->routed &= ~BIT(index);
 		}
 	}
 
 	if (counters->revoked)
-		queue_work(system_unbound_wq, &counters->settle);
+		queue_work(system_dfl_wq, &counters->settle);
 	counters->revoked = false;
 }
 
@@ -159,7 +160,7 @@ void apmu_revoke_finish(struct apmu_counters *counters)
 void apmu_counters_offer(struct apmu_counters *counters)
 {
 	if (READ_ONCE(counters->alarms_short) || !cpumask_empty(&counters->short_cpus))
-		queue_work(system_unbound_wq, &counters->settle);
+		queue_work(system_dfl_wq, &counters->settle);
 }
 
 void apmu_counters_settle(struct work_struct *work)
@@ -170,7 +171,8 @@ void apmu_counters_settle(struct work_struct *work)
 	unsigned int cpu;
 
 	mutex_lock(&counters->take_lock);
-	apmu_alarms_balance(counters, why);
+	if (IS_ENABLED(CONFIG_APMU_SAMPLING))
+		apmu_alarms_balance(counters, why);
 	reschedule = counters->reschedule;
 	mutex_unlock(&counters->take_lock);
 

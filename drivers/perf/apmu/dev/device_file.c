@@ -82,6 +82,20 @@ static int apmu_unload_ioctl(void *apmu, struct apmu_ioctl *call)
 	return 0;
 }
 
+static int apmu_watch_if_budgets(void *data, struct apmu_ioctl *call)
+{
+	struct apmu *apmu = data;
+
+	/* Pairs with apmu_probe(). */
+	if (IS_ENABLED(CONFIG_APMU_BUDGET) && smp_load_acquire(&apmu->has_budgets))
+		return apmu_watch_ioctl(apmu, call);
+
+	strscpy_pad(call->arg.threshold.error,
+		    "Watching needs the driver's budgets. The kernel's log says why they are missing.",
+		    sizeof(call->arg.threshold.error));
+	return apmu_ioctl_reply(call, -EOPNOTSUPP);
+}
+
 long apmu_device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	static const struct apmu_ioctl_handler handlers[] = {
@@ -91,7 +105,7 @@ long apmu_device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		{ APMU_LOAD, apmu_load_ioctl },
 		{ APMU_OPEN, apmu_open_ioctl },
 		{ APMU_UNLOAD, apmu_unload_ioctl },
-		{ APMU_WATCH, apmu_watch_ioctl },
+		{ APMU_WATCH, apmu_watch_if_budgets },
 		{}
 	};
 

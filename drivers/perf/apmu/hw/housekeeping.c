@@ -175,14 +175,22 @@ void apmu_chore_cancel(struct apmu_chore *chore)
 	} while (running);
 }
 
+bool apmu_cpu_is_isolated(unsigned int cpu)
+{
+	/* A cpuset can replace the mask. */
+	guard(rcu)();
+	return !housekeeping_cpu(cpu, HK_TYPE_DOMAIN);
+}
+
 /* The first online CPU but @leaving and, if there is a choice, one that is not isolated. */
 static unsigned int apmu_housekeeping_pick(unsigned int leaving)
 {
 	unsigned int cpu;
 
+	guard(rcu)();
 	for_each_online_cpu(cpu)
 		if (cpu != leaving && housekeeping_cpu(cpu, HK_TYPE_TIMER) &&
-		    housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
+		    !apmu_cpu_is_isolated(cpu))
 			return cpu;
 
 	return cpumask_any_but(cpu_online_mask, leaving);

@@ -114,15 +114,19 @@ u32 apmu_token_bucket_switch(const struct apmu *apmu, unsigned int cpu);
 /**
  * struct apmu_llc - the last-level cache, which is in front of the memory SPU
  * @regs: its way masks, or NULL if the devicetree names none
+ * @range: the address of the registers that say which addresses it caches
  * @line_bytes: what one DRAM read or write moves
  * @way_bytes: the size of one way
  * @all_ways: the mask of its ways; 0 without @regs, or where cores share their masks
+ * @is_shut_down: every core may fill every way from now on
  */
 struct apmu_llc {
 	void __iomem *regs;
+	phys_addr_t range;
 	u32 line_bytes;
 	u32 way_bytes;
 	u32 all_ways;
+	bool is_shut_down;
 };
 
 /* Fill in &apmu.llc. */
@@ -133,6 +137,8 @@ int apmu_llc_cover_dram(struct apmu *apmu);
 int apmu_llc_drop_shared_masks(struct apmu *apmu);
 /* Let @core's misses fill only @ways. This is one write, from any context. */
 void apmu_llc_set_ways(const struct apmu_llc *llc, const struct apmu_core *core, u32 ways);
+/* Give every core all ways, and ignore later calls of apmu_llc_set_ways(). This sleeps. */
+void apmu_llc_shut_down(struct apmu *apmu);
 
 static inline u64 apmu_cycles_to_ns(const struct apmu *apmu, u32 cycles)
 {
@@ -162,6 +168,9 @@ struct apmu_chore {
 	struct list_head node;
 };
 
+/* Whether @cpu has been set apart from the scheduler's balancing, as by isolcpus=. */
+bool apmu_cpu_is_isolated(unsigned int cpu);
+
 int apmu_housekeeping_init(struct apmu *apmu);
 /* Hand the housekeeping over, if @cpu has it. Returns whether it had. */
 bool apmu_housekeeping_leave(struct apmu *apmu, unsigned int cpu);
@@ -180,8 +189,13 @@ void apmu_chore_cancel(struct apmu_chore *chore);
 /* Counters 0-3 are in another PLIC enable word, and a hart can serve only one (S1). */
 #define APMU_FIRST_IRQ_COUNTER	4
 
+#ifdef CONFIG_APMU_IRQ
 int apmu_irqs_init(struct apmu *apmu);
 void apmu_irqs_set_online(struct apmu *apmu, unsigned int cpu, bool online);
+#else
+static inline int apmu_irqs_init(struct apmu *apmu) { return 0; }
+static inline void apmu_irqs_set_online(struct apmu *apmu, unsigned int cpu, bool online) {}
+#endif
 
 /**
  * apmu_irq_request() - take the interrupt of a counter

@@ -11,10 +11,10 @@
 #include <linux/mutex.h>
 #include <linux/of.h>
 #include <linux/platform_device.h>
-#include <linux/sched/isolation.h>
 #include <linux/smp.h>
 #include <linux/workqueue.h>
 
+#include "compat.h"
 #include "hw.h"
 #include "plic.h"
 #include "refuse.h"
@@ -124,7 +124,7 @@ static bool apmu_can_host(struct apmu_irqs *irqs, unsigned int cpu)
 /* A critical CPU has no line of its own, or is isolated, so such CPUs come last. */
 static unsigned int apmu_host_merit(struct apmu_irqs *irqs, unsigned int cpu)
 {
-	unsigned int index, merit = 1 + housekeeping_cpu(cpu, HK_TYPE_DOMAIN);
+	unsigned int index, merit = apmu_cpu_is_isolated(cpu) ? 1 : 2;
 
 	for_each_line(index, irqs)
 		if (irqs->line[index].cpu == cpu)
@@ -236,7 +236,7 @@ static void apmu_irqs_watch(struct apmu_chore *chore)
 	}
 
 	if (misrouted)
-		queue_work(system_unbound_wq, &irqs->repair);
+		queue_work(system_dfl_wq, &irqs->repair);
 	if (!READ_ONCE(irqs->requested))
 		return;
 

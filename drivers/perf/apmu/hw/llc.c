@@ -7,15 +7,18 @@
 
 #include "hw.h"
 
-/* 16 bits for each Source ID. A set bit forbids the way. */
+/* The entries of the node's reg. */
+enum { LLC_REG_CONFIG, LLC_REG_RANGE };
+
 /* The masks see two bits of a Source ID. */
 #define LLC_MASKED_SOURCES	4
+/* 16 bits for each Source ID. A set bit forbids the way. */
 #define LLC_WAY_MASKS		0x40
 #define LLC_WAY_MASK(source)	(2 * (source))
 #define LLC_DEFAULT_LINE_BYTES	64
 
-/* The cached range is in the SoC's control registers, which no devicetree describes. */
-#define LLC_RANGE_REGS		0x1a106018
+/* For devicetrees from before version 3 of the binding, which do not say where the range is. */
+#define LLC_DEFAULT_RANGE_REGS	0x1a106018
 #define LLC_RANGE_START		0x0
 #define LLC_RANGE_END		0x4
 #define LLC_RANGE_SIZE		0x8
@@ -29,7 +32,7 @@ static int apmu_llc_map_masks(struct apmu *apmu, struct device_node *node)
 
 	for_each_possible_cpu(cpu)
 		sources = max(sources, apmu->cores[cpu].source + 1U);
-	if (of_address_to_resource(node, 0, &all) ||
+	if (of_address_to_resource(node, LLC_REG_CONFIG, &all) ||
 	    resource_size(&all) < LLC_WAY_MASKS + LLC_WAY_MASK(sources))
 		return dev_err_probe(apmu->dev, -EINVAL, "%pOF: reg does not reach the way masks\n",
 				     node);
@@ -63,6 +66,21 @@ static int apmu_llc_read_geometry(struct device *dev, struct device_node *node,
 	return 0;
 }
 
+static int apmu_llc_find_range(struct apmu *apmu, struct device_node *node)
+{
+	struct resource range;
+
+	if (!of_get_address(node, LLC_REG_RANGE, NULL, NULL))
+		return 0;
+	if (of_address_to_resource(node, LLC_REG_RANGE, &range) ||
+	    resource_size(&range) != LLC_RANGE_SIZE)
+		return dev_err_probe(apmu->dev, -EINVAL, "%pOF: reg \"range\" must be %d bytes\n",
+				     node, LLC_RANGE_SIZE);
+
+	apmu->llc->range = range.start;
+	return 0;
+}
+
 int apmu_llc_init(struct apmu *apmu)
 {
 	struct apmu_llc *llc = devm_kzalloc(apmu->dev, sizeof(*llc), GFP_KERNEL);
@@ -73,12 +91,15 @@ int apmu_llc_init(struct apmu *apmu)
 		return -ENOMEM;
 
 	apmu->llc = llc;
+	llc->range = LLC_DEFAULT_RANGE_REGS;
 	llc->line_bytes = LLC_DEFAULT_LINE_BYTES;
 	node = of_parse_phandle(apmu->dev->of_node, "pulp,llc", 0);
 	if (!node)
 		return 0;
 
 	err = apmu_llc_read_geometry(apmu->dev, node, llc);
+	if (!err)
+		err = apmu_llc_find_range(apmu, node);
 	if (!err)
 		err = apmu_llc_map_masks(apmu, node);
 	of_node_put(node);
@@ -93,7 +114,7 @@ int apmu_llc_init(struct apmu *apmu)
 int apmu_llc_cover_dram(struct apmu *apmu)
 {
 	u32 end = min_t(phys_addr_t, virt_to_phys(high_memory - 1) + 1, U32_MAX);
-	void __iomem *range = ioremap(LLC_RANGE_REGS, LLC_RANGE_SIZE);
+	void __iomem *range = ioremap(apmu->llc->range, LLC_RANGE_SIZE);
 	bool covered;
 
 	if (!range)
@@ -124,8 +145,26 @@ int apmu_llc_drop_shared_masks(struct apmu *apmu)
 	return 0;
 }
 
-void apmu_llc_set_ways(const struct apmu_llc *llc, const struct apmu_core *core, u32 ways)
+static void apmu_llc_write_mask(const struct apmu_llc *llc, const struct apmu_core *core, u32 ways)
 {
 	if (llc->regs)
 		writew(llc->all_ways & ~ways, llc->regs + LLC_WAY_MASK(core->source));
+}
+
+void apmu_llc_set_ways(const struct apmu_llc *llc, const struct apmu_core *core, u32 ways)
+{
+	/* This holds off the grace period in apmu_llc_shut_down(). */
+	guard(preempt)();
+	if (!READ_ONCE(llc->is_shut_down))
+		apmu_llc_write_mask(llc, core, ways);
+}
+
+void apmu_llc_shut_down(struct apmu *apmu)
+{
+	unsigned int cpu;
+
+	WRITE_ONCE(apmu->llc->is_shut_down, true);
+	synchronize_rcu();
+	for_each_possible_cpu(cpu)
+		apmu_llc_write_mask(apmu->llc, &apmu->cores[cpu], apmu->llc->all_ways);
 }

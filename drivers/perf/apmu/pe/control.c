@@ -4,6 +4,7 @@
 #include <linux/device.h>
 #include <linux/sched.h>
 
+#include "compat.h"
 #include "internal.h"
 
 /* A hundred times what all policies together may take. */
@@ -93,7 +94,7 @@ void apmu_pe_declare_dead(struct apmu_pe *pe)
 	/* Here, since with its bucket closed a CPU may never get as far as a work item. */
 	apmu_token_buckets_open(pe->apmu);
 	if (pe->state == APMU_PE_RUNNING)
-		queue_work(system_unbound_wq, pe->trouble);
+		queue_work(system_dfl_wq, pe->trouble);
 	WRITE_ONCE(pe->state, APMU_PE_DEAD);
 }
 
@@ -226,6 +227,16 @@ void apmu_pe_park(struct apmu_pe *pe)
 	apmu_chore_cancel(&pe->mailbox);
 	irq_work_sync(&pe->wake_readers);
 	apmu_pe_unreserve(pe);
+}
+
+void apmu_pe_shut_down(struct apmu_pe *pe)
+{
+	raw_spin_lock_irq(&pe->lock);
+	/* A parked PE is stalled already, and has no counter to be sent a command through. */
+	if (pe->state == APMU_PE_RUNNING)
+		apmu_pe_declare_dead(pe);
+	WRITE_ONCE(pe->state, APMU_PE_DEAD);
+	raw_spin_unlock_irq(&pe->lock);
 }
 
 int apmu_pe_init(struct apmu_pe *pe, struct apmu *apmu, struct work_struct *trouble)

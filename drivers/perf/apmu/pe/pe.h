@@ -116,6 +116,8 @@ void apmu_pe_unreserve(struct apmu_pe *pe);
 int apmu_pe_start(struct apmu_pe *pe, char *why);
 /* Undo a successful start. A dead PE stays dead. */
 void apmu_pe_park(struct apmu_pe *pe);
+/* Stop the PE for good and open the token buckets. From then on it counts as dead. */
+void apmu_pe_shut_down(struct apmu_pe *pe);
 /* While users' unverified policies run, the watchdog looks more often. */
 void apmu_pe_count_untrusted(struct apmu_pe *pe, int change);
 

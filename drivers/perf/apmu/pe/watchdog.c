@@ -10,6 +10,7 @@
  *
  * Silence is measured on the APMU's timer, so a late tick only delays the verdict.
  */
+#include "compat.h"
 #include "internal.h"
 
 /* While a user's unverified policy runs. */
@@ -24,7 +25,7 @@ void apmu_pe_note_evictions(struct apmu_pe *pe)
 	if (evictions != pe->evictions) {
 		/* If the regulator was not the one, it closes them again at its next pass. */
 		apmu_token_buckets_open(pe->apmu);
-		queue_work(system_unbound_wq, pe->trouble);
+		queue_work(system_dfl_wq, pe->trouble);
 	}
 	pe->evictions = evictions;
 }

@@ -158,6 +158,12 @@ static inline bool apmu_pmu_follows_tasks(const struct apmu_pmu *pmu)
 	return pmu->pmu.task_ctx_nr != perf_invalid_context;
 }
 
+/* Without %CONFIG_APMU_SAMPLING no such event is accepted, and the compiler drops the calls. */
+static inline bool apmu_pmu_samples(struct perf_event *perf)
+{
+	return IS_ENABLED(CONFIG_APMU_SAMPLING) && is_sampling_event(perf);
+}
+
 /* The CPUs on which @perf can be scheduled. */
 static inline const struct cpumask *apmu_pmu_cpus(const struct perf_event *perf)
 {
@@ -201,6 +207,9 @@ void apmu_move_restore_states(struct apmu_system_pmu *system);
 
 /* task_pmu.c */
 void apmu_task_pmu_init(struct apmu_task_pmu *task);
+
+/* generic.c */
+int apmu_generic_event_id(const struct perf_event *perf);
 
 /* targets.c. These sleep, and the first refuses as the checks do. */
 int apmu_target_add(struct apmu_task_event *event);

@@ -148,8 +148,7 @@ static void apmu_sampler_take(struct apmu_task_event *event, u64 weight)
 	event->unsampled -= weight;
 	apmu_sampler_limit_rate(event, start);
 	apmu_sampler_note_lost(event->perf, weight);
-	if (IS_ENABLED(CONFIG_EVENT_TRACING))
-		apmu_sampler_submit(event->perf, weight);
+	apmu_sampler_submit(event->perf, weight);
 
 	__this_cpu_add(apmu_sampling_load.cycles, apmu_timer_now(apmu) - start);
 }

@@ -5,8 +5,8 @@
 
 #include "internal.h"
 
-/* The event itself, its .unit, .scale and .snapshot, and all that again for _total. */
-#define FILES_PER_EVENT	8
+/* The event itself, and its .unit, .scale and .snapshot. */
+#define FILES_PER_EVENT	4
 
 struct term {
 	struct device_attribute attr;
@@ -199,6 +199,22 @@ static void apmu_add_event(struct event_files *files, u8 id, const struct apmu_e
 		apmu_add_file(files, name, twin, ".snapshot", "1");
 }
 
+/* perf can demand a source, but not either a source or a master. So each master gets names. */
+static void apmu_add_masters_events(struct event_files *files, const struct apmu *apmu, u8 id,
+				    const struct apmu_event_name *name)
+{
+	char twin[sizeof("_master255")], terms[sizeof(",master=255")];
+
+	for (u8 master = 1; master <= apmu->nr_masters; master++) {
+		if (!apmu_master_has_event(apmu, master, id))
+			continue;
+
+		snprintf(twin, sizeof(twin), "_master%u", master);
+		snprintf(terms, sizeof(terms), ",master=%u", master);
+		apmu_add_event(files, id, name, twin, terms);
+	}
+}
+
 static int apmu_init_events(struct apmu_pmu *pmu)
 {
 	struct event_files files = { .dev = pmu->apmu->dev };
@@ -208,6 +224,8 @@ static int apmu_init_events(struct apmu_pmu *pmu)
 	for (int id = 0; id <= U8_MAX; id++)
 		nr += apmu_event_name(pmu->apmu, id, &name);
 
+	/* Each may be there for one CPU, as a total, and for each master. */
+	nr *= 2 + pmu->apmu->nr_masters;
 	files.next = devm_kcalloc(files.dev, nr * FILES_PER_EVENT + 1, sizeof(*files.next),
 				  GFP_KERNEL);
 	if (!files.next)
@@ -220,11 +238,9 @@ static int apmu_init_events(struct apmu_pmu *pmu)
 		if (apmu_pmu_follows_tasks(pmu)) {
 			apmu_add_event(&files, id, &name, "", "");
 		} else {
-			/* perf can demand a source, but not either a source or a master. */
-			apmu_add_event(&files, id, &name, "",
-				       pmu->apmu->nr_masters && id < APMU_EVENT_CORE ? "" :
-										       ",source=?");
+			apmu_add_event(&files, id, &name, "", ",source=?");
 			apmu_add_event(&files, id, &name, "_total", ",all=1");
+			apmu_add_masters_events(&files, pmu->apmu, id, &name);
 		}
 	}
 

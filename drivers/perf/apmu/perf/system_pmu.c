@@ -235,11 +235,6 @@ static int apmu_system_set_up(struct apmu_system_pmu *system, struct apmu_system
 		return apmu_pmu_refuse(perf, -EINVAL, "%s", why);
 
 	perf->cpu = READ_ONCE(system->pmu.apmu->cpu);
-	if (config.config & APMU_PERF_ALL && event->opened_on != perf->cpu)
-		return apmu_pmu_refuse(perf, -EINVAL,
-				       "a _total event counts every CPU: leave out -C, or drop _total and give source=%d",
-				       event->opened_on);
-
 	perf->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	if (event->counters.is_max)
 		apmu_pmu_pin_maximum(perf);
@@ -249,6 +244,17 @@ static int apmu_system_set_up(struct apmu_system_pmu *system, struct apmu_system
 		return err;
 
 	return apmu_system_admit(system, event);
+}
+
+/*
+ * After EINVAL or EOPNOTSUPP perf carries on without the event, and perf 6.12 then
+ * crashes if it prints for each thread. It does that only for tasks that are running
+ * already, so those get an error at which it stops.
+ */
+static int apmu_system_refuse_task(struct perf_event *perf)
+{
+	return apmu_pmu_refuse(perf, perf->attr.enable_on_exec ? -EINVAL : -EBADR,
+			       "apmu cannot follow a task: give perf -a, or use apmu_cpu");
 }
 
 static int apmu_system_event_init(struct perf_event *perf)
@@ -263,8 +269,7 @@ static int apmu_system_event_init(struct perf_event *perf)
 	if (is_sampling_event(perf))
 		return apmu_pmu_refuse(perf, -EOPNOTSUPP, "apmu cannot sample: use apmu_cpu");
 	if (perf->attach_state & PERF_ATTACH_TASK || perf->cpu < 0)
-		return apmu_pmu_refuse(perf, -EINVAL,
-				       "apmu cannot follow a task: give perf -a, or use apmu_cpu");
+		return apmu_system_refuse_task(perf);
 	err = apmu_pmu_check_filters(perf);
 	if (err)
 		return err;

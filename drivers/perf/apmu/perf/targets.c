@@ -86,6 +86,7 @@ int apmu_target_add(struct apmu_task_event *event)
 	struct apmu_task_pmu *pmu = to_apmu_task_pmu(perf->pmu);
 	struct apmu_target *target;
 	char why[APMU_TEXT_SIZE];
+	int err;
 
 	guard(mutex)(&pmu->lock);
 	target = apmu_target_of(pmu, perf);
@@ -99,10 +100,12 @@ int apmu_target_add(struct apmu_task_event *event)
 	event->target = target;
 	target->nr_events++;
 	atomic_inc(&pmu->pmu.nr_open);
-	if (is_sampling_event(perf) && apmu_target_count_sampler(pmu, event, 1, why))
-		return apmu_pmu_refuse(perf, -EOPNOTSUPP, "%s", why);
+	if (!apmu_pmu_samples(perf))
+		return 0;
 
-	return 0;
+	/* perf would take ENXIO or EBUSY to mean something else. A lack of memory may pass. */
+	err = apmu_target_count_sampler(pmu, event, 1, why);
+	return err ? apmu_pmu_refuse(perf, err == -ENOMEM ? err : -EOPNOTSUPP, "%s", why) : 0;
 }
 
 void apmu_target_remove(struct apmu_task_event *event)
@@ -113,7 +116,7 @@ void apmu_target_remove(struct apmu_task_event *event)
 
 	guard(mutex)(&pmu->lock);
 	atomic_dec(&pmu->pmu.nr_open);
-	if (is_sampling_event(event->perf))
+	if (apmu_pmu_samples(event->perf))
 		apmu_target_count_sampler(pmu, event, -1, why);
 	if (!--target->nr_events) {
 		hash_del(&target->node);

@@ -10,6 +10,11 @@
 #include "compat.h"
 #include "internal.h"
 
+/* The fields of a sample that describe one memory access. perf would fill them with zeros. */
+#define APMU_SAMPLE_OF_ACCESS	(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_SRC | \
+				 PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_WEIGHT_TYPE | \
+				 PERF_SAMPLE_TRANSACTION)
+
 static void apmu_task_read(struct perf_event *perf)
 {
 	struct apmu_task_event *event = perf->pmu_private;
@@ -17,7 +22,7 @@ static void apmu_task_read(struct perf_event *perf)
 	if (!event || perf->hw.state & PERF_HES_STOPPED)
 		return;
 
-	if (is_sampling_event(perf))
+	if (apmu_pmu_samples(perf))
 		apmu_sampler_read(event);
 	else
 		apmu_pmu_advance(perf, apmu_counter_total(&event->claim), event->is_max);
@@ -31,7 +36,7 @@ static void apmu_task_start(struct perf_event *perf, int flags)
 		return;
 
 	perf->hw.state = 0;
-	if (is_sampling_event(perf))
+	if (apmu_pmu_samples(perf))
 		apmu_sampler_start(event);
 	else
 		local64_set(&perf->hw.prev_count, apmu_counter_total(&event->claim));
@@ -42,7 +47,7 @@ static void apmu_task_stop(struct perf_event *perf, int flags)
 	if (perf->hw.state & PERF_HES_STOPPED)
 		return;
 
-	if (is_sampling_event(perf))
+	if (apmu_pmu_samples(perf))
 		apmu_sampler_stop(perf->pmu_private);
 	else
 		apmu_task_read(perf);
@@ -60,7 +65,7 @@ static int apmu_task_add(struct perf_event *perf, int flags)
 		return 0;
 
 	selector = &event->selectors[smp_processor_id()];
-	if (is_sampling_event(perf))
+	if (apmu_pmu_samples(perf))
 		err = apmu_sampler_add(apmu, event, selector);
 	else
 		err = apmu_counter_get(apmu, &event->claim, selector, apmu_pmu_claim_flags(perf),
@@ -72,7 +77,7 @@ static int apmu_task_add(struct perf_event *perf, int flags)
 	local64_set(&perf->hw.prev_count, 0);
 	if (flags & PERF_EF_START) {
 		perf->hw.state = 0;
-		if (is_sampling_event(perf))
+		if (apmu_pmu_samples(perf))
 			apmu_sampler_start(event);
 	}
 	perf_event_update_userpage(perf);
@@ -88,7 +93,7 @@ static void apmu_task_del(struct perf_event *perf, int flags)
 		return;
 
 	apmu_task_stop(perf, PERF_EF_UPDATE);
-	if (is_sampling_event(perf))
+	if (apmu_pmu_samples(perf))
 		apmu_sampler_del(event);
 	else
 		apmu_counter_put(&event->claim);
@@ -101,7 +106,7 @@ static int apmu_task_plan(struct apmu_plan *plan, struct perf_event *perf, unsig
 	/* perf itself refuses a group whose members are for different CPUs. */
 	if (!apmu_selector_counts(&event->selectors[cpu]))
 		return 0;
-	if (is_sampling_event(perf))
+	if (apmu_pmu_samples(perf))
 		return apmu_plan_add_alarm(plan, &event->selectors[cpu]);
 
 	return apmu_plan_add(plan, &event->selectors[cpu]);
@@ -124,9 +129,12 @@ static void apmu_task_destroy(struct perf_event *perf)
 
 static int apmu_task_check_sampling(struct perf_event *perf)
 {
-	if (!IS_ENABLED(CONFIG_EVENT_TRACING))
+	if (!IS_ENABLED(CONFIG_APMU_SAMPLING))
 		return apmu_pmu_refuse(perf, -EOPNOTSUPP,
-				       "sampling needs a kernel with CONFIG_EVENT_TRACING");
+				       "sampling needs CONFIG_APMU_SAMPLING, and so CONFIG_EVENT_TRACING");
+	if (perf->attr.sample_type & APMU_SAMPLE_OF_ACCESS)
+		return apmu_pmu_refuse(perf, -EOPNOTSUPP,
+				       "the hardware records no address, source or weight of an access");
 	if (apmu_task_check_period(perf, perf->attr.sample_period))
 		return apmu_pmu_refuse(perf, -EINVAL, "the period must be at least %d",
 				       APMU_PERF_MIN_PERIOD);
@@ -153,6 +161,9 @@ static int apmu_task_decode(struct apmu_task_event *event)
 	struct apmu_event_config config = apmu_pmu_config(perf);
 	struct apmu *apmu = to_apmu_pmu(perf->pmu)->apmu;
 	unsigned int cpu;
+
+	if (perf->attr.type != perf->pmu->type)
+		config.config = APMU_PERF_CONFIG(apmu_generic_event_id(perf));
 
 	for_each_cpu(cpu, apmu_pmu_cpus(perf)) {
 		const char *why = apmu_event_decode_on(apmu, &config, cpu, &event->selectors[cpu]);
@@ -190,7 +201,7 @@ static int apmu_task_event_init(struct perf_event *perf)
 	struct apmu_task_event *event;
 	int err = 0;
 
-	if (perf->attr.type != perf->pmu->type)
+	if (perf->attr.type != perf->pmu->type && apmu_generic_event_id(perf) < 0)
 		return -ENOENT;
 	if (apmu_pmu_is_nudge(perf))
 		return 0;

@@ -153,6 +153,17 @@ void apmu_policy_unload(struct apmu_policy *policy)
 	policy->detached = false;
 }
 
+void apmu_policies_shut_down(struct apmu *apmu)
+{
+	struct apmu_policies *policies = apmu->policies;
+
+	scoped_guard(mutex, &policies->lock) {
+		strscpy(policies->death, "The system is shutting down.", sizeof(policies->death));
+		apmu_pe_shut_down(&policies->pe);
+	}
+	flush_work(&policies->trouble);
+}
+
 /* Descriptors pin the module, so each policy that is left is detached, and has no other user. */
 static void apmu_policies_exit(void *data)
 {

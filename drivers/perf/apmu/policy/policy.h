@@ -60,6 +60,8 @@ struct apmu_policy_request {
 };
 
 int apmu_policies_init(struct apmu *apmu);
+/* Stop the PE, end every policy and so release every CPU, and refuse later loads. */
+void apmu_policies_shut_down(struct apmu *apmu);
 enum apmu_pe_state apmu_policies_pe_state(struct apmu *apmu);
 void apmu_policies_get_info(struct apmu *apmu, struct apmu_info *info);
 
