@@ -24,7 +24,7 @@ struct apmu_device;
 struct apmu_image;
 struct apmu_policy;
 
-/* The library's version, such as "1.0.0". */
+/* The library's version, as "MAJOR.MINOR.PATCH". */
 const char *apmu_version(void);
 /* Why this thread's last failed call failed. */
 const char *apmu_error(void);

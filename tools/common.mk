@@ -3,7 +3,7 @@
 
 TOP := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/..)
 O ?= $(TOP)/build/native/$(notdir $(CURDIR))
-VERSION := 1.0.0
+VERSION := 3.0.0
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin

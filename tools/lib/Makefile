@@ -3,7 +3,7 @@
 include ../common.mk
 
 SONAME := libapmu.so.1
-SHARED := libapmu.so.$(VERSION)
+SHARED := $(SONAME).$(VERSION)
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)))
 
 override CFLAGS += -fPIC
