@@ -162,6 +162,8 @@ char *apmu_budget_read(unsigned int index, const char *group, const char *file);
 int apmu_budget_write(unsigned int index, const char *group, const char *file, const char *text);
 /* Returns the names of all groups but the default one and then NULL, for one free(). */
 char **apmu_budget_groups(unsigned int index);
+/* Likewise, the monitoring groups of a control group. */
+char **apmu_budget_monitors(unsigned int index, const char *group);
 int apmu_budget_delete(unsigned int index, const char *group);
 /* Moves every thread of process @pid, or of the caller for 0. */
 int apmu_budget_move(unsigned int index, const char *group, pid_t pid);

@@ -5,8 +5,6 @@
 
 . ./cli.sh
 
-resctrl=/sys/class/apmu/apmu0/resctrl
-
 teardown() {
 	stop_hogs
 	apmu budget clear --all
@@ -23,7 +21,6 @@ mistakes_are_named() {
 	refused 2 'from 10ms to 1000ms' watch g -b 5 -w 2
 	refused 1 'above 0' watch g -b 0
 	refused 2 'from 1ms to 100ms' trace -i 1
-	refused 2 'group that yields' budget shield default --cpus 2
 	apmu budget clear g
 	refused 1 'counted only once' watch default -b 5
 	refused 1 'no group to trace' trace -t 1ms -o "$scratch/out"
@@ -160,7 +157,11 @@ a_trace_shows_stalls_within_critical_work() {
 	longest=3000
 	chip_has_way_masks || longest=$((longest + 8000 * 40 / 250))
 	hog 1 MMr
-	apmu budget shield 'the "loop"' --cpus 3
+	# shellcheck disable=SC2046 # no argument at all without way masks
+	apmu budget set 'the "loop"' --cpus 3 --critical 1 $(with_ways L3=ff)
+	# shellcheck disable=SC2046
+	apmu budget set default --mode yield $(with_ways L3=ff00) \
+		"$(grep ACT $resctrl/min_schemata)"
 	taskset -c 0 apmu trace -o "$scratch/out" -- \
 		apmu-load -q --cpu 3 --period 10000 --accesses 8000 --time 120 LLCr
 	holds '.traceEvents | (map(select(.ph == "M") | { (.args.name): .pid }) | add) as $track |
@@ -174,22 +175,8 @@ a_trace_shows_stalls_within_critical_work() {
 		"$scratch/out" --argjson hog "$hogs" --argjson longest $longest
 }
 
-# The group has the name of a file, which the top directory must leave free for it.
-a_shield_is_saved_and_lifted() {
-	expect_eq "$(apmu budget shield critical -- sh -c "grep -cx \$\$ $resctrl/critical/tasks")" 1
-	apmu budget save "$scratch/saved"
-	apmu budget clear --all
-	expect_eq "$(cat $resctrl/budget_mode)" strict
-	apmu budget restore "$scratch/saved"
-	apmu budget show --json >"$scratch/out"
-	holds '.groups | map([.name, .mode, .critical]) ==
-	       [["default", "yield", 0], ["critical", "strict", 1]]' "$scratch/out"
-	expect_eq "$(jq -r '.groups[].limits.L3 // empty' "$scratch/out" | xargs)" \
-		"$(with_ways 'ff00 ff')"
-}
-
 run_tests mistakes_are_named every_event_is_described_and_its_lines_work \
 	top_gives_processes_the_shares_that_perf_does top_shows_who_is_held_back \
 	occupancy_follows_ways_and_fills alerts_are_raised_and_cleared_once \
 	latency_and_occupancy_have_thresholds a_watch_ends_with_its_group \
-	a_trace_shows_stalls_within_critical_work a_shield_is_saved_and_lifted
+	a_trace_shows_stalls_within_critical_work

@@ -5,7 +5,6 @@
 
 . ./cli.sh
 
-resctrl=/sys/class/apmu/apmu0/resctrl
 # As they were released. Never change them: users have such files.
 version_1=budgets-v1.json
 version_2=budgets-v2.json
@@ -25,11 +24,6 @@ teardown() {
 	apmu budget restore "$scratch/start"
 }
 
-# contents FILE...: those files below resctrl/, on one line.
-contents() {
-	(cd $resctrl && cat "$@" | xargs)
-}
-
 on_each_cpu() {
 	echo "apmu/$1,source=0/,apmu/$1,source=1/,apmu/$1,source=2/,apmu/$1,source=3/"
 }
@@ -43,14 +37,19 @@ expect_unchanged() {
 	apmu budget save | cmp - "$scratch/before"
 }
 
-# expect_version_1: the set-up is that of the file, which has none of what version 2 adds.
-expect_version_1() {
+# expect_saved_as OLD-FILE FILTER: the set-up is that of a file of version 1 or 2, after FILTER.
+# Later settings have their defaults, and the default burst of 2000 us is automatic.
+expect_saved_as() {
 	apmu budget save >"$scratch/saved"
-	holds '.protect == [] and
-	       all(.groups[]; [.cache_mode, .critical, .enforcer] == ["shareable", 0, "interrupt"]) and
-	       (del(.protect, .groups[]["cache_mode", "critical", "enforcer"]) | .version = 1) ==
-	       $old[0]' \
-		"$scratch/saved" --slurpfile old $version_1
+	holds '[., ($old[0] | '"$2"' | .version = 3 |
+		    .groups[] += { critical: 0, enforcer: "interrupt", hush: 0, lead_us: 0,
+				   job_limit_us: 30000 } |
+		    (.groups[].burst_us | select(. == 2000)) = "auto")] |
+	       map(.groups |= sort) | .[0] == .[1]' "$scratch/saved" --slurpfile old "$1"
+}
+
+expect_version_1() {
+	expect_saved_as $version_1 '.protect = [] | .groups[].cache_mode = "shareable"'
 }
 
 one_line_sets_a_budget() {
@@ -130,11 +129,17 @@ version_1_is_restored_and_saved_again() {
 
 version_2_is_restored_whole() {
 	apmu budget restore $version_2
-	apmu budget save "$scratch/saved"
-	# shellcheck disable=SC2016 # jq's variable
-	holds '[., ($old[0] | .groups[] += { critical: 0, enforcer: "interrupt" })] |
-	       map(.groups |= sort) | .[0] == .[1]' \
-		"$scratch/saved" --slurpfile old $version_2
+	expect_saved_as $version_2 .
+}
+
+version_3_is_restored_whole() {
+	chip_has_way_masks || skip "this chip has no way masks"
+	apmu budget restore budgets-v3.json
+	apmu budget save >"$scratch/saved"
+	holds 'contains($old[0] | del(.version))' "$scratch/saved" --slurpfile old budgets-v3.json
+	apmu budget unshield loop
+	expect_eq "$(contents hush budget_mode bulk/hush bulk/cpus_list bulk/burst_is_set)" \
+		'0 strict 0 2-3 1'
 }
 
 a_file_from_another_editor_gives_the_same() {
@@ -167,7 +172,9 @@ a_bad_file_changes_nothing() {
 	apmu budget save "$scratch/before"
 	damaged 'line 3[01]: not valid JSON' '31,$d'
 	damaged 'line 58: .*end of file expected' '$s/$/{}/'
-	damaged 'version is 3' 's/"version": 1/"version": 3/'
+	damaged 'version is 4' 's/"version": 1/"version": 4/'
+	damaged 'line 20: .*double quotes' "s/\"name\"/'name'/"
+	damaged 'line 32: .*NUL' 's/bulk/bulk\\u0000y/'
 	damaged 'line 37: duplicate .*"ACT"' 's/"ACT": 25/"ACT": 25, "ACT": "max"/'
 	damaged 'line 43: duplicate .*"name"' '42s/$/,/; 43,44d'
 	damaged '"ACT" is given twice' 's/"ACT": 25/"ACT": 25, "act": "max"/'
@@ -351,7 +358,7 @@ calibration_makes_the_stressors_equally_active() {
 
 run_tests one_line_sets_a_budget clearing_all_leaves_only_the_calibration \
 	a_refused_change_changes_nothing version_1_is_restored_and_saved_again \
-	version_2_is_restored_whole \
+	version_2_is_restored_whole version_3_is_restored_whole \
 	a_file_from_another_editor_gives_the_same limits_that_a_file_leaves_out_are_lifted \
 	a_bad_file_changes_nothing a_full_set_of_groups_replaces_another \
 	processes_are_moved_and_commands_are_run_in_a_group \

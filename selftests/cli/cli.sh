@@ -5,6 +5,13 @@
 . ../lib/tap.sh
 . ../lib/chip.sh
 
+resctrl=/sys/class/apmu/apmu0/resctrl
+
+# contents FILE...: those files below resctrl/, on one line.
+contents() {
+	(cd $resctrl && cat "$@" | xargs)
+}
+
 # refused STATUS REGEX ARGUMENT...: "apmu ARGUMENT..." exits with STATUS and says why.
 refused() {
 	local wanted=$1 cause=$2 status=0

@@ -83,9 +83,10 @@ any_interruption_leaves_the_machine_as_it_was() {
 		apmu tune -s 5 -b running -o "$scratch/tuned" \
 			sh -c 'echo >"$0"; exec sleep 0.3' "$scratch/started" &
 		read -r _ <"$scratch/started"
-		kill -$signal $!
+		# shellcheck disable=SC2046 # one process a word
+		kill -$signal $(pidof apmu)
 		! wait $! || fail 'it succeeded'
-		[ $signal != KILL ] || sleep 0.3
+		[ $signal != KILL ] || sleep 0.6
 		expect_setup_as_before
 		[ ! -e "$scratch/tuned" ]
 	done

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "internal.h"
@@ -13,6 +14,8 @@
 #define DIRECTORY	"/sys/class/apmu/apmu%u/resctrl"
 /* A process that starts threads faster than they are moved is given up after this many passes. */
 #define MAX_MOVE_PASSES	100
+/* So many fit in the page that sysfs takes at a time. */
+#define TIDS_PER_WRITE	500
 
 static int open_directory(unsigned int index)
 {
@@ -123,23 +126,29 @@ int apmu_budget_write(unsigned int index, const char *group, const char *file, c
 
 static int is_subdirectory(const struct dirent *entry)
 {
-	static const char * const others[] = { ".", "..", "info", "mon_data", "mon_groups" };
+	return entry->d_type == DT_DIR && strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..");
+}
+
+static int is_control_group(const struct dirent *entry)
+{
+	static const char * const others[] = { "info", "mon_data", "mon_groups" };
 
 	for (size_t i = 0; i < sizeof(others) / sizeof(*others); i++)
 		if (!strcmp(entry->d_name, others[i]))
 			return 0;
-	return entry->d_type == DT_DIR;
+	return is_subdirectory(entry);
 }
 
-char **apmu_budget_groups(unsigned int index)
+/* Closes @directory, or passes on the failure to open it. */
+static char **list_groups(int directory, int (*is_group)(const struct dirent *entry))
 {
-	int nr, directory = open_directory(index);
 	struct dirent **entries = NULL;
 	char **names = NULL;
+	int nr;
 
 	if (directory < 0)
 		return NULL;
-	nr = scandirat(directory, ".", &entries, is_subdirectory, alphasort);
+	nr = scandirat(directory, ".", &entries, is_group, alphasort);
 	if (nr >= 0)
 		names = calloc(nr + 1, sizeof(*names) + NAME_MAX + 1);
 	if (!names)
@@ -154,6 +163,17 @@ char **apmu_budget_groups(unsigned int index)
 	free(entries);
 	close(directory);
 	return names;
+}
+
+char **apmu_budget_groups(unsigned int index)
+{
+	return list_groups(open_directory(index), is_control_group);
+}
+
+char **apmu_budget_monitors(unsigned int index, const char *group)
+{
+	return list_groups(open_file(index, group, "mon_groups", O_RDONLY | O_DIRECTORY),
+			   is_subdirectory);
 }
 
 int apmu_budget_delete(unsigned int index, const char *group)
@@ -253,6 +273,24 @@ struct moved_threads {
 	size_t nr;
 };
 
+/* The driver moves all threads of one write, or none. Returns the number of the error, or 0. */
+static int write_tids(int tasks, const pid_t *tids, size_t nr)
+{
+	char text[TIDS_PER_WRITE * sizeof("4194304,")], *end = text;
+	int error;
+
+	for (size_t i = 0; i < nr; i++)
+		end += sprintf(end, "%d%c", tids[i], i + 1 < nr ? ',' : '\n');
+	error = write_all(tasks, text);
+	if (error != ESRCH)
+		return error;
+
+	/* A thread that has ended meanwhile needs no budget, but the others do. */
+	if (nr == 1)
+		return 0;
+	return write_tids(tasks, tids, nr / 2) ?: write_tids(tasks, tids + nr / 2, nr - nr / 2);
+}
+
 /* Returns how many threads of @pid were not yet in @moved. */
 static int move_new_threads(unsigned int index, int tasks, pid_t pid, struct moved_threads *moved)
 {
@@ -278,20 +316,19 @@ static int move_new_threads(unsigned int index, int tasks, pid_t pid, struct mov
 	for (int i = 0; i < nr; i++) {
 		pid_t tid = atoi(entries[i]->d_name);
 
-		if (!error && !bsearch(&tid, tids, known, sizeof(tid), compare_tids)) {
-			int refusal = write_all(tasks, entries[i]->d_name);
-
+		if (!error && !bsearch(&tid, tids, known, sizeof(tid), compare_tids))
 			tids[moved->nr++] = tid;
-			/* A thread that has ended meanwhile needs no budget. */
-			if (refusal && refusal != ESRCH)
-				error = fail_with_status(index, refusal, "tasks");
-		}
 		free(entries[i]);
 	}
 	free(entries);
 	if (error)
 		return error;
 
+	for (size_t done = known; done < moved->nr; done += TIDS_PER_WRITE) {
+		error = write_tids(tasks, tids + done, MIN(moved->nr - done, TIDS_PER_WRITE));
+		if (error)
+			return fail_with_status(index, error, "tasks");
+	}
 	qsort(tids, moved->nr, sizeof(*tids), compare_tids);
 	return moved->nr - known;
 }

@@ -5,12 +5,14 @@
 
 #include "budget/edited_json.h"
 #include "budget/saved_file.h"
+#include "budget/saved_protect.h"
 #include "budget/settings.h"
+#include "budget/shield_record.h"
 #include "common/escape.h"
 #include "common/options.h"
 
 #define FORMAT		"apmu-budgets"
-#define VERSION		2
+#define VERSION		3
 #define MAX_BYTES	65536
 #define UTF8_BOM	"\xef\xbb\xbf"
 
@@ -24,13 +26,22 @@ struct key {
 static const struct key setup_keys[] = {
 	{ "format", TEXT }, { "version", NUMBER }, { "period_cycles", NUMBER },
 	{ "global_limit", OBJECT }, { "calibration", OBJECT }, { "groups", LIST },
-	{ "protect", LIST }, {}
+	{ "protect", LIST }, { "shields", OBJECT }, {}
 };
 
 static const struct key group_keys[] = {
 	{ "name", NAME }, { "cpus", CPUS }, { "mode", TEXT }, { "cache_mode", TEXT },
 	{ "enforcer", TEXT }, { "critical", NUMBER },
-	{ "burst_us", NUMBER }, { "limits", OBJECT }, {}
+	{ "burst_us", NUMBER }, { "hush", NUMBER }, { "lead_us", NUMBER },
+	{ "job_limit_us", NUMBER }, { "cgroups", LIST }, { "limits", OBJECT }, {}
+};
+
+static const struct key record_keys[] = { { "groups", LIST }, { "changes", LIST }, {} };
+static const struct key shielded_keys[] = { { "name", NAME }, { "created", NUMBER }, {} };
+
+static const struct key change_keys[] = {
+	{ "shield", NAME }, { "name", NAME }, { "setting", TEXT }, { "before", NAME },
+	{ "after", NAME }, {}
 };
 
 static const struct key protect_keys[] = {
@@ -42,31 +53,62 @@ static const struct key protect_keys[] = {
 static const char *source;
 
 /* A name may have bytes that JSON cannot hold or a terminal should not get. */
-static void spell_out_name(json_object *group)
+static json_object *spell_out(const char *name)
 {
-	const char *name = text_of(group, "name");
 	json_object *bytes;
 
 	if (write_escaped(NULL, name, strlen(name)) <= strlen(name))
-		return;
+		return json_object_new_string(name);
 	bytes = json_object_new_array();
 	while (*name)
 		append(bytes, json_object_new_int((unsigned char)*name++));
-	put(group, "name", bytes);
+	return bytes;
+}
+
+static void spell_out_names(json_object *list, const struct key *keys)
+{
+	for_each_item(item, list)
+		for (const struct key *key = keys; key->name; key++)
+			if (key->shape == NAME && setting_of(item, key->name))
+				put(item, key->name, spell_out(setting_of(item, key->name)));
+}
+
+static void spell_out_cgroups(json_object *group)
+{
+	json_object *paths = list_cgroups(group), *spelled = json_object_new_array();
+
+	for_each_item(path, paths)
+		append(spelled, spell_out(json_object_get_string(path)));
+	if (length_of(paths))
+		put(group, "cgroups", spelled);
+}
+
+json_object *read_setup_to_save(void)
+{
+	json_object *setup = read_setup(), *record = record_load(setup);
+
+	put(setup, "protect", read_protect());
+	json_object_object_del(record, "threads");
+	if (length_of(groups_of(record)))
+		put(setup, "shields", record);
+	return setup;
 }
 
 void save_setup(json_object *setup, FILE *stream)
 {
 	json_object *file = json_object_new_object();
-	json_object *groups = json_object_object_get(setup, "groups");
+	json_object *record = json_object_object_get(setup, "shields");
 	json_object_iter item;
 
 	put_text(file, "format", FORMAT);
 	put_number(file, "version", VERSION);
 	json_object_object_foreachC(setup, item)
 		put(file, item.key, json_object_get(item.val));
-	for (size_t i = 0; i < length_of(groups); i++)
-		spell_out_name(json_object_array_get_idx(groups, i));
+	for_each_item(group, groups_of(setup))
+		spell_out_cgroups(group);
+	spell_out_names(groups_of(setup), group_keys);
+	spell_out_names(groups_of(record), shielded_keys);
+	spell_out_names(changes_of(record), change_keys);
 
 	write_escaped_json(stream, json_object_to_json_string_ext(file, JSON_C_TO_STRING_PRETTY |
 								  JSON_C_TO_STRING_SPACED |
@@ -189,24 +231,45 @@ static void complete_limits(json_object *object, const char *key, json_object *a
 	put(object, key, limits);
 }
 
-static void join_name(json_object *group)
+/* Undoes spell_out(). The text is valid until the next call. */
+static const char *join_name(const char *key, json_object *value)
 {
-	json_object *bytes = json_object_object_get(group, "name");
-	char name[NAME_MAX + 1] = "";
+	static char name[MAX_BYTES];
 
-	if (!json_object_is_type(bytes, json_type_array))
-		return;
-	for (size_t i = 0; i < length_of(bytes); i++) {
-		json_object *byte = json_object_array_get_idx(bytes, i);
-		int value = json_object_get_int(byte);
+	if (!json_object_is_type(value, json_type_array))
+		return json_object_get_string(value);
+	for (size_t i = 0; i < length_of(value); i++) {
+		int byte = json_object_get_int(item_at(value, i));
 
-		if (i == NAME_MAX || !json_object_is_type(byte, json_type_int) || value < 1 ||
-		    value > UCHAR_MAX)
-			refuse("a \"name\" that is a list has up to %d numbers from 1 to %d",
-			       NAME_MAX, UCHAR_MAX);
-		name[i] = value;
+		if (!json_object_is_type(item_at(value, i), json_type_int) || byte < 1 ||
+		    byte > UCHAR_MAX)
+			refuse("a \"%s\" that is a list has numbers from 1 to %d", key, UCHAR_MAX);
+		name[i] = byte;
 	}
-	put_text(group, "name", name);
+	name[length_of(value)] = '\0';
+	return name;
+}
+
+static void join_names(json_object *object, const struct key *keys)
+{
+	for (const struct key *key = keys; key->name; key++) {
+		json_object *value = json_object_object_get(object, key->name);
+
+		if (value && key->shape == NAME)
+			put_text(object, key->name, join_name(key->name, value));
+	}
+}
+
+static void join_cgroups(json_object *group)
+{
+	json_object *paths = json_object_get(json_object_object_get(group, "cgroups"));
+
+	json_object_object_del(group, "cgroups");
+	for (size_t i = 0; i < length_of(paths); i++) {
+		check_shape("cgroups[]", item_at(paths, i), NAME);
+		add_line(group, "cgroups", join_name("cgroups[]", item_at(paths, i)));
+	}
+	json_object_put(paths);
 }
 
 /* Returns the group's CPUs. */
@@ -217,7 +280,8 @@ static uint64_t complete_group(json_object *groups, json_object *group, json_obj
 
 	check_shape("groups[]", group, OBJECT);
 	check_keys(group, group_keys);
-	join_name(group);
+	join_names(group, group_keys);
+	join_cgroups(group);
 	name = json_object_get_string(json_object_object_get(group, "name"));
 	if (!name || !*name)
 		refuse("a group has no \"name\"");
@@ -277,14 +341,48 @@ static void check_protect(json_object *copy)
 		check_shape("events[]", json_object_array_get_idx(events, i), TEXT);
 }
 
+static void check_record_list(json_object *record, const char *key, const struct key *keys)
+{
+	json_object *list = json_object_object_get(record, key);
+
+	if (!list)
+		refuse("\"shields\" has no list of \"%s\"", key);
+	for (size_t i = 0; i < length_of(list); i++) {
+		check_shape(key, item_at(list, i), OBJECT);
+		check_keys(item_at(list, i), keys);
+		join_names(item_at(list, i), keys);
+		if (!setting_of(item_at(list, i), "name"))
+			refuse("one of the \"%s\" in \"shields\" has no \"name\"", key);
+	}
+}
+
+static void check_record(json_object *record)
+{
+	check_keys(record, record_keys);
+	check_record_list(record, "groups", shielded_keys);
+	check_record_list(record, "changes", change_keys);
+	for_each_item(change, changes_of(record))
+		if (!setting_of(change, "setting") || !setting_of(change, "before"))
+			refuse("a change in \"shields\" lacks its \"setting\" or \"before\"");
+}
+
+/* Earlier versions have a number for every group, and the driver takes its default for "auto". */
+static void mark_chosen_bursts(json_object *setup)
+{
+	for_each_item(group, groups_of(setup))
+		if (number_of(setup, "version") >= 3 &&
+		    !strcasestr(setting_of(group, "burst_us") ?: "auto", "auto"))
+			put_number(group, "burst_is_set", 1);
+}
+
 static void check_version(json_object *setup)
 {
 	double version = json_object_get_double(json_object_object_get(setup, "version"));
 
 	if (strcmp(text_of(setup, "format"), FORMAT))
 		refuse("this is not a file from 'apmu budget save'");
-	if (version != 1 && version != VERSION)
-		refuse("its version is %.20s, and this apmu reads versions 1 and %d",
+	if (version < 1 || version > VERSION || version != (int)version)
+		refuse("its version is %.20s, and this apmu reads versions 1 to %d",
 		       text_of(setup, "version"), VERSION);
 }
 
@@ -303,6 +401,8 @@ json_object *load_setup(const char *path)
 	check_keys(setup, setup_keys);
 	if (json_object_object_get_ex(setup, "calibration", &part))
 		check_calibration(part);
+	if (json_object_object_get_ex(setup, "shields", &part))
+		check_record(part);
 	part = json_object_object_get(setup, "protect");
 	for (size_t i = 0; i < length_of(part); i++)
 		check_protect(json_object_array_get_idx(part, i));
@@ -314,6 +414,7 @@ json_object *load_setup(const char *path)
 		complete_limits(setup, "global_limit", json_object_object_get(now, "global_limit"));
 	complete_groups(json_object_object_get(setup, "groups"),
 			json_object_object_get(top, "limits"));
+	mark_chosen_bursts(setup);
 	json_object_put(now);
 	return setup;
 }

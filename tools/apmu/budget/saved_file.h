@@ -5,6 +5,8 @@
 
 #include "common/output.h"
 
+/* The set-up in force, with its "protect" policies and the record of its "shields". */
+struct json_object *read_setup_to_save(void);
 void save_setup(struct json_object *setup, FILE *stream);
 /* Returns a checked set-up, with every limit lifted that the file leaves out. "-" is stdin. */
 json_object *load_setup(const char *path);

@@ -37,7 +37,17 @@ double weigh_traffic(json_object *calibration, const double *counts)
 	return tokens;
 }
 
-enum shape { TEXT, NUMBER, LIMITS };
+/* A read from DRAM is a read from the LLC too. */
+double sustained_read_bytes(json_object *setup)
+{
+	json_object *calibration = json_object_object_get(setup, "calibration");
+	const double read[NR_WEIGHTS] = { [LLC_READ] = 1, [MEM_READ] = 1 };
+
+	return number_of(calibration, calibration_keys[SUSTAINABLE_RATE]) / 1000 *
+	       device_info()->clock_hz / weigh_traffic(calibration, read) * DRAM_LINE_BYTES;
+}
+
+enum shape { TEXT, LINES, NUMBER, LIMITS };
 
 /* A member of the JSON, and the driver's file that holds it. */
 struct setting {
@@ -54,11 +64,16 @@ static const struct setting global_settings[] = {
 
 static const struct setting group_settings[] = {
 	{ "cpus", "cpus_list", TEXT },
+	{ "cgroups", "cgroups", LINES },
 	{ "mode", "budget_mode", TEXT },
 	{ "enforcer", "budget_enforcer", TEXT },
 	{ "critical", "critical", NUMBER },
 	{ "cache_mode", "mode", TEXT },
 	{ "burst_us", "burst_us", NUMBER },
+	{ "burst_is_set", "burst_is_set", NUMBER },
+	{ "hush", "hush", NUMBER },
+	{ "lead_us", "lead_us", NUMBER },
+	{ "job_limit_us", "job_limit_us", NUMBER },
 	{ "limits", "schemata", LIMITS },
 	{}
 };
@@ -84,9 +99,15 @@ static json_object *new_value(const char *text)
 	return json_object_new_uint64(strtoull(text, NULL, 10));
 }
 
-static json_object *object_at(json_object *parent, const char *key)
+void add_line(json_object *object, const char *key, const char *line)
 {
-	return json_object_object_get(parent, key) ?: put(parent, key, json_object_new_object());
+	const char *earlier = setting_of(object, key) ?: "";
+	char *text;
+
+	if (asprintf(&text, "%s%s%s", earlier, *earlier && *line ? "\n" : "", line) < 0)
+		err(EXIT_FAILURE, NULL);
+	put_text(object, key, text);
+	free(text);
 }
 
 /* @line is such as "MB:0=40". */
@@ -108,6 +129,8 @@ static void read_setting(json_object *object, const struct setting *setting, con
 
 	if (setting->shape == LIMITS)
 		read_limit(object_at(object, setting->key), value);
+	else if (setting->shape == LINES)
+		add_line(object, setting->key, value);
 	else if (setting->shape == NUMBER)
 		put(object, setting->key, new_value(value));
 	else
@@ -131,7 +154,7 @@ static char *unescape(char *name)
 	return name;
 }
 
-static json_object *group_at(json_object *groups, const char *name)
+json_object *group_at(json_object *groups, const char *name)
 {
 	json_object *group = find_group(groups, name);
 
@@ -151,7 +174,7 @@ static int compare_groups(const void *a, const void *b)
 	       strcmp(first, second);
 }
 
-json_object *read_setup(void)
+static json_object *read_driver_setup(void)
 {
 	char *text = check_pointer(apmu_budget_read(0, NULL, "info/setup")), *rest = text, *value;
 	json_object *setup = json_object_new_object(), *groups = json_object_new_array();
@@ -177,6 +200,18 @@ json_object *read_setup(void)
 	return setup;
 }
 
+json_object *read_setup(void)
+{
+	json_object *setup = read_driver_setup();
+
+	for_each_item(group, groups_of(setup)) {
+		if (!number_of(group, "burst_is_set"))
+			put_text(group, "burst_us", "auto");
+		json_object_object_del(group, "burst_is_set");
+	}
+	return setup;
+}
+
 json_object *read_calibration(void)
 {
 	json_object *setup = read_setup();
@@ -193,7 +228,7 @@ json_object *put_count(json_object *group, const char *path)
 	return put(group, basename(path), isdigit((unsigned char)*text) ? new_value(text) : NULL);
 }
 
-static size_t count_lines(const char *text)
+size_t count_lines(const char *text)
 {
 	size_t lines = !!*text;
 
@@ -234,10 +269,10 @@ static void add_enforcement(json_object *setup)
 
 json_object *read_setup_with_usage(void)
 {
-	json_object *setup = read_setup(), *groups = json_object_object_get(setup, "groups");
+	json_object *setup = read_driver_setup();
 
-	for (size_t i = 0; i < length_of(groups); i++)
-		add_usage(json_object_array_get_idx(groups, i));
+	for_each_item(group, groups_of(setup))
+		add_usage(group);
 	add_enforcement(setup);
 	return setup;
 }
@@ -258,9 +293,86 @@ json_object *find_group(json_object *groups, const char *name)
 	return NULL;
 }
 
+void remove_group(json_object *groups, const char *name)
+{
+	for (size_t i = length_of(groups); i--;)
+		if (!strcmp(text_of(item_at(groups, i), "name"), name))
+			json_object_array_del_idx(groups, i, 1);
+}
+
 json_object *groups_of(json_object *setup)
 {
 	return json_object_object_get(setup, "groups");
+}
+
+bool is_default(json_object *group)
+{
+	return !strcmp(text_of(group, "name"), DEFAULT_GROUP);
+}
+
+/* Resources are written in capitals, and no other setting is. */
+static json_object *holder_of(json_object *group, const char *setting)
+{
+	return isupper((unsigned char)*setting) ? object_at(group, "limits") : group;
+}
+
+const char *setting_of(json_object *group, const char *setting)
+{
+	return group ? member(holder_of(group, setting), setting) : NULL;
+}
+
+void put_setting(json_object *group, const char *setting, const char *value)
+{
+	put_text(holder_of(group, setting), setting, value);
+}
+
+uint64_t cpus_of(json_object *group)
+{
+	uint64_t cpus = 0;
+
+	scan_cpus(setting_of(group, "cpus") ?: "", &cpus);
+	return cpus;
+}
+
+const char *cgroups_of(json_object *group)
+{
+	return setting_of(group, "cgroups") ?: "";
+}
+
+json_object *list_cgroups(json_object *group)
+{
+	json_object *list = json_object_new_array();
+
+	for (const char *path = cgroups_of(group); *path; path += *path == '\n') {
+		size_t length = strcspn(path, "\n");
+
+		append(list, json_object_new_string_len(path, length));
+		path += length;
+	}
+	return list;
+}
+
+uint32_t ways_of(json_object *group)
+{
+	return strtoul(setting_of(group, "L3") ?: "0", NULL, 16);
+}
+
+bool has_budget(json_object *group)
+{
+	json_object_iter limit;
+
+	json_object_object_foreachC(object_at(group, "limits"), limit)
+		if (strcmp(limit.key, "L3") && strcmp(json_object_get_string(limit.val), "max"))
+			return true;
+	return false;
+}
+
+json_object *new_change(void)
+{
+	json_object *change = json_object_new_object();
+
+	put(change, "groups", json_object_new_array());
+	return change;
 }
 
 /*

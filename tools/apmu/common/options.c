@@ -39,6 +39,22 @@ int count_own_arguments(int argc, char **argv)
 	return own;
 }
 
+char *next_argument(int argc, char **argv)
+{
+	return optind < argc ? argv[optind++] : NULL;
+}
+
+char *only_argument(int argc, char **argv)
+{
+	static const struct option options[] = { OPTION_HELP, {} };
+	char *argument;
+
+	next_option(argc, argv, "h", options);
+	argument = next_argument(argc, argv);
+	expect_no_arguments(argc, argv);
+	return argument;
+}
+
 void expect_no_arguments(int argc, char **argv)
 {
 	if (optind < argc)

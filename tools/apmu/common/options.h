@@ -36,6 +36,10 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 bool parse_json_option(int argc, char **argv);
 /* How many come before "--". */
 int count_own_arguments(int argc, char **argv);
+/* The next argument that is no option, or NULL. */
+char *next_argument(int argc, char **argv);
+/* For a verb with no options and at most one argument, which it returns. */
+char *only_argument(int argc, char **argv);
 /* Refuses what is left after the options. */
 void expect_no_arguments(int argc, char **argv);
 

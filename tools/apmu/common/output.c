@@ -61,10 +61,12 @@ void put_decimal(json_object *object, const char *key, double number, int decima
 	put(object, key, isfinite(number) ? json_object_new_double_s(number, text) : NULL);
 }
 
-void put_list(json_object *object, const char *key, uint64_t mask)
+const char *list_of(uint64_t mask)
 {
-	char text[64 * 3] = "", *end = text;
+	static char text[64 * 3];
+	char *end = text;
 
+	*text = '\0';
 	for (int first = 0, last; first < 64; first = last + 1) {
 		last = first;
 		if (!(mask >> first & 1))
@@ -75,12 +77,36 @@ void put_list(json_object *object, const char *key, uint64_t mask)
 		if (last > first)
 			end += sprintf(end, "-%d", last);
 	}
-	put_text(object, key, text);
+	return text;
+}
+
+void put_list(json_object *object, const char *key, uint64_t mask)
+{
+	put_text(object, key, list_of(mask));
+}
+
+json_object *object_at(json_object *parent, const char *key)
+{
+	return json_object_object_get(parent, key) ?: put(parent, key, json_object_new_object());
+}
+
+json_object *copy_of(json_object *value)
+{
+	json_object *copy = NULL;
+
+	if (json_object_deep_copy(value, &copy, NULL))
+		err(EXIT_FAILURE, NULL);
+	return copy;
 }
 
 size_t length_of(json_object *array)
 {
 	return array ? json_object_array_length(array) : 0;
+}
+
+json_object *item_at(json_object *array, size_t index)
+{
+	return array ? json_object_array_get_idx(array, index) : NULL;
 }
 
 double number_of(json_object *object, const char *key)

@@ -23,6 +23,14 @@ struct column {
 	bool left;
 };
 
+#define for_each_item_from(index, item, array) \
+	for (struct json_object *(item); ((item) = item_at(array, index)); (index)++)
+
+/* Declares @item, and runs the loop with each element of @array, which may be absent. */
+#define for_each_item(item, array)						\
+	for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)	\
+		for_each_item_from(item##_index, item, array)
+
 /* Where results go: standard output, unless redirect_output() was called. */
 extern FILE *out;
 
@@ -43,10 +51,16 @@ void put_text(json_object *object, const char *key, const char *text);
 void put_number(json_object *object, const char *key, uint64_t number);
 /* What is not finite, such as the mean of nothing, becomes null. */
 void put_decimal(json_object *object, const char *key, double number, int decimals);
-/* A mask as a list such as "0,2-3". */
+/* A mask as a list such as "0,2-3". The first one's text is valid until the next call. */
+const char *list_of(uint64_t mask);
 void put_list(json_object *object, const char *key, uint64_t mask);
+/* The member @key, which is added as an empty object if there is none. */
+json_object *object_at(json_object *parent, const char *key);
+json_object *copy_of(json_object *value);
 /* An absent array is empty. */
 size_t length_of(json_object *array);
+/* NULL beyond the end. */
+json_object *item_at(json_object *array, size_t index);
 /* A member as a number, or 0. */
 double number_of(json_object *object, const char *key);
 /* Orders @rows by the number @key, the greatest first. */

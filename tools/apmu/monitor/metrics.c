@@ -45,6 +45,7 @@ static const struct metric {
 	{ "overruns_total", "overrun_count", NULL, 1, "How often it began to exceed a budget." },
 	{ "enforced", "budget_enforced", NULL, 1, "1 if it has a budget and that holds." },
 	{ "critical", "critical", NULL, 1, "1 if other groups yield to it." },
+	{ "hush", "hush", NULL, 1, "1 if it falls silent for the jobs of critical groups." },
 	{ "burst_seconds", "burst_us", NULL, 0.000001, "How much budget it may save up." },
 	{ "activity_budget_ratio", NULL, "ACT", 0.01,
 	  "Its share of what the memory system sustains." },
@@ -75,8 +76,7 @@ static json_object *read_figure(const struct metric *metric, json_object *group)
 	json_object *limit;
 
 	if (metric->file)
-		return json_object_object_get(group, metric->file) ?:
-								     put_count(group, metric->file);
+		return put_count(group, metric->file);
 	limit = json_object_object_get(json_object_object_get(group, "limits"), metric->resource);
 	return json_object_is_type(limit, json_type_string) ? NULL : limit;
 }

@@ -65,27 +65,6 @@ struct watch {
 	struct run run;
 };
 
-static bool has_budget(json_object *group)
-{
-	json_object_iter limit;
-
-	json_object_object_foreachC(json_object_object_get(group, "limits"), limit)
-		if (!json_object_is_type(limit.val, json_type_string))
-			return true;
-	return false;
-}
-
-/* In bytes a second. A read from DRAM is a read from the LLC too. */
-static double sustained_reads(json_object *setup)
-{
-	json_object *calibration = json_object_object_get(setup, "calibration");
-	double tokens = number_of(calibration, calibration_keys[LLC_READ]) +
-			number_of(calibration, calibration_keys[MEM_READ]);
-
-	return number_of(calibration, calibration_keys[SUSTAINABLE_RATE]) / tokens / 1000 *
-	       device_info()->clock_hz * DRAM_LINE_BYTES;
-}
-
 static double bandwidth_level(const struct watch *watch, struct rule *rule)
 {
 	const char *unit;
@@ -97,7 +76,7 @@ static double bandwidth_level(const struct watch *watch, struct rule *rule)
 	if (strcmp(unit, "%"))
 		usage_error("--bandwidth is in MiB/s or %%, not '%s'", unit);
 	if (!has_budget(watch->group))
-		return level / 100 * sustained_reads(watch->setup);
+		return level / 100 * sustained_read_bytes(watch->setup);
 
 	rule->threshold.quantity = APMU_QUANTITY_BUDGET_USE;
 	return level * 100;
@@ -105,7 +84,7 @@ static double bandwidth_level(const struct watch *watch, struct rule *rule)
 
 static double occupancy_level(const struct watch *watch, struct rule *rule)
 {
-	uint32_t ways = strtoul(text_of(watch->group, "/limits/L3"), NULL, 16);
+	uint32_t ways = ways_of(watch->group);
 	const char *unit;
 	double level = parse_amount("--occupancy", rule->level, &unit);
 

@@ -3,64 +3,35 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <linux/apmu_perf.h>
 
 #include "common/device.h"
+#include "common/keeper.h"
 #include "tune/trials.h"
 
 /* Before each run the others are free for this long, as between a control loop's turns. */
 #define PAUSE_NS	(5 * NS_PER_MS)
 
-/* The process that puts the set-up back once @alive is closed. */
-static struct {
-	pid_t pid, owner;
-	int alive;
-} keeper;
+/* The group is not there if the first set-up was refused. */
+static const char undo_script[] =
+"\"$APMU_KEEPER\" budget clear -- \"$1\" 2>/dev/null; shift;"
+"exec \"$APMU_KEEPER\" budget set " DEFAULT_GROUP " \"$@\"";
 
-static __noreturn void keep_setup(json_object *before, const char *group, int alive)
-{
-	json_object *change = json_object_new_object();
-	char byte;
-
-	/* Out of reach of the terminal's signals, and deaf to those that end the search. */
-	setsid();
-	while (read(alive, &byte, 1) < 0)
-		;
-	append(put(change, "groups", json_object_new_array()),
-	       find_group(groups_of(before), DEFAULT_GROUP));
-	/* The group is not there if the first set-up was refused. */
-	apmu_budget_delete(0, group);
-	check(apply_setup(change, 0));
-	_exit(EXIT_SUCCESS);
-}
-
-static void wait_for_keeper(void)
-{
-	if (getpid() != keeper.owner)
-		return;
-	close(keeper.alive);
-	waitpid(keeper.pid, NULL, 0);
-}
-
-/* Another process does this, so that not even SIGKILL can prevent it. */
+/* The keeper puts back all that trials_apply() changes, however this process ends. */
 static void start_keeper(json_object *before, const char *group)
 {
-	int ends[2];
+	json_object *top = find_group(groups_of(before), DEFAULT_GROUP);
+	char activity[32], ways[32];
 
-	keeper.owner = getpid();
-	keeper.pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
-	if (keeper.pid < 0)
-		err(EXIT_FAILURE, "cannot start a process");
-	if (!keeper.pid) {
-		close(ends[1]);
-		keep_setup(before, group, ends[0]);
-	}
-	close(ends[0]);
-	keeper.alive = ends[1];
-	atexit(wait_for_keeper);
+	snprintf(activity, sizeof(activity), "ACT=%s", setting_of(top, "ACT"));
+	snprintf(ways, sizeof(ways), "L3=%x", ways_of(top));
+	keeper_start(undo_script, (const char *[]){
+		group, "--mode", text_of(top, "mode"), "--critical", text_of(top, "critical"),
+		"--burst", text_of(top, "burst_us"), activity, ways_of(top) ? ways : NULL, NULL
+	});
+	atexit(keeper_finish);
 }
 
 static void check_setup(const struct trials *trials, json_object *setup)

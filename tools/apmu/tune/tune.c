@@ -9,7 +9,6 @@
 #include <string.h>
 
 #include "budget/saved_file.h"
-#include "budget/saved_protect.h"
 #include "common/atomic_file.h"
 #include "common/device.h"
 #include "tune/trials.h"
@@ -359,7 +358,6 @@ static int tune_main(int argc, char **argv)
 		.output = "apmu-tuned.json",
 	};
 	struct result result;
-	json_object *setup;
 	FILE *file;
 
 	parse_search(&search, argc, argv);
@@ -369,9 +367,7 @@ static int tune_main(int argc, char **argv)
 	file = begin_replacement(search.output);
 
 	result = find_setup(&search);
-	setup = read_setup();
-	put(setup, "protect", read_protect());
-	save_setup(setup, file);
+	save_setup(read_setup_to_save(), file);
 	finish_replacement();
 	report_result(&search, &result);
 	return result.slowdown <= search.target ? EXIT_SUCCESS : EXIT_OUT_OF_REACH;
