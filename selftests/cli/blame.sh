@@ -140,6 +140,17 @@ latency_and_occupancy_have_thresholds() {
 	       .[0].value < 100 and .[1].value <= 256' "$scratch/out" --slurp
 }
 
+# Each job raises an alert and clears it: 20 in 0.4 s, of which the driver keeps 16.
+alerts_that_a_slow_command_misses_are_counted() {
+	apmu budget set g --cpus 1
+	apmu-load -q --cpu 1 --period 40000 --accesses 10000 MMr &
+	hogs=$!
+	taskset -c 0 apmu watch g -b 10 -w 10ms -n 2 -- sleep 0.5 >"$scratch/out" 2>"$scratch/errors"
+	holds '.[0].lost == 0 and .[1].lost >= 4 and .[1].sequence == .[1].lost + 1' \
+		"$scratch/out" --slurp
+	expect_match "$(cat "$scratch/errors")" '[0-9]+ alerts were lost'
+}
+
 a_watch_ends_with_its_group() {
 	apmu budget set g --cpus 1
 	mkfifo "$scratch/pipe"
@@ -179,4 +190,4 @@ run_tests mistakes_are_named every_event_is_described_and_its_lines_work \
 	top_gives_processes_the_shares_that_perf_does top_shows_who_is_held_back \
 	occupancy_follows_ways_and_fills alerts_are_raised_and_cleared_once \
 	latency_and_occupancy_have_thresholds a_watch_ends_with_its_group \
-	a_trace_shows_stalls_within_critical_work
+	alerts_that_a_slow_command_misses_are_counted a_trace_shows_stalls_within_critical_work

@@ -106,6 +106,19 @@ an_eviction_is_reported() {
 	expect_match "$output" '^State: runs=2'
 }
 
+# "show" reads the same clock before and after.
+records_have_times_on_the_monotonic_clock() {
+	before=$(apmu budget show --json | jq '.groups[0].time_ns')
+	apmu load capture every=1 -e mem_read_total -P 1ms -t 5ms --json >"$scratch/out"
+	output=$(apmu load capture every=1 -e mem_read_total -P 1ms -t 5ms --monotonic)
+	after=$(apmu budget show --json | jq '.groups[0].time_ns')
+	holds 'map(select(.record)) | all(.time_ns > $before and .time_ns < $after) and
+	       (.[2].time_ns - .[1].time_ns - 4 * (.[2].cycle - .[1].cycle) | fabs) <= 1' \
+		"$scratch/out" --slurp --argjson before "$before" --argjson after "$after"
+	expect_between "$(echo "$output" | sed -En 's/^ *0 at ([0-9]+)\.([0-9]{9}) s:.*/\1\2/p')" \
+		"$before" "$after"
+}
+
 an_evicted_policy_shows_its_state_and_registers() {
 	# It may be evicted before the command has ended.
 	apmu load --detach crash.apmu 'bias = -4' >/dev/null 2>&1 || true
@@ -129,4 +142,4 @@ run_tests every_verb_has_help mistakes_are_named output_that_cannot_be_written_i
 	a_check_shows_the_parameters_and_loads_nothing load_prints_records_and_state_by_name \
 	load_passes_on_the_status_of_its_command a_detached_policy_is_listed_changed_and_unloaded \
 	an_eviction_is_reported an_evicted_policy_shows_its_state_and_registers \
-	the_example_of_the_library_runs_shared_and_static
+	records_have_times_on_the_monotonic_clock the_example_of_the_library_runs_shared_and_static

@@ -28,6 +28,13 @@ capture_prints_csv_at_its_period() {
 	expect_near "$(awk -F , '$1 == 10 { t = $3 } END { print $3 - t }' "$scratch/out")" 250000 1
 }
 
+a_command_ends_when_the_output_is_no_longer_read() {
+	mkfifo "$scratch/alive" "$scratch/go"
+	apmu capture -e mem_read_total -P 1ms -- sh -c 'exec sleep 20 >"$0"' "$scratch/alive" |
+		{ read -r _ <"$scratch/go"; } &
+	timeout 5 sh -c 'exec <"$0/alive" && echo >"$0/go" && cat' "$scratch"
+}
+
 capture_quotes_a_label_with_a_comma() {
 	expect_match "$(apmu capture -e apmu/mem_read,source=2/ true)" ',"apmu/mem_read,source=2/"$'
 }
@@ -88,4 +95,4 @@ top_agrees_with_the_rate_of_a_load() {
 run_tests mistakes_are_named capture_prints_csv_at_its_period \
 	capture_quotes_a_label_with_a_comma capture_takes_a_period_in_which_a_counter_could_wrap \
 	capture_answers_sigusr1_and_ends_on_sigint capture_keeps_what_led_up_to_the_trigger \
-	top_agrees_with_the_rate_of_a_load
+	a_command_ends_when_the_output_is_no_longer_read top_agrees_with_the_rate_of_a_load

@@ -49,13 +49,19 @@ value_of() {
 	grep -F "$1 " "$scratch/scraped" | awk '{ printf "%.0f\n", $NF * '"${2:-1}"' }'
 }
 
-node_exporter_serves_the_metrics() {
+node_exporter_serves_the_metrics_that_the_rules_use() {
+	local name
+
 	unpack_prometheus
 	write_metrics
 	exits 0 "$scratch/usr/bin/promtool" check metrics <"$scratch/textfiles/apmu.prom"
+	exits 0 "$scratch/usr/bin/promtool" test rules selftests/host/alert-cases.yml
 	scrape
 	grep -qx 'node_textfile_scrape_error 0' "$scratch/scraped"
 
+	grep -o 'apmu_[a-z_]*' tools/apmu/monitor/apmu.rules.yml | while read -r name; do
+		grep -q "^${name}[ {]" "$scratch/scraped"
+	done
 	[[ $(value_of 'apmu_enforcement{state="enforced"}') == 1 ]]
 	[[ $(value_of 'apmu_group_activity_budget_ratio{group="a \"b\\c\" é"}' 100) == 50 ]]
 	[[ $(value_of 'apmu_group_enforced{group="\\x1b\\xff"}') == 0 ]]
@@ -67,4 +73,4 @@ node_exporter_serves_the_metrics() {
 	(($(value_of 'apmu_group_stalled_seconds_total{group="bulk"}' 1000) > 150))
 }
 
-run_tests node_exporter_serves_the_metrics
+run_tests node_exporter_serves_the_metrics_that_the_rules_use

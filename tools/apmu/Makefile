@@ -22,4 +22,5 @@ $(O)/apmu: $(OBJECTS) $(O)/../lib/libapmu.a
 install: all
 	$(INSTALL) -D -t $(DESTDIR)$(BINDIR) $(O)/apmu
 	$(INSTALL) -D -m 644 -t $(DESTDIR)$(MANDIR)/man8 $(wildcard man/*.8)
+	$(INSTALL) -D -m 644 -t $(DESTDIR)$(DATADIR)/apmu monitor/apmu.rules.yml
 	$(INSTALL) -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/systemd/system $(O)/apmu-budgets.service

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -17,19 +18,36 @@ uint64_t now_ns(void)
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
-pid_t run_spawn(const struct run *run, char **command, const posix_spawn_file_actions_t *files)
+/* Returns only if it fails. */
+static void become_command(const struct run *run, char **command, int input, int output,
+			   pid_t parent)
 {
-	posix_spawnattr_t attributes;
-	pid_t child;
+	if (prctl(PR_SET_PDEATHSIG, SIGTERM) || getppid() != parent)
+		return;
+	if ((input != STDIN_FILENO && dup2(input, STDIN_FILENO) < 0) ||
+	    (output != STDOUT_FILENO && dup2(output, STDOUT_FILENO) < 0))
+		return;
+	sigprocmask(SIG_SETMASK, &run->mask, NULL);
+	execvp(command[0], command);
+}
 
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &run->mask);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	errno = posix_spawnp(&child, command[0], files, &attributes, command, environ);
-	if (errno)
+/* posix_spawn() cannot ask for a signal at the parent's death. */
+pid_t run_spawn(const struct run *run, char **command, int input, int output)
+{
+	pid_t parent = getpid(), child;
+	volatile int error = 0;
+
+	child = vfork();
+	if (!child) {
+		become_command(run, command, input, output, parent);
+		error = errno;
+		_exit(EXIT_CANNOT_RUN);
+	}
+	if (child < 0 || error) {
+		errno = error ?: errno;
 		err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s",
 		    command[0]);
-	posix_spawnattr_destroy(&attributes);
+	}
 	return child;
 }
 
@@ -53,7 +71,7 @@ void run_start(struct run *run)
 
 	run->started = now_ns();
 	if (run->command && run->command[0])
-		run->child = run_spawn(run, run->command, NULL);
+		run->child = run_spawn(run, run->command, STDIN_FILENO, STDOUT_FILENO);
 }
 
 static bool command_has_ended(struct run *run)

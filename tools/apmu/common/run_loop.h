@@ -4,7 +4,6 @@
 #define APMU_RUN_LOOP_H
 
 #include <signal.h>
-#include <spawn.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -49,8 +48,11 @@ enum run_event {
 uint64_t now_ns(void);
 
 void run_start(struct run *run);
-/* Starts @command with the signals that we had before run_start(). @files may be NULL. */
-pid_t run_spawn(const struct run *run, char **command, const posix_spawn_file_actions_t *files);
+/*
+ * Starts @command with the signals that we had before run_start(). It gets SIGTERM if we end
+ * first, for whatever reason, such as a reader of our output that has gone.
+ */
+pid_t run_spawn(const struct run *run, char **command, int input, int output);
 /* Returns false if the run is over before @ns have passed. */
 bool run_sleep(struct run *run, uint64_t ns);
 /* Waits for @fd, which may be -1, no later than the now_ns() value @until. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* apmu metrics: each group's figures in Prometheus' text format. */
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "budget/settings.h"
@@ -98,6 +99,13 @@ static void print_metric(const struct metric *metric, json_object *groups)
 	}
 }
 
+static void print_timestamp(void)
+{
+	fprintf(out, "# HELP apmu_metrics_timestamp_seconds When these figures were read.\n"
+		     "# TYPE apmu_metrics_timestamp_seconds gauge\n"
+		     "apmu_metrics_timestamp_seconds %jd\n", (intmax_t)time(NULL));
+}
+
 static void print_enforcement(void)
 {
 	static const char * const states[] = { "idle", "enforced", "not enforced" };
@@ -151,6 +159,7 @@ static int metrics_main(int argc, char **argv)
 
 	groups = groups_of(read_setup());
 	redirect_output(path);
+	print_timestamp();
 	print_enforcement();
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
 		print_metric(&metrics[i], groups);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* apmu watch: alerts when a group passes a threshold. The driver checks, and we sleep. */
 #include <math.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/wait.h>
@@ -53,6 +52,7 @@ struct rule {
 	char *level;
 	struct apmu_threshold threshold;
 	int fd;
+	uint32_t next_sequence;
 };
 
 struct watch {
@@ -158,6 +158,7 @@ static json_object *alert_to_json(const struct watch *watch, const struct rule *
 		    2);
 	put_text(line, "unit", quantities[threshold->quantity].unit);
 	put_number(line, "sequence", alert->sequence);
+	put_number(line, "lost", alert->sequence - rule->next_sequence);
 	put(line, "groups", counts_to_json(alert));
 	return line;
 }
@@ -165,19 +166,12 @@ static json_object *alert_to_json(const struct watch *watch, const struct rule *
 /* Its output goes to stderr, so that ours stays JSON. Alerts wait in the driver meanwhile. */
 static void run_command(const struct watch *watch, json_object *line)
 {
-	posix_spawn_file_actions_t files;
-	pid_t pid;
-
 	setenv("APMU_ALERT", json_object_to_json_string(line), true);
 	setenv("APMU_STATE", text_of(line, "state"), true);
-	posix_spawn_file_actions_init(&files);
-	posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-	pid = run_spawn(&watch->run, watch->command, &files);
-	posix_spawn_file_actions_destroy(&files);
-	waitpid(pid, NULL, 0);
+	waitpid(run_spawn(&watch->run, watch->command, STDIN_FILENO, STDERR_FILENO), NULL, 0);
 }
 
-static void report_alert(const struct watch *watch, const struct rule *rule)
+static void report_alert(const struct watch *watch, struct rule *rule)
 {
 	struct apmu_alert alert;
 	ssize_t size = read(rule->fd, &alert, sizeof(alert));
@@ -190,6 +184,10 @@ static void report_alert(const struct watch *watch, const struct rule *rule)
 		     text_of(watch->group, "name"));
 
 	line = alert_to_json(watch, rule, &alert);
+	rule->next_sequence = alert.sequence + 1;
+	if (number_of(line, "lost"))
+		warnx("%s alerts were lost, as they came faster than they were handled",
+		      text_of(line, "lost"));
 	print_json(line);
 	flush_output();
 	if (watch->command)
@@ -223,7 +221,8 @@ static void parse_watch(struct watch *watch, int argc, char **argv)
 		else if (watch->nr_rules == ARRAY_SIZE(watch->rules))
 			usage_error("give at most %zu thresholds", ARRAY_SIZE(watch->rules));
 		else
-			watch->rules[watch->nr_rules++] = (struct rule){ option, optarg, {}, -1 };
+			watch->rules[watch->nr_rules++] =
+				(struct rule){ .option = option, .level = optarg };
 	}
 	if (own - optind != 1)
 		usage_error("name one group, as in 'apmu watch bulk --bandwidth 80%%'");

@@ -21,19 +21,21 @@ static const char usage[] =
 "  -a, --attach ID|NAME set the parameters of this running copy of POLICY, and\n"
 "                       follow it without stopping it\n"
 "  -c, --check          only check it, and show its time limits and parameters\n"
+"  -m, --monotonic      give each record's time in seconds of CLOCK_MONOTONIC\n"
 "  -o, --output FILE    write to FILE\n"
 "  -j, --json           print a JSON object a line\n";
 
 static const struct option long_options[] = {
-	{ "event",    required_argument, NULL, 'e' },
-	{ "period",   required_argument, NULL, 'P' },
-	{ "throttle", required_argument, NULL, 'T' },
-	{ "buffer",   required_argument, NULL, 'b' },
-	{ "time",     required_argument, NULL, 't' },
-	{ "detach",   no_argument,       NULL, 'd' },
-	{ "attach",   required_argument, NULL, 'a' },
-	{ "check",    no_argument,       NULL, 'c' },
-	{ "output",   required_argument, NULL, 'o' },
+	{ "event",     required_argument, NULL, 'e' },
+	{ "period",    required_argument, NULL, 'P' },
+	{ "throttle",  required_argument, NULL, 'T' },
+	{ "buffer",    required_argument, NULL, 'b' },
+	{ "time",      required_argument, NULL, 't' },
+	{ "detach",    no_argument,       NULL, 'd' },
+	{ "attach",    required_argument, NULL, 'a' },
+	{ "check",     no_argument,       NULL, 'c' },
+	{ "monotonic", no_argument,       NULL, 'm' },
+	{ "output",    required_argument, NULL, 'o' },
 	OPTION_JSON, OPTION_HELP, {}
 };
 
@@ -53,7 +55,9 @@ struct load {
 	struct run run;
 	const char *output;
 	uint32_t attach;
-	bool check, json;
+	bool check, json, monotonic;
+	/* Pairs a cycle with CLOCK_MONOTONIC. */
+	struct apmu_policy_status origin;
 };
 
 static void add_param(struct load *load, char *text)
@@ -95,7 +99,7 @@ static void parse_options(struct load *load, int argc, char **argv)
 	struct apmu_load_options *options = &load->options;
 	int option;
 
-	while ((option = next_option(argc, argv, "-e:P:T:b:t:da:co:jh", long_options)) != -1) {
+	while ((option = next_option(argc, argv, "-e:P:T:b:t:da:cmo:jh", long_options)) != -1) {
 		switch (option) {
 		case 'e':
 			parse_events(&load->events, NULL, optarg);
@@ -123,6 +127,9 @@ static void parse_options(struct load *load, int argc, char **argv)
 			break;
 		case 'c':
 			load->check = true;
+			break;
+		case 'm':
+			load->monotonic = true;
 			break;
 		case 'o':
 			load->output = optarg;
@@ -153,16 +160,24 @@ static bool print_record(const struct apmu_record *record, void *context)
 {
 	const struct load *load = context;
 	json_object *object = json_object_new_object(), *data;
+	/* A policy that had ended before we could look has no origin. */
+	uint64_t ns = load->origin.time_ns ? monotonic_ns(&load->origin, record->time) : 0;
 	char title[64];
 
 	put_number(object, "sequence", record->sequence);
+	put(object, "time_ns", ns ? json_object_new_uint64(ns) : NULL);
 	put_number(object, "cycle", record->time);
 	data = put(object, "record",
 		   fields_to_json(load->image, APMU_FIELD_RECORD, record->data, record->size));
 	if (!json_object_object_length(data) && record->size)
 		put(data, "words", words_to_json(record));
 
-	snprintf(title, sizeof(title), "%6llu at cycle %llu:", record->sequence, record->time);
+	if (load->monotonic && ns)
+		snprintf(title, sizeof(title), "%6llu at %llu.%09llu s:", record->sequence,
+			 ns / NS_PER_SECOND, ns % NS_PER_SECOND);
+	else
+		snprintf(title, sizeof(title), "%6llu at cycle %llu:", record->sequence,
+			 record->time);
 	if (load->json)
 		print_json(object);
 	else
@@ -259,6 +274,7 @@ static int follow(struct load *load, struct apmu_policy *policy)
 {
 	int status;
 
+	load->origin = policy_status(policy);
 	run_start(&load->run);
 	while (follow_records(&load->run, policy, print_record, load) != RUN_OVER)
 		check(apmu_policy_update(policy, NULL, 0, 0));

@@ -133,14 +133,13 @@ static double others_reads(struct trials *trials)
 /* It runs many times, so it gets no input, and its output would bury the progress. */
 static void run_command(struct trials *trials)
 {
-	posix_spawn_file_actions_t files;
+	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
 	struct run *run = &trials->run;
 
-	posix_spawn_file_actions_init(&files);
-	posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-	run->child = run_spawn(run, trials->command, &files);
-	posix_spawn_file_actions_destroy(&files);
+	if (nothing < 0)
+		err(EXIT_FAILURE, "/dev/null");
+	run->child = run_spawn(run, trials->command, nothing, nothing);
+	close(nothing);
 
 	while (run_wait(run, -1, RUN_FOREVER) != RUN_OVER)
 		;
