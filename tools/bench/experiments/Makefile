@@ -4,7 +4,7 @@
 include ../../common.mk
 include $(TOP)/tools/pe/rules.mk
 
-BORROWED := $(WORKLOADS) events.c system.c
+BORROWED := $(WORKLOADS) events.c periodic.c system.c
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)) $(BORROWED))
 POLICIES := $(patsubst policies/%.c,$(O)/%.apmu,$(wildcard policies/*.c)) \
 	    $(patsubst %,$(O)/%-plain.apmu,hist capture protect detect)

@@ -24,7 +24,7 @@
 
 /* The experiments. Each prints CSV. */
 void run_isolation(const char *interferer_name);
-void run_deadline(const char *interferer_name);
+void run_deadline(const char *rows);
 void run_occupancy(void);
 void run_overhead(void);
 void run_trace(void);

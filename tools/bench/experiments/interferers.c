@@ -11,38 +11,28 @@
 #include "interferers.h"
 #include "victims.h"
 
-#define STRESSOR(name)	{ name, SET_FITTED, { { "apmu-load", name } }, {} }
-#define OWN(name, set)	{ name, set, { { "/proc/self/exe", "hog", name } }, {} }
+#define STRESSOR(name, set)	{ name, set, { { "apmu-load", name } } }
+#define OWN(name, set)	{ name, set, { { "/proc/self/exe", "hog", name } } }
 #define STRESS_NG(...)	{ "stress-ng", "--quiet", __VA_ARGS__, NULL }
 
 #define LONGEST_BURST_US	1500
 #define WRITE_BYTES		(4 << 10)
 
 static const struct interferer interferers[] = {
-	STRESSOR("LLCr"),
-	STRESSOR("LLCrw"),
-	STRESSOR("MMr"),
-	STRESSOR("MMrw"),
+	STRESSOR("LLCr", SET_FITTED),
+	STRESSOR("LLCrw", SET_FITTED),
+	STRESSOR("MMr", SET_FITTED),
+	STRESSOR("MMrw", SET_FITTED),
 	{ "stress-ng", SET_HELD_OUT, {
 		STRESS_NG("--stream=1", "--stream-l3-size=1M"),
 		STRESS_NG("--vm=1", "--vm-bytes=4M", "--vm-keep", "--vm-method=write64"),
 		STRESS_NG("--matrix=1", "--matrix-size=384", "--matrix-method=trans"),
-	}, {
-		STRESS_NG("--stream=1", "--stream-l3-size=256K", "--stream-ops=4"),
-		STRESS_NG("--vm=1", "--vm-bytes=4M", "--vm-method=write64", "--vm-ops=8"),
-		STRESS_NG("--matrix=1", "--matrix-size=384", "--matrix-method=trans",
-			  "--matrix-ops=8"),
 	} },
-	{ "tinymembench", SET_HELD_OUT, { { "tinymembench" } }, {} },
-	{ "mbw",
-	  SET_HELD_OUT,
-	  { { "mbw", "-q", "-n", "100000", "-t0", "4" } },
-	  { { "mbw", "-q", "-n", "8", "-t0", "1" } } },
-	{ "dd",
-	  SET_HELD_OUT,
-	  { { "dd", "if=/dev/zero", "of=/dev/null", "bs=2M" } },
-	  { { "dd", "if=/dev/zero", "of=/dev/null", "bs=2M", "count=6", "status=none" } } },
+	{ "tinymembench", SET_HELD_OUT, { { "tinymembench" } } },
+	{ "mbw", SET_HELD_OUT, { { "mbw", "-q", "-n", "100000", "-t0", "4" } } },
+	{ "dd", SET_HELD_OUT, { { "dd", "if=/dev/zero", "of=/dev/null", "bs=2M" } } },
 	OWN("bursty", SET_HELD_OUT),
+	STRESSOR("fencei", SET_UNSEEN),
 	OWN("spinlock", SET_LOCKS),
 	OWN("rwsem", SET_LOCKS),
 };
@@ -86,23 +76,6 @@ void interferer_start(const struct interferer *interferer)
 	}
 	pin(VICTIM_CPU);
 	wait_for_steady_state();
-}
-
-uint64_t interferer_time_work(const struct interferer *interferer)
-{
-	uint64_t start = workload_now_ns(), total = 0;
-	int status;
-
-	for (int cpu = VICTIM_CPU - 1; cpu >= 0; cpu--) {
-		pin(cpu);
-		start_program(interferer->work[interferer->work[1][0] ? cpu : 0]);
-	}
-	while (wait(&status) > 0) {
-		if (status)
-			errx(EXIT_FAILURE, "%s has failed", interferer->name);
-		total += workload_now_ns() - start;
-	}
-	return total / VICTIM_CPU;
 }
 
 void interferer_check(void)

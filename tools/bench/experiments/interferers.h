@@ -9,6 +9,8 @@ enum interferer_set {
 	/* The stressors that "apmu calibrate" fits the weights on */
 	SET_FITTED,
 	SET_HELD_OUT,
+	/* They delay others with next to no traffic for a budget to count (S16) */
+	SET_UNSEEN,
 	/* For the periodic victim alone: they take its kernel locks */
 	SET_LOCKS,
 };
@@ -18,20 +20,16 @@ enum interferer_set {
  * @name: for the results
  * @set: which results it belongs to
  * @argv: the command of each CPU, or one for all
- * @work: likewise for a fixed amount of work, if the program can do that in a short time
  */
 struct interferer {
 	const char *name;
 	enum interferer_set set;
 	const char *argv[VICTIM_CPU][8];
-	const char *work[VICTIM_CPU][8];
 };
 
 const struct interferer *interferer_find(const char *name);
 /* Returns once it has set itself up. It runs until this program exits. */
 void interferer_start(const struct interferer *interferer);
-/* Runs &interferer.work, and returns the mean of the CPUs' times. */
-uint64_t interferer_time_work(const struct interferer *interferer);
 /* Ends the program if the interferer has not lasted. */
 void interferer_check(void);
 /* "apmu-bench hog NAME" */

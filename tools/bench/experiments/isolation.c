@@ -55,7 +55,10 @@ static const struct setup {
 };
 
 static const char * const set_names[] = {
-	[SET_FITTED] = "fitted", [SET_HELD_OUT] = "held-out", [SET_LOCKS] = "locks"
+	[SET_FITTED] = "fitted",
+	[SET_HELD_OUT] = "held-out",
+	[SET_UNSEEN] = "unseen",
+	[SET_LOCKS] = "locks",
 };
 
 static const char * const quarters[NR_BENCH_CPUS] = { "0", "1", "2", "3" };

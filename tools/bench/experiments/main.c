@@ -41,6 +41,6 @@ int main(int argc, char **argv)
 			command->run_with(argv[2]);
 		return EXIT_SUCCESS;
 	}
-	errx(EXIT_USAGE, "choose isolation or deadline INTERFERER, occupancy, overhead, trace, %s",
-	     "perf-cost, task-cost, pe-cost, sandbox-cost, detect PROGRAM or loss LOAD");
+	errx(EXIT_USAGE, "choose isolation INTERFERER, deadline ROW[,ROW]..., occupancy, %s",
+	     "overhead, trace, perf-cost, task-cost, pe-cost, sandbox-cost, detect PROGRAM or loss LOAD");
 }

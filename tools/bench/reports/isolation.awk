@@ -17,6 +17,8 @@ victim == "periodic" {
 
 {
 	note(interferers, interferer)
+	if (get("set") != "unseen")
+		note(with_traffic, interferer)
 	note(setups, setup)
 	note(victims, victim)
 	slowdown[setup, interferer, victim] = get("slowdown_percent")
@@ -29,8 +31,8 @@ victim == "periodic" {
 }
 
 function share_left(setup,    i, share, least, most) {
-	for (i = 1; i <= interferers[0]; i++) {
-		share = 100 * reads[setup, interferers[i]] / reads["none", interferers[i]]
+	for (i = 1; i <= with_traffic[0]; i++) {
+		share = 100 * reads[setup, with_traffic[i]] / reads["none", with_traffic[i]]
 		lower(least, setup, share)
 		raise(most, setup, share)
 	}
@@ -38,12 +40,12 @@ function share_left(setup,    i, share, least, most) {
 }
 
 function print_summary(    s, setup) {
-	row("Set-up|Fitted|Held out|Victim alone|Left to interferers")
+	row("Set-up|Fitted|Held out|fence.i|Victim alone|Left to interferers")
 	for (s = 1; s <= setups[0]; s++) {
 		setup = setups[s]
 		row(setup "|" round(worst[setup, "fitted"], 1) "|" \
-		    round(worst[setup, "held-out"], 1) "|" round(price[setup], 1) "|" \
-		    share_left(setup))
+		    round(worst[setup, "held-out"], 1) "|" round(worst[setup, "unseen"], 1) "|" \
+		    round(price[setup], 1) "|" share_left(setup))
 	}
 	print_table("Worst slowdown, and what it costs, in percent")
 }
