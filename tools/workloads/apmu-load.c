@@ -37,7 +37,7 @@ static const char usage[] =
 "files     creates, writes and deletes a file of 4 KiB in $TMPDIR or /tmp\n"
 "timers    creates a POSIX timer and waits 0.1 ms for it\n"
 "copy      reads 2 MiB from /dev/zero\n"
-"fencei    executes fence.i, which stops the misses of all CPUs\n"
+"fencei    executes fence.i 256 times, which stops the misses of all CPUs\n"
 "\n"
 "  -c, --cpu N           run on CPU N\n"
 "  -n, --accesses N      stop after N accesses\n"

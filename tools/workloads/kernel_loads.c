@@ -14,6 +14,7 @@
 #include "kernel_loads.h"
 #include "workloads.h"
 
+#define FENCES		256
 #define TIMER_NS	100000
 #define TIMER_SIGNAL	(SIGRTMIN + 1)
 
@@ -84,7 +85,13 @@ int workload_copy_zeros(struct workload *load)
 int workload_flush_l1(struct workload *load __attribute__((unused)))
 {
 #ifdef __riscv
-	asm volatile("fence.i" ::: "memory");
+	long fences = FENCES;
+
+	/* Each empties the L1I, so the loop keeps to one line: it must cause next to no traffic. */
+	asm volatile(".balign 16\n"
+		     "1:	fence.i\n"
+		     "	addi %0, %0, -1\n"
+		     "	bnez %0, 1b" : "+r" (fences) : : "memory");
 	return 0;
 #else
 	return -EOPNOTSUPP;

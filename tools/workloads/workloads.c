@@ -38,7 +38,7 @@ static const struct {
 	[WORKLOAD_FILES]   = { "files",   SMALL_FILE_BYTES,   1,    workload_write_file },
 	[WORKLOAD_TIMERS]  = { "timers",  0,                  1,    workload_await_timer },
 	[WORKLOAD_COPY]    = { "copy",    WORKLOAD_MEM_BYTES, 1,    workload_copy_zeros },
-	[WORKLOAD_FENCEI]  = { "fencei",  0,                  256,  workload_flush_l1 },
+	[WORKLOAD_FENCEI]  = { "fencei",  0,                  1,    workload_flush_l1 },
 };
 
 const char *workload_name(enum workload_kind kind)

@@ -29,7 +29,7 @@
  * @WORKLOAD_FILES: creates, writes and deletes a small file in $TMPDIR or /tmp
  * @WORKLOAD_TIMERS: creates a POSIX timer, and waits 0.1 ms for its signal
  * @WORKLOAD_COPY: reads 2 MiB from /dev/zero
- * @WORKLOAD_FENCEI: one fence.i, which stops every hart's misses (S16)
+ * @WORKLOAD_FENCEI: 256 of fence.i, each of which stops every hart's misses (S16)
  * @WORKLOAD_NR_KINDS: the number of kinds
  */
 enum workload_kind {
