@@ -158,7 +158,7 @@ static int apmu_alarm_add(struct apmu_counters *counters, unsigned int cpu, char
 	err = apmu_irq_request(counters->apmu, claim.index, cpu, APMU_ALARM_OWNER,
 			       apmu_alarm_interrupt, counter, why);
 	if (err) {
-		apmu_counter_put(&counter->keeper);
+		apmu_claim_drop(counters, &counter->keeper);
 		return err;
 	}
 

@@ -106,7 +106,10 @@ static inline u8 apmu_mask_ignoring(unsigned int ignore, unsigned int bits)
 	return ignore == GENMASK(bits - 1, 0) ? 0 : ~ignore;
 }
 
-/* claim.c. These need &apmu_counters.lock. */
+extern const struct apmu_selector apmu_select_nothing;
+
+/* claim.c. The first takes &apmu_counters.lock, and the others need it. */
+void apmu_claim_drop(struct apmu_counters *counters, struct apmu_claim *claim);
 unsigned long apmu_counters_suited(struct apmu_counters *counters, unsigned int flags);
 int apmu_claim_try(struct apmu_counters *counters, struct apmu_claim *claim,
 		   const struct apmu_selector *selector);
@@ -127,7 +130,6 @@ int apmu_claim_take(struct apmu_counters *counters, struct apmu_claim *claim,
 		    const struct apmu_selector *selector);
 void apmu_revoke_finish(struct apmu_counters *counters);
 void apmu_counters_offer(struct apmu_counters *counters);
-void apmu_counters_settle(struct work_struct *work);
 
 /* alarm.c. This needs &apmu_counters.take_lock. */
 int apmu_alarms_balance(struct apmu_counters *counters, char *why);

@@ -6,7 +6,6 @@
  * claim is revoked on the spot, with its total frozen, and a work item then has
  * perf schedule its events onto what is left.
  */
-#include <linux/apmu.h>
 #include <linux/minmax.h>
 
 #include "compat.h"
@@ -161,33 +160,4 @@ void apmu_counters_offer(struct apmu_counters *counters)
 {
 	if (READ_ONCE(counters->alarms_short) || !cpumask_empty(&counters->short_cpus))
 		queue_work(system_dfl_wq, &counters->settle);
-}
-
-void apmu_counters_settle(struct work_struct *work)
-{
-	struct apmu_counters *counters = container_of(work, struct apmu_counters, settle);
-	void (*reschedule)(struct apmu *apmu, unsigned int cpu);
-	char why[APMU_TEXT_SIZE];
-	unsigned int cpu;
-
-	mutex_lock(&counters->take_lock);
-	if (IS_ENABLED(CONFIG_APMU_SAMPLING))
-		apmu_alarms_balance(counters, why);
-	reschedule = counters->reschedule;
-	mutex_unlock(&counters->take_lock);
-
-	for_each_possible_cpu(cpu)
-		if (cpumask_test_and_clear_cpu(cpu, &counters->short_cpus) && reschedule)
-			reschedule(counters->apmu, cpu);
-}
-
-void apmu_counters_set_listener(struct apmu *apmu,
-				void (*reschedule)(struct apmu *apmu, unsigned int cpu))
-{
-	struct apmu_counters *counters = apmu->counters;
-
-	mutex_lock(&counters->take_lock);
-	counters->reschedule = reschedule;
-	mutex_unlock(&counters->take_lock);
-	flush_work(&counters->settle);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Starting, pausing and parking the PE. */
+/* Commands to the PE: pausing, stalling and restarting it, and writing while it is paused. */
 #include <linux/delay.h>
-#include <linux/device.h>
 #include <linux/sched.h>
 
 #include "compat.h"
@@ -11,11 +10,6 @@
 #define PAUSE_ATTEMPTS		10000
 /* A stall is never acknowledged, and takes effect after at most a divide (E9). */
 #define STALL_CYCLES		100
-
-#define APMU_PE_OWNER		"policy runtime"
-
-/* The other half is the stack of unverified policies. */
-static_assert(sizeof(struct apmu_rt_control) <= APMU_RT_DSPM_SIZE / 2);
 
 /* The pending bit is always set, as a write without it could erase a wake-up (E15). */
 void apmu_pe_send(struct apmu_pe *pe, u32 command)
@@ -68,7 +62,7 @@ bool apmu_pe_try_pause(struct apmu_pe *pe)
 }
 
 /* A waiting PE does not see the stall (E9), so its wait is ended too. */
-static void apmu_pe_stall(struct apmu_pe *pe)
+void apmu_pe_stall(struct apmu_pe *pe)
 {
 	writel(APMU_STATUS_STALL, pe->apmu->regs + APMU_STATUS);
 	apmu_pe_send(pe, pe->command | APMU_RT_RUN);
@@ -96,6 +90,23 @@ void apmu_pe_declare_dead(struct apmu_pe *pe)
 	if (pe->state == APMU_PE_RUNNING)
 		queue_work(system_dfl_wq, pe->trouble);
 	WRITE_ONCE(pe->state, APMU_PE_DEAD);
+}
+
+/* Call this when a pause has gone unanswered, while it is still being asked for. */
+void apmu_pe_note_silence(struct apmu_pe *pe)
+{
+	u32 before = apmu_timer_now(pe->apmu);
+	u32 heartbeat = apmu_pe_get(pe, APMU_CONTROL(heartbeat));
+
+	if (!pe->is_silent || heartbeat != pe->heartbeat) {
+		pe->is_silent = true;
+		pe->heartbeat = heartbeat;
+		pe->silent_since = apmu_timer_now(pe->apmu);
+	} else if (before - pe->silent_since >= APMU_PE_SILENCE_CYCLES) {
+		pe->is_silent = false;
+		if (!apmu_pe_boot_paused(pe))
+			apmu_pe_declare_dead(pe);
+	}
 }
 
 void apmu_pe_pause(struct apmu_pe *pe)
@@ -126,147 +137,23 @@ void apmu_pe_resume(struct apmu_pe *pe)
 	raw_spin_unlock_irq(&pe->lock);
 }
 
-void apmu_explain_no_counters(struct apmu *apmu, const char *wanted_by, char *why)
+static void apmu_pe_write_chunks(struct apmu_pe *pe, void __iomem *to, const void *data,
+				 size_t size)
 {
-	int length = scnprintf(why, APMU_TEXT_SIZE, "Too few counters are free for %s: %u are",
-			       wanted_by, apmu_counters_free(apmu));
-
-	if (apmu_counters_free(apmu) < APMU_NR_COUNTERS) {
-		length += scnprintf(why + length, APMU_TEXT_SIZE - length, ", and the rest go to ");
-		length += apmu_counters_owners(apmu, why + length, APMU_TEXT_SIZE - length);
+	for (size_t done = 0; done < size; done += APMU_PE_CHUNK) {
+		apmu_pe_pause(pe);
+		__iowrite32_copy(to + done, data + done,
+				 min_t(size_t, size - done, APMU_PE_CHUNK) / sizeof(u32));
+		apmu_pe_resume(pe);
 	}
-	scnprintf(why + length, APMU_TEXT_SIZE - length, ".");
 }
 
-int apmu_pe_reserve(struct apmu_pe *pe, char *why)
+void apmu_pe_write(struct apmu_pe *pe, u32 offset, const void *data, size_t size)
 {
-	int err = 0;
-
-	if (!pe->reservations)
-		err = apmu_counter_get(pe->apmu, &pe->commands, NULL, APMU_CLAIM_PRIVATE,
-				       APMU_PE_OWNER);
-	if (err)
-		apmu_explain_no_counters(pe->apmu, "the " APMU_PE_OWNER, why);
-	else
-		pe->reservations++;
-	return err;
+	apmu_pe_write_chunks(pe, pe->dspm + offset, data, size);
 }
 
-void apmu_pe_unreserve(struct apmu_pe *pe)
+void apmu_pe_write_code(struct apmu_pe *pe, u32 offset, const void *code, size_t size)
 {
-	if (!--pe->reservations)
-		apmu_counter_put(&pe->commands);
-}
-
-static void apmu_pe_write_control(struct apmu_pe *pe)
-{
-	for (u32 offset = 0; offset < APMU_CONTROL(watch); offset += sizeof(u32))
-		apmu_pe_set(pe, offset, 0);
-	apmu_pe_set(pe, APMU_CONTROL(command), pe->commands.index);
-	apmu_pe_set(pe, APMU_CONTROL(wake), BIT(pe->commands.index));
-	apmu_pe_set(pe, APMU_CONTROL(hook_limit), APMU_PE_HOOK_LIMIT);
-	apmu_pe_set(pe, APMU_CONTROL(watch[0]),
-		    pe->apmu->regs_res->start + APMU_COUNTER(pe->commands.index));
-	apmu_pe_set(pe, APMU_CONTROL(watch[1]), 0);
-}
-
-static bool apmu_pe_start_runtime(struct apmu_pe *pe)
-{
-	bool started;
-
-	apmu_pe_write_code(pe, 0, pe->runtime, pe->runtime_size);
-
-	raw_spin_lock_irq(&pe->lock);
-	apmu_pe_write_control(pe);
-	pe->command = 0;
-	pe->evictions = 0;
-	pe->is_silent = false;
-	started = apmu_pe_boot_paused(pe);
-	if (started) {
-		pe->origin = apmu_pe_get(pe, APMU_CONTROL(origin));
-		pe->sandbox_entry = apmu_pe_get(pe, APMU_CONTROL(sandbox_entry));
-		WRITE_ONCE(pe->state, APMU_PE_RUNNING);
-	} else {
-		apmu_pe_declare_dead(pe);
-	}
-	apmu_pe_resume(pe);
-
-	return started;
-}
-
-int apmu_pe_start(struct apmu_pe *pe, char *why)
-{
-	int err;
-
-	err = apmu_pe_fetch_runtime(pe, why);
-	if (err)
-		return err;
-
-	err = apmu_pe_reserve(pe, why);
-	if (err)
-		return err;
-
-	if (!apmu_pe_start_runtime(pe)) {
-		apmu_pe_unreserve(pe);
-		return -ENODEV;
-	}
-
-	apmu_pe_watchdog_start(pe);
-	return 0;
-}
-
-void apmu_pe_park(struct apmu_pe *pe)
-{
-	raw_spin_lock_irq(&pe->lock);
-	apmu_pe_stall(pe);
-	if (pe->state == APMU_PE_RUNNING)
-		WRITE_ONCE(pe->state, APMU_PE_PARKED);
-	raw_spin_unlock_irq(&pe->lock);
-
-	apmu_chore_cancel(&pe->watchdog);
-	apmu_chore_cancel(&pe->mailbox);
-	irq_work_sync(&pe->wake_readers);
-	apmu_pe_unreserve(pe);
-}
-
-void apmu_pe_shut_down(struct apmu_pe *pe)
-{
-	raw_spin_lock_irq(&pe->lock);
-	/* A parked PE is stalled already, and has no counter to be sent a command through. */
-	if (pe->state == APMU_PE_RUNNING)
-		apmu_pe_declare_dead(pe);
-	WRITE_ONCE(pe->state, APMU_PE_DEAD);
-	raw_spin_unlock_irq(&pe->lock);
-}
-
-int apmu_pe_init(struct apmu_pe *pe, struct apmu *apmu, struct work_struct *trouble)
-{
-	char why[APMU_TEXT_SIZE];
-
-	pe->apmu = apmu;
-	pe->trouble = trouble;
-	raw_spin_lock_init(&pe->lock);
-	apmu_pe_watchdog_init(pe);
-	apmu_pe_mailbox_init(pe);
-
-	if (resource_size(apmu->dspm_res) <= APMU_RT_DSPM_SIZE)
-		return dev_err_probe(apmu->dev, -EINVAL, "reg: the dspm is too small\n");
-
-	/* Allocated later, this would be freed while the PE can still be started. */
-	pe->runtime = devm_kmalloc(apmu->dev, resource_size(apmu->ispm_res), GFP_KERNEL);
-	if (!pe->runtime)
-		return -ENOMEM;
-
-	pe->ispm = devm_ioremap_resource(apmu->dev, apmu->ispm_res);
-	if (IS_ERR(pe->ispm))
-		return PTR_ERR(pe->ispm);
-
-	pe->dspm = devm_ioremap_resource(apmu->dev, apmu->dspm_res);
-	if (IS_ERR(pe->dspm))
-		return PTR_ERR(pe->dspm);
-
-	/* A failure here is no failure of probe: perf needs no PE, and each load says why. */
-	if (!apmu_pe_start(pe, why))
-		apmu_pe_park(pe);
-	return 0;
+	apmu_pe_write_chunks(pe, pe->ispm + offset, code, size);
 }

@@ -9,11 +9,14 @@
 
 /* How many cycles to wait for the runtime's answer with interrupts off. */
 #define APMU_PE_ANSWER_CYCLES	2500
+/* A runtime that has not answered for this long is in a hook that has passed its limit. */
+#define APMU_PE_SILENCE_CYCLES	(APMU_PE_HOOK_LIMIT + APMU_PE_ANSWER_CYCLES)
 
 /* These need &apmu_pe.lock. */
 void apmu_pe_send(struct apmu_pe *pe, u32 command);
 bool apmu_pe_await(struct apmu_pe *pe, u32 offset, u32 value, bool equal);
 bool apmu_pe_try_pause(struct apmu_pe *pe);
+void apmu_pe_stall(struct apmu_pe *pe);
 bool apmu_pe_boot_paused(struct apmu_pe *pe);
 void apmu_pe_declare_dead(struct apmu_pe *pe);
 void apmu_pe_note_silence(struct apmu_pe *pe);

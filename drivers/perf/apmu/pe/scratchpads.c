@@ -39,24 +39,3 @@ void apmu_pe_read(struct apmu_pe *pe, u32 offset, void *data, size_t size)
 		raw_spin_unlock_irqrestore(&pe->lock, flags);
 	}
 }
-
-static void apmu_pe_write_chunks(struct apmu_pe *pe, void __iomem *to, const void *data,
-				 size_t size)
-{
-	for (size_t done = 0; done < size; done += APMU_PE_CHUNK) {
-		apmu_pe_pause(pe);
-		__iowrite32_copy(to + done, data + done,
-				 min_t(size_t, size - done, APMU_PE_CHUNK) / sizeof(u32));
-		apmu_pe_resume(pe);
-	}
-}
-
-void apmu_pe_write(struct apmu_pe *pe, u32 offset, const void *data, size_t size)
-{
-	apmu_pe_write_chunks(pe, pe->dspm + offset, data, size);
-}
-
-void apmu_pe_write_code(struct apmu_pe *pe, u32 offset, const void *code, size_t size)
-{
-	apmu_pe_write_chunks(pe, pe->ispm + offset, code, size);
-}

@@ -16,8 +16,6 @@
 /* While a user's unverified policy runs. */
 #define WATCHDOG_ALERT_NS	(5 * NSEC_PER_MSEC)
 
-#define SILENCE_CYCLES		(APMU_PE_HOOK_LIMIT + APMU_PE_ANSWER_CYCLES)
-
 void apmu_pe_note_evictions(struct apmu_pe *pe)
 {
 	u32 evictions = apmu_pe_get(pe, APMU_CONTROL(evictions));
@@ -28,23 +26,6 @@ void apmu_pe_note_evictions(struct apmu_pe *pe)
 		queue_work(system_dfl_wq, pe->trouble);
 	}
 	pe->evictions = evictions;
-}
-
-/* Call this when a pause has gone unanswered, while it is still being asked for. */
-void apmu_pe_note_silence(struct apmu_pe *pe)
-{
-	u32 before = apmu_timer_now(pe->apmu);
-	u32 heartbeat = apmu_pe_get(pe, APMU_CONTROL(heartbeat));
-
-	if (!pe->is_silent || heartbeat != pe->heartbeat) {
-		pe->is_silent = true;
-		pe->heartbeat = heartbeat;
-		pe->silent_since = apmu_timer_now(pe->apmu);
-	} else if (before - pe->silent_since >= SILENCE_CYCLES) {
-		pe->is_silent = false;
-		if (!apmu_pe_boot_paused(pe))
-			apmu_pe_declare_dead(pe);
-	}
 }
 
 /*
@@ -88,8 +69,9 @@ static u64 apmu_pe_check(struct apmu_pe *pe)
 	if (!pe->is_silent)
 		return apmu_pe_watchdog_period(pe);
 
-	silence = min_t(u32, apmu_timer_now(pe->apmu) - pe->silent_since, SILENCE_CYCLES - 1);
-	return apmu_cycles_to_ns(pe->apmu, SILENCE_CYCLES - silence);
+	silence = min_t(u32, apmu_timer_now(pe->apmu) - pe->silent_since,
+			APMU_PE_SILENCE_CYCLES - 1);
+	return apmu_cycles_to_ns(pe->apmu, APMU_PE_SILENCE_CYCLES - silence);
 }
 
 static void apmu_pe_watchdog(struct apmu_chore *chore)

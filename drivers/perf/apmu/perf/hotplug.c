@@ -56,7 +56,7 @@ void apmu_move_restore_states(struct apmu_system_pmu *system)
 	}
 }
 
-static void apmu_move_begin(struct apmu_system_pmu *system, unsigned int from, unsigned int to)
+void apmu_move_begin(struct apmu_system_pmu *system, unsigned int from, unsigned int to)
 {
 	struct apmu_system_event *event;
 	unsigned int bucket;
@@ -71,25 +71,4 @@ static void apmu_move_begin(struct apmu_system_pmu *system, unsigned int from, u
 	}
 	apmu_move_note_states(system);
 	raw_spin_unlock_irq(&system->lock);
-}
-
-static void apmu_move_end(struct apmu_system_pmu *system)
-{
-	raw_spin_lock_irq(&system->lock);
-	WRITE_ONCE(system->moving_from, -1);
-	apmu_system_release_parked(system);
-	raw_spin_unlock_irq(&system->lock);
-}
-
-void apmu_perf_follow_housekeeping(struct apmu *apmu, unsigned int from)
-{
-	struct apmu_system_pmu *system;
-
-	if (!apmu->perf)
-		return;
-
-	system = &apmu->perf->system;
-	apmu_move_begin(system, from, apmu->cpu);
-	perf_pmu_migrate_context(&system->pmu.pmu, from, apmu->cpu);
-	apmu_move_end(system);
 }

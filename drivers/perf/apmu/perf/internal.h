@@ -184,7 +184,7 @@ static inline void apmu_pmu_advance(struct perf_event *perf, u64 total, bool is_
 		local64_add(total - local64_xchg(&perf->hw.prev_count, total), &perf->count);
 }
 
-/* pmu.c. A nudge has no pmu_private, and counts nothing. */
+/* nudge.c. A nudge has no pmu_private, and counts nothing. */
 bool apmu_pmu_is_nudge(const struct perf_event *perf);
 void apmu_pmu_nudge(struct apmu_pmu *pmu, unsigned int cpu);
 
@@ -199,9 +199,9 @@ void apmu_pmu_pin_maximum(struct perf_event *perf);
 
 /* system_pmu.c */
 void apmu_system_pmu_init(struct apmu_system_pmu *system);
-void apmu_system_release_parked(struct apmu_system_pmu *system);
 
-/* hotplug.c. These need &apmu_system_pmu.lock. */
+/* hotplug.c. The first takes &apmu_system_pmu.lock, and the others need it. */
+void apmu_move_begin(struct apmu_system_pmu *system, unsigned int from, unsigned int to);
 void apmu_move_note_states(struct apmu_system_pmu *system);
 void apmu_move_restore_states(struct apmu_system_pmu *system);
 

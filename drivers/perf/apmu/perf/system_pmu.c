@@ -27,7 +27,7 @@ static bool apmu_system_release_oldest(struct apmu_system_pmu *system)
 	return true;
 }
 
-void apmu_system_release_parked(struct apmu_system_pmu *system)
+static void apmu_system_release_parked(struct apmu_system_pmu *system)
 {
 	while (apmu_system_release_oldest(system))
 		;
@@ -135,6 +135,27 @@ static void apmu_system_enable(struct pmu *pmu)
 	else if (system->moving_from == smp_processor_id())
 		apmu_move_note_states(system);
 	raw_spin_unlock_irqrestore(&system->lock, flags);
+}
+
+static void apmu_move_end(struct apmu_system_pmu *system)
+{
+	raw_spin_lock_irq(&system->lock);
+	WRITE_ONCE(system->moving_from, -1);
+	apmu_system_release_parked(system);
+	raw_spin_unlock_irq(&system->lock);
+}
+
+void apmu_perf_follow_housekeeping(struct apmu *apmu, unsigned int from)
+{
+	struct apmu_system_pmu *system;
+
+	if (!apmu->perf)
+		return;
+
+	system = &apmu->perf->system;
+	apmu_move_begin(system, from, apmu->cpu);
+	perf_pmu_migrate_context(&system->pmu.pmu, from, apmu->cpu);
+	apmu_move_end(system);
 }
 
 static int apmu_system_plan(struct apmu_plan *plan, struct perf_event *perf, unsigned int cpu)

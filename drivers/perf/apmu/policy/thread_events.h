@@ -125,7 +125,7 @@ void apmu_thread_events_stop(struct apmu_thread_events *thread);
 /* Fills in what @status says of threads. */
 void apmu_turns_report(struct apmu_thread_events *thread, struct apmu_policy_status *status);
 
-/* thread_turns.c, for the other two files. */
+/* thread_turns.c, for thread_events.c. */
 int apmu_turns_start(struct apmu_thread_events *thread, struct task_struct *task);
 void apmu_turns_stop(struct apmu_thread_events *thread);
 /* The counters are about to count, or to stop. This one needs the lock. */
@@ -133,14 +133,13 @@ void apmu_turns_settle(struct apmu_thread_events *thread);
 /* They have begun to count, and go to a thread that is running. This one too. */
 void apmu_turns_begin(struct apmu_thread_events *thread);
 
-/* thread_switch.c, likewise. */
+/* thread_switch.c, for both of those. These need the lock. */
 #define APMU_NO_CPU	(-1)
-int apmu_thread_follow(struct apmu_thread_events *thread, const struct apmu_task *request,
-		       char *why);
-/* These two need the lock. The counters go to @cpu, which may be %APMU_NO_CPU. */
+/* Make the counters count where the thread is. @away_flag is ORed into the time away. */
+void apmu_thread_update_counters(struct apmu_thread_events *thread, u32 away_flag);
+/* The counters go to @cpu, which may be %APMU_NO_CPU. */
 void apmu_thread_move_counters(struct apmu_thread_events *thread, int cpu);
 /* The same, and tell the policy that another thread has them now. */
 void apmu_thread_pass_counters(struct apmu_thread_events *thread, int cpu);
-void apmu_thread_set_counting(struct apmu_thread_events *thread, bool counting);
 
 #endif /* APMU_THREAD_EVENTS_H */

@@ -4,6 +4,7 @@
 #include "counter/owners.c"
 #include "counter/plan.c"
 #include "counter/poll.c"
+#include "counter/request.c"
 #include "counter/revoke.c"
 #include "hw/evu.c"
 #include "hw/housekeeping.c"

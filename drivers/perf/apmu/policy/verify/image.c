@@ -2,13 +2,6 @@
 /* The structure of a policy file: its header, its parts and its fields. */
 #include "internal.h"
 
-const char *apmu_hook_name(unsigned int hook)
-{
-	static const char * const names[APMU_NR_HOOKS] = APMU_HOOK_NAMES;
-
-	return hook < APMU_NR_HOOKS ? names[hook] : "unknown";
-}
-
 /* Names end up in logs, sysfs and other people's terminals. */
 bool apmu_is_name(const char name[APMU_NAME_SIZE])
 {

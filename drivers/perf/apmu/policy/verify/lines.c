@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Telling users where an instruction is. The line table serves messages only. */
+/* Naming a hook or an instruction in a message. The line table has no other use. */
 #include "internal.h"
+
+const char *apmu_hook_name(unsigned int hook)
+{
+	static const char * const names[APMU_NR_HOOKS] = APMU_HOOK_NAMES;
+
+	return hook < APMU_NR_HOOKS ? names[hook] : "unknown";
+}
 
 u32 apmu_image_line(const struct apmu_image *image, u32 pc)
 {
