@@ -100,7 +100,7 @@ u64 apmu_alarm_stop(struct apmu_claim *claim)
 	return total;
 }
 
-/* Deals what firm claims leave to the CPUs in turn. */
+/* Divide the counters that no firm claim holds equally among the CPUs that want alarms. */
 static void apmu_alarms_share_out(struct apmu_counters *counters)
 {
 	unsigned long available = APMU_ALL_COUNTERS & ~READ_ONCE(counters->firm);

@@ -3,10 +3,14 @@
  * The 32 counters, and the events that they can count. perf, policies and
  * budgets all get their counters here, and only this layer programs one.
  *
- * An event decodes into selectors, and each selector needs a claim on a counter.
- * Equal selectors share one. A claim of a budget or a policy is firm: it lasts
- * until it is put. perf's claims are multiplexed: they get what is left, and are
- * revoked when a firm claim needs their counter or their slot in an event unit.
+ * A selector says what one counter counts. An event, which is what a user names,
+ * decodes into one selector or several. A claim is one user's hold on a counter,
+ * and claims with equal selectors share the same counter.
+ *
+ * There are two kinds of claim. Budgets and policies make firm claims, which last
+ * until their owner puts them. perf makes multiplexed claims, which get the
+ * counters that are left. A multiplexed claim is revoked when a firm claim needs
+ * its counter, or its slot in a core's event unit (EVU).
  *
  * Unless it says that it sleeps, a function works in any context short of NMI.
  */
@@ -120,7 +124,7 @@ void apmu_counter_put(struct apmu_claim *claim);
 /* What a shared counter or an alarm has counted since the claim, or a private one's value. */
 u64 apmu_counter_total(struct apmu_claim *claim);
 
-/* The next six are for firm claims only. */
+/* From here to apmu_doorbell_write_upper(), the claim must be firm. */
 
 /*
  * Make a private counter count @selector, or nothing if that is NULL, on from its
@@ -177,7 +181,7 @@ void apmu_counters_set_listener(struct apmu *apmu,
  * an interrupt sleeps, so alarms are set aside for a CPU before they are claimed.
  */
 
-/* Alarms leave this many counters, or half of perf's if that is less, for counting. */
+/* Counters that are never made alarms, so that perf can still count. At most half of perf's. */
 #define APMU_COUNTING_RESERVE	4
 
 /*

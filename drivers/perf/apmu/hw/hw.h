@@ -2,8 +2,11 @@
 /*
  * The chip itself: its registers, what differs between its builds, which event
  * unit watches which CPU, the cache's way masks, the counters' interrupts, and
- * the one timer on which the driver does its periodic work. This layer knows
- * nothing of who uses a counter, and calls upwards only through callbacks.
+ * the one timer on which the driver does its periodic work. A piece of such work
+ * is called a chore. This layer knows nothing of who uses a counter, and calls
+ * upwards only through callbacks.
+ *
+ * E3, S1 and the like are errata: see Documentation/hardware/errata.rst.
  */
 #ifndef APMU_HW_H
 #define APMU_HW_H
@@ -83,7 +86,7 @@ void apmu_counter_silence(struct apmu *apmu, unsigned int counter);
 
 /* The cores' event units have four slots and four PC milestones each. Nothing sleeps. */
 
-/* An odd address never matches. */
+/* A milestone is an address that an EVU compares with the PC. An odd one never matches. */
 #define APMU_MILESTONE_OFF	1
 
 void apmu_evu_reset(struct apmu_unit *evu);
@@ -146,8 +149,9 @@ static inline u64 apmu_cycles_to_ns(const struct apmu *apmu, u32 cycles)
 }
 
 /*
- * A chore with this delay runs at the next multiple of it, so all such share one wake-up. With
- * the timer's slack, a hook limit at 20 MHz and a 10 ms tick, they find a fault within 95 ms.
+ * The delay of chores that only look for faults. They run at multiples of it, and so share one
+ * wake-up. It is as long as still finds a fault within 95 ms, after adding the timer's slack, the
+ * time that a hook may take at 20 MHz, and a 10 ms tick.
  */
 #define APMU_QUIET_CHORE_NS	(68 * NSEC_PER_MSEC)
 

@@ -20,7 +20,7 @@
 #include "refuse.h"
 
 #define APMU_IRQ_WATCH_NS	(16 * NSEC_PER_MSEC)
-/* Once no line has risen for a while, the chore keeps to the wake-ups that budgets need anyway. */
+/* After this long without an interrupt, the watch slows down to APMU_QUIET_CHORE_NS. */
 #define APMU_IRQ_QUIET_AFTER	(HZ / 4)
 #define APMU_IRQ_POLL_NS	NSEC_PER_MSEC
 
@@ -121,7 +121,7 @@ static bool apmu_can_host(struct apmu_irqs *irqs, unsigned int cpu)
 	return cpumask_test_cpu(cpu, &irqs->online) && !apmu_plic_is_taken(&irqs->plic, cpu);
 }
 
-/* A critical CPU has no line of its own, or is isolated, so such CPUs come last. */
+/* Spare critical work: prefer a CPU that has a line already, and then one that is not isolated. */
 static unsigned int apmu_host_merit(struct apmu_irqs *irqs, unsigned int cpu)
 {
 	unsigned int index, merit = apmu_cpu_is_isolated(cpu) ? 1 : 2;

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The processing element (PE): starting its runtime, pausing it, copying to and
- * from its scratchpads, and the watchdog over it. This layer knows hooks only as
- * things that must end, and takes no interrupt: it polls.
+ * The processing element (PE) is the APMU's own small processor. It has two
+ * memories, the scratchpads: the ISPM for code and the DSPM for data. Its firmware,
+ * the runtime, calls the policies' functions, which are called hooks.
+ *
+ * This layer starts, pauses and parks the runtime, and copies to and from the
+ * scratchpads. Its watchdog ends a hook that runs too long, and notices a PE that
+ * has hung. The PE sends it no interrupt, so it polls.
  *
  * Callers serialise the functions that sleep. Offsets count from a scratchpad's start.
  */

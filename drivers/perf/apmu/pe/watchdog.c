@@ -29,8 +29,8 @@ void apmu_pe_note_evictions(struct apmu_pe *pe)
 }
 
 /*
- * A command that does not pause the runtime still makes its heart beat. But it delays
- * hooks, so a runtime that has called some since the last check may show life unasked.
+ * Any command makes the runtime advance its heartbeat, but also delays its hooks. So if
+ * it has been busy since the last check, first wait for the heartbeat to advance by itself.
  */
 static bool apmu_pe_answers(struct apmu_pe *pe)
 {

@@ -2,10 +2,10 @@
 /*
  * Sampling: an alarm interrupts the CPU whose events it counts.
  *
- * perf_event_overflow() is closed to modules, but a tracepoint's way into the
- * same code is open. Each sample goes in there, so that signals, limits, BPF
- * programs and ring buffers behave as they do for any other event. That way does
- * not throttle, so the rate is limited here.
+ * perf_event_overflow() is not exported to modules. perf_tp_event(), which is
+ * meant for tracepoints, is exported and ends in the same code. Each sample goes
+ * through it, so that signals, limits, BPF programs and ring buffers behave as they
+ * do for any other event. It does not limit the rate of samples, so this file does.
  */
 #include <linux/percpu.h>
 #include <linux/sched/task_stack.h>
@@ -15,7 +15,7 @@
 
 #include "internal.h"
 
-/* The interrupted code gets about this long for each sample, whatever the period. */
+/* The least time that the sampled code runs between two samples, whatever the period. */
 #define APMU_MIN_GAP_CYCLES	20000
 #define APMU_MAX_STRETCH	20
 

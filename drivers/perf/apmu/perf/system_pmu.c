@@ -209,7 +209,7 @@ static bool apmu_system_is_open_elsewhere(struct apmu_system_pmu *system,
 	return false;
 }
 
-/* Maxima never give up their counters, so too many would leave no turn for anything else. */
+/* Maxima never give up their counters. Leave enough for the widest other event, a total. */
 static bool apmu_system_has_room_to_pin(struct apmu_system_pmu *system, unsigned int nr)
 {
 	struct apmu *apmu = system->pmu.apmu;

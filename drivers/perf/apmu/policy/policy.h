@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Policies: loading them, running them on the PE, and reading their state and
- * records, for /dev/apmuN and for the driver's own use.
+ * A policy is a small program for the PE: a few hooks and one block of state. It
+ * can hand records to its owner and throttle CPUs. This layer loads policies, runs
+ * them, and reads their state and records. Users' policies come through
+ * /dev/apmu0, and the budget layer loads one of its own, the regulator.
  *
  * The functions here sleep. Those that take @why put a sentence there when they
  * fail, so it must have room for APMU_TEXT_SIZE bytes.

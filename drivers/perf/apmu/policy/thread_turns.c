@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Following every thread of a process. There are counters for one, so threads take turns.
+ * Following every thread of a process. The policy's counters can follow only one thread
+ * at a time, the holder. Its time with them is a turn, and the other running threads are
+ * its rivals.
  *
- * A "call" here runs from milestone 0 to any other. A thread keeps the counters through a
- * call, and then they go to one that is making calls. Each CPU counts all calls that begin.
+ * A call runs from milestone 0 to any other milestone. The holder keeps the counters until
+ * its call ends, and then they go to a rival that is making calls. Another counter on each
+ * CPU counts the calls that begin there, so the total includes those that were not measured.
  */
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
