@@ -159,6 +159,8 @@ int apmu_policy_read(struct apmu_policy *policy, const struct apmu_record **reco
 
 /* Returns the text without its last newline, for free(). */
 char *apmu_budget_read(unsigned int index, const char *group, const char *file);
+/* For reading a file often: each pread() at offset 0 gives its present text. */
+int apmu_budget_open(unsigned int index, const char *group, const char *file);
 int apmu_budget_write(unsigned int index, const char *group, const char *file, const char *text);
 /* Returns the names of all groups but the default one and then NULL, for one free(). */
 char **apmu_budget_groups(unsigned int index);

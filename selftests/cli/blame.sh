@@ -23,7 +23,7 @@ mistakes_are_named() {
 	refused 2 'from 1ms to 100ms' trace -i 1
 	apmu budget clear g
 	refused 1 'counted only once' watch default -b 5
-	refused 1 'no group to trace' trace -t 1ms -o "$scratch/out"
+	refused 0 'no group to trace' trace -t 1ms -o "$scratch/out"
 }
 
 every_event_is_described_and_its_lines_work() {
@@ -73,6 +73,36 @@ top_shows_who_is_held_back() {
 	       (.groups[] | select(.name == "held") | waits and .mem_share_percent > 50) and
 	       .cpus[2].throttled_percent == 0' "$scratch/out" --argjson pid "$hogs"
 	expect_match "$(apmu top -i 50ms -n 1)" "^ *$((hogs)) .* apmu-load\$"
+}
+
+# Under the least budget a wait is longer than these intervals, and two tasks wait on one CPU.
+top_shows_nobody_held_back_for_more_than_all_the_time() {
+	hog 1 MMr
+	hog 1 MMr
+	apmu budget set held --cpus 1 --burst 100ms "$(grep MB: $resctrl/min_schemata)"
+	taskset -c 0 apmu top -i 10ms -n 15 --json >"$scratch/out"
+	holds 'map((.cpus, .groups, .processes)[].throttled_percent) | max | . > 50 and . <= 100' \
+		"$scratch/out" --slurp
+}
+
+# run_loop FILE: its report goes there.
+run_loop() {
+	apmu-load --cpu 3 --period 5000 --accesses 7000 --warm-up 20 --jobs 200 --json LLCr >"$1"
+}
+
+top_spares_a_real_time_loop() {
+	run_loop "$scratch/alone"
+	apmu top --json >"$scratch/out" &
+	sleep 0.5
+	run_loop "$scratch/beside"
+	kill $!
+	wait $!
+	alone=$(jq .mean_ns "$scratch/alone") beside=$(jq .mean_ns "$scratch/beside")
+	echo "alone $alone ns, beside top $beside ns"
+	# For over half of top's first second, the loop reads 7000 lines of 16 bytes every 5 ms.
+	holds 'map(.processes[] | select(.name == "(real-time CPU 3)").llc_read_mib_s) | max >
+	       7000 * 16 * 100 / 1048576' "$scratch/out" --slurp
+	! timing_is_checked || expect_near "$beside" "$alone" 5
 }
 
 occupancy() {
@@ -175,8 +205,8 @@ a_trace_shows_stalls_within_critical_work() {
 		"$(grep ACT $resctrl/min_schemata)"
 	taskset -c 0 apmu trace -o "$scratch/out" -- \
 		apmu-load -q --cpu 3 --period 10000 --accesses 8000 --time 120 LLCr
-	holds '.traceEvents | (map(select(.ph == "M") | { (.args.name): .pid }) | add) as $track |
-	       map(select(.name == "critical" and .dur > 1500 and .dur < $longest)) as $jobs |
+	holds '.traceEvents | (map(select(.name == "process_name") | { (.args.name): .pid }) | add) as $track |
+	       map(select(.name == "job" and .dur > 1500 and .dur < $longest)) as $jobs |
 	       map(select(.name == "stall" and .tid == $hog)) as $stalls |
 	       ($track | keys) == ["Critical tasks", "default", "the \"loop\""] and
 	       ($jobs | length >= 10 and all(. as $job | $stalls |
@@ -186,8 +216,23 @@ a_trace_shows_stalls_within_critical_work() {
 		"$scratch/out" --argjson hog "$hogs" --argjson longest $longest
 }
 
+a_trace_has_each_job_and_later_groups_and_keeps_its_interval() {
+	apmu budget set loop --cpus 3 --critical 1
+	apmu trace -i 1ms -o "$scratch/out" -- sh -c 'echo later >$0/new_group
+		apmu-load -q --cpu 3 --period 5000 --accesses 3500 --jobs 20 LLCr' $resctrl
+	holds '.traceEvents |
+	       (map(select(.name == "process_name") | { (.args.name): .pid }) | add) as $track |
+	       map(select(.name == "thread_name" and .args.name == "apmu-load").tid) as $loop |
+	       (map(select(.name == "job" and .tid == $loop[0] and .dur < 5000)) | length >= 18) and
+	       any(.name == "DRAM, MiB/s" and .pid == $track.later) and
+	       (map(select(.name == "CPU 3: DRAM, MiB/s" and .pid == $track.loop).ts) |
+		length > 100 and ((.[-1] - .[0]) / (length - 1) - 1000 | fabs) < 10)' "$scratch/out"
+}
+
 run_tests mistakes_are_named every_event_is_described_and_its_lines_work \
 	top_gives_processes_the_shares_that_perf_does top_shows_who_is_held_back \
+	top_shows_nobody_held_back_for_more_than_all_the_time top_spares_a_real_time_loop \
 	occupancy_follows_ways_and_fills alerts_are_raised_and_cleared_once \
 	latency_and_occupancy_have_thresholds a_watch_ends_with_its_group \
-	alerts_that_a_slow_command_misses_are_counted a_trace_shows_stalls_within_critical_work
+	alerts_that_a_slow_command_misses_are_counted a_trace_shows_stalls_within_critical_work \
+	a_trace_has_each_job_and_later_groups_and_keeps_its_interval

@@ -54,6 +54,11 @@ static int open_file(unsigned int index, const char *group, const char *file, in
 	return fd;
 }
 
+int apmu_budget_open(unsigned int index, const char *group, const char *file)
+{
+	return open_file(index, group, file, O_RDONLY);
+}
+
 char *apmu_budget_read(unsigned int index, const char *group, const char *file)
 {
 	int error, fd = open_file(index, group, file, O_RDONLY);

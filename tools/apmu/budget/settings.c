@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
-#include <errno.h>
 #include <string.h>
 
 #include <linux/apmu_perf.h>
@@ -77,17 +76,6 @@ static const struct setting group_settings[] = {
 	{ "limits", "schemata", LIMITS },
 	{}
 };
-
-const char *resctrl_read(const char *group, const char *file)
-{
-	static char *text;
-
-	free(text);
-	text = apmu_budget_read(0, group, file);
-	if (!text && (errno == ENOENT || errno == ENODEV))
-		return "";
-	return check_pointer(text);
-}
 
 /* A number keeps the driver's spelling. Anything else, such as "max", is a string. */
 static json_object *new_value(const char *text)
@@ -176,9 +164,11 @@ static int compare_groups(const void *a, const void *b)
 
 static json_object *read_driver_setup(void)
 {
-	char *text = check_pointer(apmu_budget_read(0, NULL, "info/setup")), *rest = text, *value;
+	char *text = strdup(resctrl_read(NULL, "info/setup")), *rest = text, *value;
 	json_object *setup = json_object_new_object(), *groups = json_object_new_array();
 
+	if (!text || !*text)
+		errx(EXIT_FAILURE, "cannot read info/setup: has the driver been unloaded?");
 	while ((value = strsep(&rest, "\n"))) {
 		char *path = strsep(&value, " ");
 
@@ -424,7 +414,11 @@ json_object *read_group_ids(void)
 
 uint32_t all_ways(void)
 {
-	return strtoul(resctrl_read(NULL, "info/L3/cbm_mask"), NULL, 16);
+	static int64_t ways = -1;
+
+	if (ways < 0)
+		ways = strtoul(resctrl_read(NULL, "info/L3/cbm_mask"), NULL, 16);
+	return ways;
 }
 
 void split_ways(json_object *own, json_object *others, unsigned int nr)

@@ -6,6 +6,7 @@
 #ifndef APMU_SETTINGS_H
 #define APMU_SETTINGS_H
 
+#include "budget/files.h"
 #include "common/output.h"
 
 #define DEFAULT_GROUP	APMU_DEFAULT_GROUP_NAME
@@ -21,12 +22,6 @@ extern const unsigned int weighted_events[NR_WEIGHTS];
 double weigh_traffic(json_object *calibration, const double *counts);
 /* The bytes a second that ACT=100 allows, if all traffic is reads from DRAM. */
 double sustained_read_bytes(json_object *setup);
-
-/*
- * As apmu_budget_read(). The text is valid until the next call. It is empty if the
- * file does not exist, as when its group has just been deleted.
- */
-const char *resctrl_read(const char *group, const char *file);
 
 size_t count_lines(const char *text);
 

@@ -70,12 +70,13 @@ static void measure(const struct probe *probe, int cpu, struct rates *rates, int
 		errx(EXIT_FAILURE, "cannot run a load on CPU %d: %s", cpu, strerror(-err));
 	for (int i = 0; i < nr; i++) {
 		rates_update(&rates[i]);
-		began[i] = rates[i].last[0].ena;
+		began[i] = rates[i].last.enabled_ns;
 	}
 	done = workload_run(&load, WORKLOAD_MS(WINDOW_MS), NULL);
 	for (int i = 0; i < nr; i++) {
 		rates_update(&rates[i]);
-		percent[i] = 100 * rates[i].per_second[0] * (rates[i].last[0].ena - began[i]) /
+		percent[i] = 100 * rates[i].per_second[0] *
+			     (rates[i].last.enabled_ns - began[i]) /
 			     NS_PER_SECOND / done.accesses;
 		if (isnan(percent[i]))
 			errx(EXIT_FAILURE,
@@ -118,7 +119,7 @@ static bool run_probe(const struct probe *probe, struct perf_cpu_map *cpus, json
 		put_text(row, "result", passed ? "ok" : "wrong");
 	}
 	for (int i = 0; i < nr; i++)
-		perf_evsel__close(rates[i].events[0]);
+		rates_close(&rates[i]);
 
 	if (!all_passed)
 		warnx("%s is wrong under %s: %s", probe->name, workload_name(probe->kind),

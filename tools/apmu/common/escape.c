@@ -44,13 +44,26 @@ static bool is_harmless(uint32_t code)
 	       !(code >= 0x2028 && code <= 0x202e) && !(code >= 0x2066 && code <= 0x2069);
 }
 
+/* How many bytes at the start of @text are printable ASCII, which most text is throughout. */
+static size_t plain_bytes(const char *text, size_t size)
+{
+	size_t length = 0;
+
+	while (length < size && text[length] >= ' ' && text[length] <= '~')
+		length++;
+	return length;
+}
+
 size_t write_escaped(FILE *stream, const char *text, size_t size)
 {
 	size_t characters = 0, length;
 
 	for (; size; text += length, size -= length) {
-		if (is_harmless(decode_utf8(text, size, &length))) {
-			characters++;
+		size_t plain = plain_bytes(text, size);
+
+		length = plain;
+		if (plain || is_harmless(decode_utf8(text, size, &length))) {
+			characters += plain ?: 1;
 			if (stream)
 				fwrite(text, 1, length, stream);
 			continue;
@@ -67,8 +80,10 @@ void write_escaped_json(FILE *stream, const char *json)
 	size_t size = strlen(json), length;
 
 	for (; size; json += length, size -= length) {
-		uint32_t code = decode_utf8(json, size, &length);
+		uint32_t code;
 
+		length = plain_bytes(json, size);
+		code = length ? ' ' : decode_utf8(json, size, &length);
 		/* json-c has escaped the newlines in strings, so one that is left is layout. */
 		if (is_harmless(code) || code == '\n')
 			fwrite(json, 1, length, stream);

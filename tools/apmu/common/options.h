@@ -13,9 +13,7 @@
 /* The first CPU of @mask from @cpu on, or %MAX_CPUS. */
 static inline int next_cpu(uint64_t mask, int cpu)
 {
-	while (cpu < MAX_CPUS && !(mask >> cpu & 1))
-		cpu++;
-	return cpu;
+	return cpu < MAX_CPUS && mask >> cpu ? cpu + __builtin_ctzll(mask >> cpu) : MAX_CPUS;
 }
 
 #define for_each_cpu(cpu, mask) \

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <float.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -53,11 +54,34 @@ void put_number(json_object *object, const char *key, uint64_t number)
 	put(object, key, json_object_new_uint64(number));
 }
 
+/* Writes backwards from @end, and returns the start. printf() is slow with fractions. */
+static char *format_fixed(char *end, long long scaled, int decimals)
+{
+	unsigned long long digits = llabs(scaled);
+
+	*--end = '\0';
+	for (int place = -decimals; digits || place <= 0; place++) {
+		if (decimals && !place)
+			*--end = '.';
+		*--end = '0' + digits % 10;
+		digits /= 10;
+	}
+	if (scaled < 0)
+		*--end = '-';
+	return end;
+}
+
 void put_decimal(json_object *object, const char *key, double number, int decimals)
 {
-	char text[64];
+	char room[64], *text = room;
+	double scaled = number;
 
-	snprintf(text, sizeof(text), "%.*f", decimals, number);
+	for (int i = 0; i < decimals; i++)
+		scaled *= 10;
+	if (fabs(scaled) < 1LL << DBL_MANT_DIG)
+		text = format_fixed(room + sizeof(room), llrint(scaled), decimals);
+	else if (isfinite(number))
+		snprintf(room, sizeof(room), "%.*f", decimals, number);
 	put(object, key, isfinite(number) ? json_object_new_double_s(number, text) : NULL);
 }
 
@@ -138,7 +162,10 @@ const char *text_of(json_object *object, const char *key)
 
 	if (*key == '/')
 		json_pointer_get(object, key, &member);
-	text = json_object_get_string(member);
+	/* json_object_new_double_s() has left the text there, and json-c would copy it. */
+	text = json_object_is_type(member, json_type_double) ? json_object_get_userdata(member) :
+							       NULL;
+	text = text ?: json_object_get_string(member);
 	return text && *text ? text : "-";
 }
 
@@ -183,18 +210,24 @@ static int width_of(const char *text)
 	return write_escaped(NULL, text, strlen(text));
 }
 
+static void print_spaces(int nr)
+{
+	while (nr-- > 0)
+		putc_unlocked(' ', out);
+}
+
 static void print_cell(const char *text, const struct column *column, int width)
 {
 	int padding = width - width_of(text);
 	bool last = !column[1].key;
 
 	if (!column->left)
-		fprintf(out, "%*s", padding, "");
+		print_spaces(padding);
 	print_text(text);
 	if (last)
 		putc('\n', out);
 	else
-		fprintf(out, "%*s  ", column->left ? padding : 0, "");
+		print_spaces(2 + (column->left ? padding : 0));
 }
 
 void print_table(json_object *rows, const struct column *columns)

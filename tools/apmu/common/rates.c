@@ -3,10 +3,11 @@
 #include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <linux/perf_event.h>
-#include <perf/evlist.h>
-#include <perf/threadmap.h>
 
 #include "common/device.h"
 #include "common/options.h"
@@ -43,45 +44,59 @@ uint64_t online_cpus(void)
 	return mask;
 }
 
-void rates_open(struct rates *rates, const uint64_t *configs, unsigned int nr)
+/* Each read interrupts the PMU's CPU, and libperf cannot read a whole group with one. */
+bool open_event_group(int *fds, const uint64_t *configs, const uint64_t *operations,
+		      unsigned int nr)
 {
 	struct perf_event_attr attr = {
 		.type = strtoul(pmu_attribute("apmu", "type"), NULL, 10),
-		/* An older libperf copies no more than this. */
-		.size = PERF_ATTR_SIZE_VER7,
-		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.size = sizeof(attr),
+		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+			       PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
-	struct perf_evlist *group = perf_evlist__new();
+	int cpu = atoi(pmu_attribute("apmu", "cpumask"));
 
-	*rates = (struct rates){ .nr = nr };
 	for (unsigned int i = 0; i < nr; i++) {
 		attr.config = configs[i];
+		attr.config1 = operations ? operations[i] : 0;
 		attr.disabled = !i;
-		rates->events[i] = perf_evsel__new(&attr);
-		if (!group || !rates->events[i])
-			errx(EXIT_FAILURE, "%s", strerror(ENOMEM));
-		perf_evlist__add(group, rates->events[i]);
+		fds[i] = syscall(SYS_perf_event_open, &attr, -1, cpu, i ? fds[0] : -1,
+				 PERF_FLAG_FD_CLOEXEC);
+		if (fds[i] < 0) {
+			while (i--)
+				close(fds[i]);
+			return false;
+		}
 	}
-	perf_evlist__set_leader(group);
-	perf_evlist__set_maps(group, perf_cpu_map__new(pmu_attribute("apmu", "cpumask")),
-			      perf_thread_map__new_dummy());
+	if (ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0))
+		err(EXIT_FAILURE, "cannot start the counters");
+	return true;
+}
 
-	errno = -perf_evlist__open(group);
-	if (errno)
+void rates_open(struct rates *rates, const uint64_t *configs, unsigned int nr)
+{
+	*rates = (struct rates){ .nr = nr };
+	if (!open_event_group(rates->fds, configs, NULL, nr))
 		errx(EXIT_FAILURE, "cannot count events: %m (%s)", errno == EACCES ?
 		     "it takes CAP_PERFMON" : "'apmu info' shows who holds the counters");
-	perf_evsel__enable(rates->events[0]);
 }
 
 void rates_update(struct rates *rates)
 {
-	for (unsigned int i = 0; i < rates->nr; i++) {
-		struct perf_counts_values now, *last = &rates->last[i];
+	const struct group_reading *last = &rates->last;
+	struct group_reading now = *last;
 
-		if (perf_evsel__read(rates->events[i], 0, 0, &now))
-			err(EXIT_FAILURE, "cannot read an event");
-		rates->per_second[i] = now.run == last->run ? NAN :
-			(double)(now.val - last->val) * NS_PER_SECOND / (now.run - last->run);
-		*last = now;
-	}
+	if (rates->nr && read(rates->fds[0], &now, sizeof(now)) < 0)
+		err(EXIT_FAILURE, "cannot read an event");
+	for (unsigned int i = 0; i < rates->nr; i++)
+		rates->per_second[i] = now.running_ns == last->running_ns ? NAN :
+			(double)(now.values[i] - last->values[i]) * NS_PER_SECOND /
+			(now.running_ns - last->running_ns);
+	rates->last = now;
+}
+
+void rates_close(struct rates *rates)
+{
+	while (rates->nr)
+		close(rates->fds[--rates->nr]);
 }

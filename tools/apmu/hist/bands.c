@@ -5,14 +5,10 @@
  */
 #include <errno.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <linux/apmu_perf.h>
-#include <linux/perf_event.h>
 
-#include "common/rates.h"
 #include "hist/bands.h"
 #include "verb.h"
 
@@ -78,34 +74,21 @@ static uint64_t band_operation(uint32_t from, uint32_t to)
 	return slice | INFO_FIELD(OP, OP_COUNT_RANGE) | INFO_FIELD(UPPER, (to >> shift) - 1);
 }
 
-/* libperf gives only the leader's value of a group that is read at once. */
 static bool open_group(struct bands *bands, uint64_t config)
 {
-	struct perf_event_attr attr = {
-		.type = atoi(pmu_attribute("apmu", "type")),
-		.size = sizeof(attr),
-		.config = config,
-		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
-			       PERF_FORMAT_TOTAL_TIME_RUNNING,
-	};
-	int cpu = atoi(pmu_attribute("apmu", "cpumask")), fds[MAX_EDGES + 1];
+	uint64_t configs[MAX_EDGES + 1], operations[MAX_EDGES + 1];
+	int fds[MAX_EDGES + 1];
 
 	for (unsigned int i = 0; i < bands->nr; i++) {
-		attr.disabled = !i;
-		attr.config1 = band_operation(bands->edges[i], bands->edges[i + 1]);
-		fds[i] = syscall(SYS_perf_event_open, &attr, -1, cpu, i ? fds[0] : -1,
-				 PERF_FLAG_FD_CLOEXEC);
-		if (fds[i] < 0) {
-			bands->shortfall = errno == EACCES ? "they take CAP_PERFMON" :
-							     "perf refused their counters";
-			while (i--)
-				close(fds[i]);
-			return false;
-		}
+		configs[i] = config;
+		operations[i] = band_operation(bands->edges[i], bands->edges[i + 1]);
+	}
+	if (!open_event_group(fds, configs, operations, bands->nr)) {
+		bands->shortfall = errno == EACCES ? "they take CAP_PERFMON" :
+						     "perf refused their counters";
+		return false;
 	}
 	bands->leader = fds[0];
-	if (ioctl(bands->leader, PERF_EVENT_IOC_ENABLE, 0))
-		err(EXIT_FAILURE, "cannot start the counters");
 	return true;
 }
 

@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/rates.h"
+
 #define MAX_EDGES	24
 /* The hardware's latency wraps here. */
 #define LATENCY_LIMIT	65536
@@ -18,12 +20,6 @@
 struct edge_list {
 	unsigned int nr;
 	uint32_t cycles[MAX_EDGES];
-};
-
-/* What read() gives for the group. */
-struct group_reading {
-	uint64_t nr, enabled_ns, running_ns;
-	uint64_t values[MAX_EDGES + 1];
 };
 
 /**

@@ -47,6 +47,17 @@ struct perf_evlist *samples_open(struct perf_event_attr *attrs, unsigned int nr)
 	return group;
 }
 
+void samples_enable(struct perf_evlist *samples, int cpu, bool enable)
+{
+	struct perf_evsel *leader = perf_evlist__next(samples, NULL);
+	struct perf_cpu each;
+	int i;
+
+	perf_cpu_map__for_each_cpu(each, i, perf_evsel__cpus(leader))
+		if (each.cpu == cpu)
+			(enable ? perf_evsel__enable_cpu : perf_evsel__disable_cpu)(leader, i);
+}
+
 void samples_drain(struct perf_evlist *samples, sample_handler *handle, void *context)
 {
 	struct perf_mmap *ring;
@@ -72,12 +83,13 @@ static FILE *open_description(const char *name, const char *file)
 	return fopen(path, "re");
 }
 
-struct perf_evlist *tracepoint_open(const char *name)
+struct perf_evlist *tracepoint_open(const char *name, bool with_names)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_TRACEPOINT,
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_RAW,
+		.comm = with_names,
 	};
 	FILE *file = open_description(name, "id");
 	bool known;

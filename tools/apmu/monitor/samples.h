@@ -31,10 +31,14 @@ typedef void sample_handler(const struct sample *sample, void *context);
 
 /* Opens the events as one group on each CPU. Returns NULL, with errno, if they are refused. */
 struct perf_evlist *samples_open(struct perf_event_attr *attrs, unsigned int nr);
+void samples_enable(struct perf_evlist *samples, int cpu, bool enable);
 void samples_drain(struct perf_evlist *samples, sample_handler *handle, void *context);
 
-/* One of the driver's tracepoints. Returns NULL, with errno, as where tracefs is not mounted. */
-struct perf_evlist *tracepoint_open(const char *name);
+/*
+ * One of the driver's tracepoints, and @with_names a PERF_RECORD_COMM for each thread that is
+ * renamed. Returns NULL, with errno, as where tracefs is not mounted.
+ */
+struct perf_evlist *tracepoint_open(const char *name, bool with_names);
 /* Where @field lies in the entries of that tracepoint. */
 size_t tracepoint_offset(const char *name, const char *field);
 /* A tracepoint's field of @size bytes. */

@@ -12,6 +12,7 @@
 #include "common/options.h"
 #include "common/rates.h"
 #include "common/run_loop.h"
+#include "monitor/keep_away.h"
 #include "monitor/processes.h"
 
 #define MIN_INTERVAL_NS		NS_PER_MS
@@ -26,12 +27,14 @@ static const char usage[] =
 "  -i, --interval TIME  refresh this often: seconds, or such as 100ms (default: 1)\n"
 "  -n, --count N        end after N refreshes\n"
 "  -P, --no-processes   leave processes out, which spares every task switch a sample\n"
+"  -a, --all-cpus       follow processes also on a CPU that has a real-time loop\n"
 "  -j, --json           print a JSON object a line\n";
 
 static const struct option long_options[] = {
 	{ "interval",     required_argument, NULL, 'i' },
 	{ "count",        required_argument, NULL, 'n' },
 	{ "no-processes", no_argument,       NULL, 'P' },
+	{ "all-cpus",     no_argument,       NULL, 'a' },
 	OPTION_JSON, OPTION_HELP, {}
 };
 
@@ -104,6 +107,7 @@ static const struct column group_columns[] = {
  * @masters: the others that use DRAM
  * @groups: as last read
  * @time: when that was
+ * @drain_ns: how long until the processes' samples are next fetched
  */
 struct top {
 	uint64_t cpus;
@@ -111,7 +115,7 @@ struct top {
 	struct processes processes;
 	struct masters masters;
 	json_object *groups;
-	uint64_t time;
+	uint64_t time, drain_ns;
 };
 
 static void open_events(struct top *top)
@@ -138,9 +142,8 @@ static double rate(const struct top *top, uint64_t cpus, int level, int measure)
 {
 	double sum = 0;
 
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-		if ((cpus & top->cpus) >> cpu & 1)
-			sum += top->rates[cpu][level].per_second[measure];
+	for_each_cpu(cpu, cpus & top->cpus)
+		sum += top->rates[cpu][level].per_second[measure];
 	return sum;
 }
 
@@ -162,15 +165,19 @@ static json_object *put_traffic(json_object *row, const struct top *top, uint64_
 	return row;
 }
 
+static void weighted_rates(const struct top *top, uint64_t cpus, double *rates)
+{
+	rates[LLC_READ] = rate(top, cpus, LLC, READS);
+	rates[LLC_WRITE] = rate(top, cpus, LLC, WRITES);
+	rates[MEM_READ] = rate(top, cpus, DRAM, READS);
+	rates[MEM_WRITE] = rate(top, cpus, DRAM, WRITES);
+}
+
 static double tokens_per_second(const struct top *top, uint64_t cpus, json_object *calibration)
 {
-	const double rates[NR_WEIGHTS] = {
-		[LLC_READ] = rate(top, cpus, LLC, READS),
-		[LLC_WRITE] = rate(top, cpus, LLC, WRITES),
-		[MEM_READ] = rate(top, cpus, DRAM, READS),
-		[MEM_WRITE] = rate(top, cpus, DRAM, WRITES),
-	};
+	double rates[NR_WEIGHTS];
 
+	weighted_rates(top, cpus, rates);
 	return weigh_traffic(calibration, rates);
 }
 
@@ -224,6 +231,9 @@ static void add_group_rates(const struct top *top, json_object *group, json_obje
 	put_decimal(group, "act_percent", activity, 1);
 	put_decimal(group, "mem_mib_s", dram, 2);
 	put_decimal(group, "stalls_per_s", growth(group, before, "throttle_count") / seconds, 0);
+	/* The driver adds a whole wait when it ends, and tasks on one CPU may wait together. */
+	if (stalled > seconds * members)
+		stalled = seconds * members;
 	put_decimal(group, "throttled_percent", 100 * stalled / (seconds * members), 1);
 }
 
@@ -236,6 +246,15 @@ static json_object *cpu_row(const struct top *top, uint64_t cpus, json_object *c
 					  tokens_per_second(top, top->cpus, calibration), 1);
 	put_decimal(row, "throttled_percent", processes_held_percent(&top->processes, cpus, ns), 1);
 	return row;
+}
+
+static json_object *report_processes(struct top *top, json_object *calibration, uint64_t now)
+{
+	double rates[MAX_CPUS][NR_WEIGHTS];
+
+	for_each_cpu(cpu, processes_spared_cpus(&top->processes))
+		weighted_rates(top, 1ULL << cpu, rates[cpu]);
+	return processes_report(&top->processes, calibration, rates, now);
 }
 
 static void add_group_shares(json_object *groups)
@@ -258,14 +277,15 @@ static json_object *refresh(struct top *top)
 	json_object *report = json_object_new_object(), *rows, *groups, *setup, *calibration;
 	uint64_t now, ns;
 
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+	for_each_cpu(cpu, top->cpus)
 		for (int level = 0; level < NR_LEVELS; level++)
 			rates_update(&top->rates[cpu][level]);
 	put(report, "masters", json_object_get(masters_update(&top->masters)));
-	now = now_ns();
-	ns = now - top->time;
+	/* Before the time is taken, so that no wait that ends after it is counted. */
 	if (top->processes.switches)
 		processes_drain(&top->processes);
+	now = now_ns();
+	ns = now - top->time;
 	setup = read_setup_with_usage();
 	groups = json_object_get(groups_of(setup));
 	calibration = json_object_object_get(setup, "calibration");
@@ -273,17 +293,15 @@ static json_object *refresh(struct top *top)
 	put_number(report, "time_ns", now);
 	put_number(report, "interval_ns", ns);
 	rows = put(report, "cpus", json_object_new_array());
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-		if (top->cpus >> cpu & 1)
-			put_number(append(rows, cpu_row(top, 1ULL << cpu, calibration, ns)), "cpu",
-				   cpu);
+	for_each_cpu(cpu, top->cpus)
+		put_number(append(rows, cpu_row(top, 1ULL << cpu, calibration, ns)), "cpu", cpu);
 	put(report, "total", cpu_row(top, top->cpus, calibration, ns));
 
 	for (size_t i = 0; i < length_of(groups); i++)
 		add_group_rates(top, json_object_array_get_idx(groups, i), setup);
 	add_group_shares(put(report, "groups", json_object_get(groups)));
 	if (top->processes.switches)
-		put(report, "processes", processes_report(&top->processes, calibration, ns));
+		put(report, "processes", report_processes(top, calibration, now));
 	put_text(report, "enforcement", text_of(setup, "enforcement"));
 	json_object_put(setup);
 
@@ -296,10 +314,14 @@ static json_object *refresh(struct top *top)
 /* Returns false if the run is over before @until. */
 static bool wait_for_refresh(struct top *top, struct run *run, uint64_t until)
 {
-	while (top->processes.switches && now_ns() + PROCESSES_DRAIN_NS < until) {
-		if (!run_sleep(run, PROCESSES_DRAIN_NS))
+	for (;;) {
+		keep_away_from(critical_cpus(top->groups) | processes_spared_cpus(&top->processes));
+		if (!top->processes.switches || now_ns() + top->drain_ns >= until)
+			break;
+		if (!run_sleep(run, top->drain_ns))
 			return false;
 		processes_drain(&top->processes);
+		top->drain_ns = PROCESSES_DRAIN_NS;
 	}
 	return run_wait(run, -1, until) != RUN_OVER;
 }
@@ -307,7 +329,6 @@ static bool wait_for_refresh(struct top *top, struct run *run, uint64_t until)
 /* Such as "ACT=25 L3=f", without the limits that are lifted. */
 static void describe_budgets(json_object *group)
 {
-	const char *whole_cache = resctrl_read(NULL, "info/L3/cbm_mask");
 	json_object *limits = json_object_object_get(group, "limits");
 	char text[APMU_TEXT_SIZE] = "";
 	json_object_iter limit;
@@ -316,7 +337,7 @@ static void describe_budgets(json_object *group)
 		const char *value = json_object_get_string(limit.val);
 		size_t used = strlen(text);
 
-		if (strcmp(value, strcmp(limit.key, "L3") ? "max" : whole_cache))
+		if (strcmp(limit.key, "L3") ? strcmp(value, "max") : ways_of(group) != all_ways())
 			snprintf(text + used, sizeof(text) - used, "%s%s=%s", used ? " " : "",
 				 limit.key, value);
 	}
@@ -361,18 +382,20 @@ static void print_as_text(json_object *report)
 static int top_main(int argc, char **argv)
 {
 	uint64_t interval = NS_PER_SECOND, count = UINT64_MAX;
-	static struct top top;
+	static struct top top = { .drain_ns = PROCESSES_FIRST_DRAIN_NS };
 	struct run run = {};
 	bool json = false, processes = true;
 	int option;
 
-	while ((option = next_option(argc, argv, "i:n:Pjh", long_options)) != -1) {
+	while ((option = next_option(argc, argv, "i:n:Pajh", long_options)) != -1) {
 		if (option == 'i')
 			interval = parse_time("--interval", optarg, NS_PER_SECOND);
 		else if (option == 'n')
 			count = parse_number("--count", optarg, 1, UINT32_MAX);
 		else if (option == 'P')
 			processes = false;
+		else if (option == 'a')
+			top.processes.spares_none = true;
 		else
 			json = true;
 	}
@@ -384,6 +407,7 @@ static int top_main(int argc, char **argv)
 	if (processes)
 		processes_open(&top.processes, interval);
 	open_events(&top);
+	resctrl_keep_open();
 	run_start(&run);
 	json_object_put(refresh(&top));
 	while (count-- && wait_for_refresh(&top, &run, top.time + interval)) {
