@@ -99,9 +99,9 @@ top_spares_a_real_time_loop() {
 	wait $!
 	alone=$(jq .mean_ns "$scratch/alone") beside=$(jq .mean_ns "$scratch/beside")
 	echo "alone $alone ns, beside top $beside ns"
-	# For over half of top's first second, the loop reads 7000 lines of 16 bytes every 5 ms.
-	holds 'map(.processes[] | select(.name == "(real-time CPU 3)").llc_read_mib_s) | max >
-	       7000 * 16 * 100 / 1048576' "$scratch/out" --slurp
+	holds 'any(.cpus[3].mem_read_mib_s as $whole | .processes[] |
+		   .name == "(real-time CPU 3)" and .pid == null and .mem_read_mib_s == $whole)' \
+		"$scratch/out" --slurp
 	! timing_is_checked || expect_near "$beside" "$alone" 5
 }
 

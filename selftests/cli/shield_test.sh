@@ -63,6 +63,17 @@ a_budget_of_the_default_group_is_kept() {
 	expect_match "$(contents hush budget_mode schemata)" '^1 strict ACT:0=max MB:0=300 '
 }
 
+# On eight cores, MB for tasks takes 25 counters and the policy 2, which leaves ACT too few. Half
+# of 34.4 tokens in 1000 cycles at 250 MHz, at 1.6121 tokens for 64 bytes, is 162.8 MiB/s.
+the_default_group_yields_in_a_unit_that_fits() {
+	budget='ACT:0=50 MB:0=max'
+	[ "$last_cpu" -lt 4 ] || budget='ACT:0=max MB:0=163'
+	apmu budget run service MB=400 -- true
+	apmu load capture -e llc_write/source=0/,llc_write/source=1/ -o /dev/null -- \
+		apmu budget shield loop --cpus 3
+	expect_match "$(contents schemata)" "^$budget"
+}
+
 two_shields_have_their_own_ways_and_end_in_any_order() {
 	need_ways
 	apmu budget set narrow --cpus '' L3=f
@@ -211,6 +222,7 @@ a_burst_is_saved_as_chosen_or_automatic() {
 }
 
 run_tests every_other_group_is_hushed_and_keeps_its_budget a_budget_of_the_default_group_is_kept \
+	the_default_group_yields_in_a_unit_that_fits \
 	two_shields_have_their_own_ways_and_end_in_any_order what_was_set_under_a_shield_stays \
 	threads_go_back_to_their_groups cgroups_are_saved_and_go_back_to_their_groups \
 	a_shield_that_fails_leaves_nothing \

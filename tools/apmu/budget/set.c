@@ -195,22 +195,29 @@ static void check_request(struct request *request)
 	put_text(request->group, "name", known ? text_of(known, "name") : trim(request->name));
 }
 
-static void apply_shield(struct request *request)
+static int try_shield(const struct request *request, bool try_activity)
 {
-	json_object *next, *change;
-
-	request->record = record_load(request->before);
-	next = copy_of(request->record);
-	change = plan_shield(request->before, next, request->group, request->places);
+	json_object *next = copy_of(request->record);
+	json_object *change = plan_shield(request->before, next, request->group, request->places,
+					  try_activity);
+	int result;
 
 	record_store_both(next, request->record);
-	if (apply_setup(change, 0)) {
-		record_store(request->record);
-		errx(EXIT_FAILURE, "%s", apmu_error());
-	}
-	if (setting_of(request->group, "cgroups"))
+	result = apply_setup(change, 0);
+	if (!result && setting_of(request->group, "cgroups"))
 		record_cgroups(request->before, next, text_of(request->group, "name"));
-	record_store(next);
+	record_store(result ? request->record : next);
+	return result;
+}
+
+static void apply_shield(struct request *request)
+{
+	int result;
+
+	request->record = record_load(request->before);
+	result = try_shield(request, true);
+	/* Only the driver knows which counters the other groups leave. */
+	check(result == -ENOSPC ? try_shield(request, false) : result);
 }
 
 static void apply_settings(struct request *request)

@@ -226,7 +226,7 @@ static void record_threads(json_object *record, const char *name, json_object *p
 }
 
 json_object *plan_shield(json_object *setup, json_object *record, json_object *wanted,
-			 json_object *places)
+			 json_object *places, bool try_activity)
 {
 	struct plan plan = begin_plan(setup, record);
 	const char *name = text_of(wanted, "name");
@@ -255,7 +255,7 @@ json_object *plan_shield(json_object *setup, json_object *record, json_object *w
 	for_each_item(group, groups_of(plan.setup))
 		if (!is_shielded(record, group))
 			put_under_shields(&plan, group);
-	give_yield_budget(&plan, activity_fits(shielded, places));
+	give_yield_budget(&plan, try_activity && activity_fits(shielded, places));
 	return plan.change;
 }
 
@@ -330,29 +330,34 @@ static void apply_plan(const struct plan *plan)
 		check(apply_setup(plan->change, 0));
 }
 
-/* Each step leaves a record from which a second call finishes the work. */
+/*
+ * The group is deleted last. Before the default group's budget is lifted, there may be
+ * no counters for holding the group's CPUs to that.
+ */
 void lift_shield(json_object *setup, json_object *record, const char *name, bool delete)
 {
 	struct plan plan = begin_plan(setup, copy_of(record));
 	json_object *threads = json_object_object_get(record, "threads");
+	json_object *group = planned(&plan, name);
 
-	delete = delete || number_of(find_group(groups_of(record), name), "created");
-	return_threads(setup, json_object_object_get(threads, name), name);
-	if (delete && planned(&plan, name)) {
-		check(apmu_budget_delete(0, name));
-		remove_group(groups_of(plan.setup), name);
-	}
-
+	delete = group && (delete || number_of(find_group(groups_of(record), name), "created"));
 	undo_changes(&plan, name);
 	record_forget(plan.record, name);
+	if (delete) {
+		set(&plan, group, "critical", "0");
+		set(&plan, group, "cache_mode", "shareable");
+	}
 	if (!any_is_shielded(plan.record, plan.setup))
 		undo_changes(&plan, NULL);
-	else if (planned(&plan, name))
-		put_under_shields(&plan, planned(&plan, name));
+	else if (group)
+		put_under_shields(&plan, group);
 	return_ways(&plan);
 
+	return_threads(setup, json_object_object_get(threads, name), name);
 	record_store_both(plan.record, record);
 	apply_plan(&plan);
+	if (delete)
+		check(apmu_budget_delete(0, name));
 	record_store(any_is_shielded(plan.record, plan.setup) ? plan.record : record_new());
 }
 

@@ -8,9 +8,11 @@
 /*
  * Returns the change that shields the group @wanted, which has its name and the settings that
  * were typed, and adds it to @record. @places is from locate_threads(). Nothing is applied.
+ * Without @try_activity the default group's budget is in MB, which takes fewer counters than ACT.
  */
 struct json_object *plan_shield(struct json_object *setup, struct json_object *record,
-				struct json_object *wanted, struct json_object *places);
+				struct json_object *wanted, struct json_object *places,
+				bool try_activity);
 /* Adds to @record how the shield of @name has changed the groups' cgroups since @before. */
 void record_cgroups(json_object *before, json_object *record, const char *name);
 /* Undoes what @record has for the shield of @name. The group goes if it is new, or @delete. */
