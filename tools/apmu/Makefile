@@ -7,7 +7,7 @@ OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c */*.c)) $(WORKLOADS))
 
 override CPPFLAGS += -I. -I$(TOP)/tools/workloads
 LIBPERF ?= -lperf
-LIBELF ?= $(shell $(PKG_CONFIG) --libs libelf)
+LIBELF ?= $(shell $(PKG_CONFIG) --libs libdw libelf)
 LDLIBS += $(LIBPERF) $(LIBELF) -ljson-c -lm
 
 all: $(O)/apmu $(O)/apmu-budgets.service

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The ELF files that a process has mapped, for symbols.c and ifunc.c. */
+/* The ELF files that a process has mapped, and the functions in them. */
 #ifndef APMU_ELF_OBJECT_H
 #define APMU_ELF_OBJECT_H
 

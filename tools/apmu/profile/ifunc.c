@@ -9,61 +9,6 @@
 
 #define ELF_RISCV_IRELATIVE	58
 
-/* The start of .eh_frame_hdr as every linker writes it: all addresses are from its own. */
-struct unwind_index {
-	uint8_t version, encodings[3];
-	int32_t frames;
-	uint32_t nr;
-	struct {
-		int32_t function, entry;
-	} table[];
-};
-
-/* The start of an entry of .eh_frame. */
-struct unwind_entry {
-	uint32_t length, common;
-	int32_t function;
-	uint32_t size;
-};
-
-static GElf_Sym search_unwind_index(const struct object *object, const GElf_Phdr *segment,
-				    uint64_t address)
-{
-	static const uint8_t usual[] = { 1, 0x1b, 0x03, 0x3b };
-	GElf_Sym none = { .st_value = address };
-	size_t file_size;
-	const char *file = elf_rawfile(object->elf, &file_size);
-	const struct unwind_index *index = (const void *)(file + segment->p_offset);
-
-	if (segment->p_offset > file_size || segment->p_filesz > file_size - segment->p_offset ||
-	    segment->p_filesz < sizeof(*index) || memcmp(index, usual, sizeof(usual)) ||
-	    index->nr > (segment->p_filesz - sizeof(*index)) / sizeof(*index->table))
-		return none;
-
-	for (uint32_t i = 0; i < index->nr; i++) {
-		uint64_t start = segment->p_vaddr + index->table[i].function;
-		uint64_t at = segment->p_offset + index->table[i].entry;
-		struct unwind_entry entry;
-
-		if (at > file_size - sizeof(entry))
-			continue;
-		memcpy(&entry, file + at, sizeof(entry));
-		if (address - start < entry.size)
-			return (GElf_Sym){ .st_value = start, .st_size = entry.size };
-	}
-	return none;
-}
-
-GElf_Sym find_by_unwind_table(const struct object *object, uint64_t address)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(object->elf, i, &segment); i++)
-		if (segment.p_type == PT_GNU_EH_FRAME)
-			return search_unwind_index(object, &segment, address);
-	return (GElf_Sym){ .st_value = address };
-}
-
 struct ifunc {
 	int memory;
 	const struct object *owner;
