@@ -12,7 +12,8 @@
 
 #define INSN_NOP		0x00000013
 #define INSN_RET		0x00008067
-#define RUNTIME_DSPM_SIZE	8192
+/* The runtime and the regulator have 8 KiB each. */
+#define DRIVER_DSPM_SIZE	16384
 
 uint32_t last_id;
 char last_error[APMU_TEXT_SIZE];
@@ -181,7 +182,7 @@ bool everything_is_free(void)
 
 	if (listed == -ENOENT && !info.nr_policies && info.pe_state == APMU_PE_PARKED &&
 	    info.free_counters == info.nr_counters &&
-	    info.dspm_free == info.dspm_size - RUNTIME_DSPM_SIZE)
+	    info.dspm_free == info.dspm_size - DRIVER_DSPM_SIZE)
 		return true;
 
 	fprintf(stderr, "# policy '%s', %u running, PE state %u, %u counters and %u of DSPM free\n",

@@ -113,9 +113,9 @@ TEST(eight_policies_run_at_once)
 
 #define SCHEMATA	"/sys/class/apmu/apmu0/resctrl/schemata"
 
-TEST(the_regulator_has_a_slot_of_its_own)
+TEST(the_regulator_fits_beside_eight_policies)
 {
-	struct apmu_image_header *image = image_of_size(1, 0);
+	struct apmu_image_header *image = image_read("bursts.apmu");
 	int last;
 
 	for (int i = 0; i < 8; i++)
@@ -129,6 +129,19 @@ TEST(the_regulator_has_a_slot_of_its_own)
 	EXPECT_REFUSAL(LOAD(image), ENOSPC, "8 policies");
 	EXPECT_EQ(write_text("MB:0=max", SCHEMATA), 0);
 	EXPECT_REFUSAL(LOAD(image), ENOSPC, "8 policies");
+}
+
+TEST(the_regulator_fits_when_users_have_filled_the_dspm)
+{
+	struct apmu_image_header *witness = image_read("witness.apmu");
+	/* A record of 16 bytes takes 32. */
+	uint32_t records = device_info().dspm_free / 32;
+
+	while (LOAD(witness, .ring_records = records) == -EFBIG)
+		records -= 4;
+	EXPECT_EQ(device_info().dspm_free, 0);
+	EXPECT_EQ(write_text("MB:0=500", SCHEMATA), 0);
+	EXPECT_EQ(write_text("MB:0=max", SCHEMATA), 0);
 }
 
 TEST(a_lack_of_counters_names_their_owners)

@@ -5,11 +5,14 @@
  */
 #include <linux/bitmap.h>
 #include <linux/device.h>
+#include <linux/sizes.h>
 
 #include "internal.h"
 #include "refuse.h"
 
 #define DSPM_BLOCK	128
+/* Users' policies start here. The room between the runtime's data and this is the regulator's. */
+#define DSPM_USERS	(APMU_RT_DSPM_SIZE + SZ_8K)
 
 /* The last word is left empty, since revision a fetches one word ahead (E8). */
 static u32 apmu_ispm_end(struct apmu_policies *policies)
@@ -20,6 +23,11 @@ static u32 apmu_ispm_end(struct apmu_policies *policies)
 static u32 apmu_dspm_blocks(struct apmu_policies *policies)
 {
 	return resource_size(policies->pe.apmu->dspm_res) / DSPM_BLOCK;
+}
+
+static u32 apmu_dspm_start(const struct apmu_policy *policy)
+{
+	return policy->pid ? DSPM_USERS : APMU_RT_DSPM_SIZE;
 }
 
 static u32 apmu_code_size(const struct apmu_policy *policy)
@@ -71,9 +79,11 @@ u32 apmu_ispm_free(struct apmu_policies *policies)
 
 u32 apmu_dspm_free(struct apmu_policies *policies)
 {
-	u32 blocks = apmu_dspm_blocks(policies);
+	u32 block = DSPM_USERS / DSPM_BLOCK, free = 0;
 
-	return (blocks - bitmap_weight(policies->dspm_map, blocks)) * DSPM_BLOCK;
+	for_each_clear_bit_from(block, policies->dspm_map, apmu_dspm_blocks(policies))
+		free += DSPM_BLOCK;
+	return free;
 }
 
 unsigned int apmu_user_slots_taken(struct apmu_policies *policies)
@@ -92,7 +102,7 @@ int apmu_memory_check(struct apmu_policy *policy, char *why)
 {
 	struct apmu_policies *policies = policy->policies;
 	u32 ispm = apmu_ispm_end(policies) - policies->pe.runtime_size;
-	u32 dspm = apmu_dspm_blocks(policies) * DSPM_BLOCK - APMU_RT_DSPM_SIZE;
+	u32 dspm = apmu_dspm_blocks(policies) * DSPM_BLOCK - apmu_dspm_start(policy);
 
 	if (apmu_code_size(policy) > ispm)
 		return apmu_refuse(why, -EFBIG,
@@ -151,8 +161,8 @@ int apmu_memory_get(struct apmu_policy *policy, char *why)
 				   apmu_policy_name(policy), apmu_code_size(policy),
 				   apmu_ispm_free(policies));
 
-	first = bitmap_find_next_zero_area(policies->dspm_map, apmu_dspm_blocks(policies), 0,
-					   blocks, 0);
+	first = bitmap_find_next_zero_area(policies->dspm_map, apmu_dspm_blocks(policies),
+					   apmu_dspm_start(policy) / DSPM_BLOCK, blocks, 0);
 	if (first + blocks > apmu_dspm_blocks(policies))
 		return apmu_refuse(why, -ENOSPC,
 				   "Policy %s needs %llu bytes for its state and records, and other policies leave no such gap in the DSPM.",

@@ -7,8 +7,8 @@
 #include "compat.h"
 #include "internal.h"
 
-/* Every slot can have a ring of this size. A sandbox takes room too. */
-#define DEFAULT_RING_SIZE(policy)	((apmu_policy_is_verified(policy) ? 10 : 12) * SZ_1K)
+/* Eight policies with rings of this size fit the DSPM. A sandbox takes 2 KiB more. */
+#define DEFAULT_RING_SIZE(policy)	((apmu_policy_is_verified(policy) ? 9 : 11) * SZ_1K)
 
 /* However large the ring, its reader hears of a record within this many cycles. */
 #define MOST_PATIENCE		2000000
