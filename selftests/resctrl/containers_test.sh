@@ -15,11 +15,16 @@ id=0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef
 teardown() {
 	[ -z "${runtime:-}" ] || $runtime delete --force $id 2>/dev/null || true
 	umount $resctrl 2>/dev/null || true
+	if [ -d /sys/module/apmu_other_resctrl ]; then
+		rmmod apmu apmu_other_resctrl
+		modprobe apmu
+	fi
 	apmu budget clear --all
 }
 
-# start_container MB: a hog on CPU 2, which reads DRAM at about 180 MiB/s if nothing holds it.
-start_container() {
+# run_container [MEMBER]: a hog on CPU 2, which reads DRAM at about 180 MiB/s if nothing holds it.
+# MEMBER is added to "linux" in its configuration.
+run_container() {
 	mkdir -p "$scratch/rootfs/usr"
 	ln -s usr/lib "$scratch/rootfs/lib"
 	mkfifo "$scratch/rootfs/ready"
@@ -36,13 +41,17 @@ start_container() {
 		"linux": {
 			"namespaces": [{ "type": "pid" }, { "type": "mount" }],
 			"cgroupsPath": "/hog",
-			"resources": { "cpu": { "cpus": "2" } },
-			"intelRdt": { $(with_ways '"l3CacheSchema": "L3:0=f0",')
-				"memBwSchema": "MB:0=$1" } }
+			"resources": { "cpu": { "cpus": "2" } }${1:+, $1} }
 		}
 	END
 	$runtime run --detach --bundle "$scratch" --pid-file "$scratch/pid" $id
 	read -r _ <"$scratch/rootfs/ready"
+}
+
+# start_container MB
+start_container() {
+	run_container "$(printf '"intelRdt": { %s "memBwSchema": "MB:0=%s" }' \
+		"$(with_ways '"l3CacheSchema": "L3:0=f0",')" "$1")"
 	expect_eq "$(xargs <$resctrl/$id/schemata)" "$(with_ways 'L3:0=f0 ')MB:0=$1"
 	expect_eq "$(cat $resctrl/$id/tasks)" "$(cat "$scratch/pid")"
 }
@@ -132,6 +141,21 @@ a_running_task_is_held_for_as_long_as_it_is_in_a_cgroup() {
 	rmdir $cgroups/batch/hog $cgroups/batch
 }
 
+beside_the_kernels_resctrl_no_way_is_masked_and_a_cgroup_holds_a_container() {
+	rmmod apmu
+	modprobe apmu_other_resctrl
+	modprobe apmu
+	[ ! -e $sysfs/info/L3 ] || fail "ways are offered"
+	expect_failure sh -c "echo L3:0=f >$sysfs/schemata"
+	expect_match "$(cat $sysfs/info/last_cmd_status)" "Unknown resource 'L3'"
+
+	runtime=runc
+	printf '%s\n' "batch/cgroups $cgroups/hog" 'batch/schemata MB=30' apply >$sysfs/info/setup
+	run_container
+	expect_held "$(per_second mem_read_bytes mem_write_bytes)" $((30 << 20))
+}
+
 run_tests runc_holds_a_container_and_reports_its_bytes crun_holds_a_container_to_a_percentage \
 	a_cpuset_places_a_program_under_a_budget_and_perf_counts_its_cgroup \
-	a_running_task_is_held_for_as_long_as_it_is_in_a_cgroup
+	a_running_task_is_held_for_as_long_as_it_is_in_a_cgroup \
+	beside_the_kernels_resctrl_no_way_is_masked_and_a_cgroup_holds_a_container

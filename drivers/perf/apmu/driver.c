@@ -136,6 +136,7 @@ static const apmu_step apmu_policy_steps[] = {
 
 static const apmu_step apmu_budget_steps[] = {
 #ifdef CONFIG_APMU_BUDGET
+	apmu_resctrl_register,
 	apmu_budgets_init,
 	apmu_resctrl_init,
 #endif

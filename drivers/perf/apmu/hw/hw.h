@@ -136,7 +136,9 @@ struct apmu_llc {
 int apmu_llc_init(struct apmu *apmu);
 /* Make it cache all of DRAM, if the firmware has not (S2). */
 int apmu_llc_cover_dram(struct apmu *apmu);
-/* Do without way masks on a variant whose cores share them. */
+/* Do without way masks: every core keeps all ways. */
+void apmu_llc_drop_masks(struct apmu_llc *llc);
+/* Do so on a variant whose cores share them. */
 int apmu_llc_drop_shared_masks(struct apmu *apmu);
 /* Let @core's misses fill only @ways. This is one write, from any context. */
 void apmu_llc_set_ways(const struct apmu_llc *llc, const struct apmu_core *core, u32 ways);

@@ -136,11 +136,16 @@ int apmu_llc_cover_dram(struct apmu *apmu)
 	return 0;
 }
 
+void apmu_llc_drop_masks(struct apmu_llc *llc)
+{
+	*llc = (struct apmu_llc){ .line_bytes = llc->line_bytes };
+}
+
 /* Otherwise one task's mask would confine the task on another core too. */
 int apmu_llc_drop_shared_masks(struct apmu *apmu)
 {
 	if (apmu->variant->nr_cores > LLC_MASKED_SOURCES)
-		*apmu->llc = (struct apmu_llc){ .line_bytes = apmu->llc->line_bytes };
+		apmu_llc_drop_masks(apmu->llc);
 
 	return 0;
 }

@@ -17,12 +17,16 @@
 
 #include "apmu.h"
 #include "compat.h"
+#include "hw/hw.h"
 #include "internal.h"
+#include "resctrl.h"
 
 /* A longer write to a list is cut short, and the writer goes on with the rest. */
 #define MAX_WRITE_SIZE	SZ_256K
 
 /* There is one filesystem of this name, so it shows the first device alone. */
+static struct apmu *first_device;
+/* That device's tree, once it is whole. */
 static struct apmu_resctrl *mountable;
 
 /* What a superblock or a mount's context points to. */
@@ -378,6 +382,10 @@ static const struct fs_context_operations resctrl_context_operations = {
 
 static int resctrl_init_fs_context(struct fs_context *fc)
 {
+	/* Pairs with apmu_resctrl_mount_init(). */
+	if (!smp_load_acquire(&mountable))
+		return -ENODEV;
+
 	fc->ops = &resctrl_context_operations;
 	fc->fs_private = &views[false];
 
@@ -392,36 +400,54 @@ static struct file_system_type resctrl_fs_type = {
 	.kill_sb = kill_anon_super,
 };
 
+static void unregister(void *unused)
+{
+	unregister_filesystem(&resctrl_fs_type);
+	first_device = NULL;
+}
+
+int apmu_resctrl_register(struct apmu *apmu)
+{
+	int err = -EBUSY;
+
+	if (cmpxchg(&first_device, NULL, apmu))
+		return 0;
+
+	/* A built-in driver could come before the kernel's resctrl, and take its name. */
+	if (!IS_BUILTIN(CONFIG_APMU) || !IS_ENABLED(CONFIG_RESCTRL_FS))
+		err = register_filesystem(&resctrl_fs_type);
+	if (!err)
+		return devm_add_action_or_reset(apmu->dev, unregister, NULL);
+
+	first_device = NULL;
+	if (err != -EBUSY)
+		return err;
+
+	/* The LLC ignores the kernel's mask if it has no way in common with ours. */
+	apmu_llc_drop_masks(apmu->llc);
+	dev_info(apmu->dev,
+		 "the kernel has its own resctrl, which keeps the LLC's ways; budgets are in sysfs only\n");
+	return 0;
+}
+
 static void mount_exit(void *unused)
 {
 	sysfs_remove_mount_point(fs_kobj, "resctrl");
-	unregister_filesystem(&resctrl_fs_type);
 	mountable = NULL;
 }
 
 int apmu_resctrl_mount_init(struct apmu_resctrl *resctrl)
 {
-	struct device *dev = resctrl->apmu->dev;
-	int err = -EBUSY;
+	int err;
 
-	if (!cmpxchg(&mountable, NULL, resctrl)) {
-		err = register_filesystem(&resctrl_fs_type);
-		if (err)
-			mountable = NULL;
-	}
-	if (err == -EBUSY) {
-		dev_info(dev, "there is a resctrl filesystem already, so budgets are in sysfs only\n");
+	if (resctrl->apmu != first_device)
 		return 0;
-	}
+
+	err = sysfs_create_mount_point(fs_kobj, "resctrl");
 	if (err)
 		return err;
 
-	err = sysfs_create_mount_point(fs_kobj, "resctrl");
-	if (err) {
-		unregister_filesystem(&resctrl_fs_type);
-		mountable = NULL;
-		return err;
-	}
-
-	return devm_add_action_or_reset(dev, mount_exit, NULL);
+	/* A mount that sees the tree sees all of it. */
+	smp_store_release(&mountable, resctrl);
+	return devm_add_action_or_reset(resctrl->apmu->dev, mount_exit, NULL);
 }

@@ -11,6 +11,12 @@
 
 struct apmu;
 
+/*
+ * Registers the filesystem. Where the kernel has its own, this leaves the LLC's ways to
+ * that, so it comes before the budgets.
+ */
+int apmu_resctrl_register(struct apmu *apmu);
+/* Makes the tree, and shows it in both views. */
 int apmu_resctrl_init(struct apmu *apmu);
 
 #endif /* APMU_RESCTRL_H */
