@@ -46,16 +46,6 @@ ssize_t apmu_resctrl_read(struct apmu_resctrl_entry *entry, enum apmu_view view,
 	return seq_buf_has_overflowed(&out) ? -EOVERFLOW : (ssize_t)seq_buf_used(&out);
 }
 
-int apmu_resctrl_check_text(const char *text, size_t size, char *why)
-{
-	for (size_t i = 0; i < size; i++)
-		if (!isascii(text[i]) || !(isprint(text[i]) || isspace(text[i])))
-			return apmu_refuse(why, -EINVAL, "Byte %zu, 0x%02x, is not ASCII text.",
-					   i + 1, (u8)text[i]);
-
-	return 0;
-}
-
 void apmu_resctrl_set_status(struct apmu_resctrl *resctrl, const char *text)
 {
 	guard(mutex)(&resctrl->lock);
@@ -79,7 +69,7 @@ static void record_outcome(struct apmu_resctrl *resctrl, int err)
 /**
  * struct request - a write, a mkdir or a rmdir
  * @entry: the file, or the directory
- * @view: through which the user came
+ * @view: as &apmu_resctrl_access.view
  * @edit: as &apmu_resctrl_file.edit
  * @flags: as &apmu_resctrl_file.flags
  * @buf: the text

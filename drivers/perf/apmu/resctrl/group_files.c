@@ -76,23 +76,6 @@ static int cpus_edit(struct apmu_resctrl_access *access, char *text)
 	return err;
 }
 
-struct apmu_schemata_syntax apmu_resctrl_syntax(struct apmu_resctrl_access *access)
-{
-	return (struct apmu_schemata_syntax){
-		.limits = access->caps->schemata,
-		.view = access->view,
-	};
-}
-
-void apmu_resctrl_print_schemata(const struct apmu_schemata *schemata,
-				 const struct apmu_schemata_syntax *syntax, struct seq_buf *out)
-{
-	char text[APMU_SCHEMATA_SIZE];
-
-	apmu_schemata_print(schemata, syntax, text);
-	seq_buf_printf(out, "%s", text);
-}
-
 static u32 floor_of(struct apmu_resctrl_access *access, enum apmu_resource resource)
 {
 	return apmu_budgets_floor(access->apmu, access->setup, resource, group_of(access));
@@ -431,6 +414,9 @@ static const struct apmu_resctrl_file top_files[] = {
 	{}
 };
 
-const struct apmu_resctrl_file apmu_resctrl_top_directory = { .children = top_files };
-const struct apmu_resctrl_file apmu_resctrl_control_directory = { .children = control_files };
-const struct apmu_resctrl_file apmu_resctrl_monitor_directory = { .children = monitor_files };
+const struct apmu_resctrl_table apmu_resctrl_table = {
+	.top.children = top_files,
+	.control.children = control_files,
+	.monitor.children = monitor_files,
+	.info.children = apmu_resctrl_info_files,
+};

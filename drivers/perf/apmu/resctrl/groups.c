@@ -7,9 +7,10 @@
 #define MONITORS	"mon_groups/"
 
 /* A newline would break the files that name groups, so resctrl forbids it too. */
-static int check_name(int parent, const char *name, char *why)
+static int check_name(struct apmu_resctrl_access *access, int parent, const char *name)
 {
 	const struct apmu_resctrl_file *file;
+	char *why = access->why;
 
 	if (!*name)
 		return apmu_refuse(why, -EINVAL, "The group's name is missing.");
@@ -26,7 +27,7 @@ static int check_name(int parent, const char *name, char *why)
 	if (!strcmp(name, "default"))
 		return apmu_refuse(why, -EINVAL, "The name 'default' is reserved.");
 
-	file = apmu_resctrl_find_file(apmu_resctrl_top_directory.children, name);
+	file = apmu_resctrl_find_file(access->resctrl->table->top.children, name);
 	if (file && !(file->flags & APMU_FILE_NOT_AT_TOP))
 		return apmu_refuse(why, -EEXIST, "'%s' is the name of a file.", name);
 
@@ -122,7 +123,7 @@ int apmu_resctrl_settle_ways(struct apmu_resctrl_access *access)
 int apmu_resctrl_create_group(struct apmu_resctrl_access *access, int parent, const char *name)
 {
 	u32 exclusive = apmu_resctrl_ways(access->setup, true), *ways;
-	int id, err = check_name(parent, name, access->why);
+	int id, err = check_name(access, parent, name);
 
 	if (err)
 		return err;
@@ -171,20 +172,6 @@ static char *follow_path(struct apmu_resctrl_access *access, char *path, int *pa
 		return ERR_PTR(apmu_resctrl_find_group(access, APMU_NO_PARENT, path));
 
 	return rest + strlen("/" MONITORS);
-}
-
-/* strim() would take the byte 0xa0, which ends many UTF-8 characters, for a space. */
-char *apmu_resctrl_trim(char *name)
-{
-	static const char spaces[] = " \t\r\n";
-	size_t length;
-
-	name += strspn(name, spaces);
-	for (length = strlen(name); length && strchr(spaces, name[length - 1]); length--)
-		;
-	name[length] = '\0';
-
-	return name;
 }
 
 int apmu_resctrl_new_group(struct apmu_resctrl_access *access, char *text)

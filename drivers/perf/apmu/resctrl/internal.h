@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the files of this folder share. */
+/*
+ * What the files of this folder share.
+ *
+ * A table says which files a directory has, and which functions print and change each.
+ * From it comes a tree of entries, which sysfs and the filesystem both show. Every write
+ * edits a copy of the set-up, and then applies that copy whole.
+ *
+ * The sections below go from the bottom up: a source file calls only those before it.
+ */
 #ifndef APMU_RESCTRL_INTERNAL_H
 #define APMU_RESCTRL_INTERNAL_H
 
@@ -16,6 +24,7 @@
 #include "refuse.h"
 #include "schemata.h"
 
+struct apmu_resctrl_entry;
 struct apmu_resctrl_transfers;
 struct file;
 
@@ -25,6 +34,9 @@ struct file;
 /**
  * struct apmu_resctrl - one device's tree
  * @apmu: the device
+ * @table: which files there are
+ * @add_to_sysfs: shows a new entry in sysfs. It never waits for a file's users.
+ * @remove_from_sysfs: takes an entry out again, and waits for them
  * @tree_lock: held from before a group is created or deleted until sysfs has
  *             caught up. Removing a file from sysfs waits for its users, who may
  *             be waiting for @lock, so that is done under this lock alone.
@@ -42,6 +54,9 @@ struct file;
  */
 struct apmu_resctrl {
 	struct apmu *apmu;
+	const struct apmu_resctrl_table *table;
+	int (*add_to_sysfs)(struct apmu_resctrl_entry *entry, struct kobject *parent);
+	void (*remove_from_sysfs)(struct apmu_resctrl_entry *entry, struct kobject *parent);
 	struct mutex tree_lock;	/* outer */
 	struct mutex lock;	/* inner */
 	struct apmu_resctrl_entry *root;
@@ -61,14 +76,14 @@ struct apmu_resctrl {
  * @entry: what is read or written
  * @apmu: the device
  * @caps: what a set-up may hold
- * @setup: the one in force, or @staged if there is that
+ * @setup: for reading: @staged during an edit, else the set-up in force
  * @staged: the copy that an edit changes
- * @view: through which the user came
+ * @view: sysfs, or the kind of mount, in which the user opened the file
  * @id: the group whose directory holds the file
- * @resource: in a directory such as info/MB, that resource
+ * @resource: the one that the file's directory, such as info/MB, describes
  * @arg: the file's &apmu_resctrl_file.arg
  * @why: for a refusal, of %APMU_STATUS_SIZE bytes
- * @revive: set by a write that asks for a budget
+ * @revive: the write asks for a budget, so a dead regulator must start again
  * @restoring: the write is a saved set-up, which ends in "replace"
  * @cgroups_replaced: a bit for each group whose list of cgroups this write has begun anew
  */
@@ -89,7 +104,7 @@ struct apmu_resctrl_access {
 	unsigned long cgroups_replaced;
 };
 
-/* The filesystem lacks the file. */
+/* The file is in sysfs only. */
 #define APMU_FILE_SYSFS_ONLY	BIT(0)
 /* It exists only if the LLC has way masks. */
 #define APMU_FILE_NEEDS_WAYS	BIT(1)
@@ -97,7 +112,7 @@ struct apmu_resctrl_access {
 #define APMU_FILE_LONG		BIT(2)
 /* A write may create and delete groups. */
 #define APMU_FILE_GROUPS	BIT(3)
-/* A write takes effect by itself, and has no staged set-up. */
+/* A write changes something other than the set-up, so no copy of that is staged. */
 #define APMU_FILE_DIRECT	BIT(4)
 /* Reading info/setup shows it. */
 #define APMU_FILE_SAVED		BIT(5)
@@ -105,7 +120,7 @@ struct apmu_resctrl_access {
 #define APMU_FILE_WATCHED	BIT(6)
 /* The directory holds monitoring groups. */
 #define APMU_FILE_MONITORS	BIT(7)
-/* It is also a likely name for a group, so the default group has it in info/setup alone. */
+/* The top directory lacks it, so that a group can have its name. info/setup still has it. */
 #define APMU_FILE_NOT_AT_TOP	BIT(8)
 /* Linux's resctrl has it too. cAdvisor takes any other name at the top of a mount for a group. */
 #define APMU_FILE_STANDARD	BIT(9)
@@ -128,6 +143,20 @@ struct apmu_resctrl_file {
 	const struct apmu_resctrl_file *children;
 	unsigned int arg;
 	unsigned int flags;
+};
+
+/**
+ * struct apmu_resctrl_table - the kinds of directory
+ * @top: the default group's, which also holds the other control groups
+ * @control: a control group's
+ * @monitor: a monitoring group's
+ * @info: the directory "info"
+ */
+struct apmu_resctrl_table {
+	struct apmu_resctrl_file top;
+	struct apmu_resctrl_file control;
+	struct apmu_resctrl_file monitor;
+	struct apmu_resctrl_file info;
 };
 
 /* A list of files ends with an empty one. */
@@ -178,11 +207,14 @@ struct apmu_resctrl_entry {
 	};
 };
 
-/* The table: group_files.c and info_files.c */
-extern const struct apmu_resctrl_file apmu_resctrl_top_directory;
-extern const struct apmu_resctrl_file apmu_resctrl_control_directory;
-extern const struct apmu_resctrl_file apmu_resctrl_monitor_directory;
-extern const struct apmu_resctrl_file apmu_resctrl_info_files[];
+/* text.c */
+/* Refuses anything but printable ASCII and white space. */
+int apmu_resctrl_check_text(const char *text, size_t size, char *why);
+/* As strim(), but safe for UTF-8. */
+char *apmu_resctrl_trim(char *name);
+/* Follows a @path such as "ACT/unit" through the table. */
+const struct apmu_resctrl_file *apmu_resctrl_find_file(const struct apmu_resctrl_file *list,
+						       const char *path);
 struct apmu_schemata_syntax apmu_resctrl_syntax(struct apmu_resctrl_access *access);
 void apmu_resctrl_print_schemata(const struct apmu_schemata *schemata,
 				 const struct apmu_schemata_syntax *syntax, struct seq_buf *out);
@@ -192,7 +224,6 @@ int apmu_resctrl_create_group(struct apmu_resctrl_access *access, int parent, co
 int apmu_resctrl_find_group(struct apmu_resctrl_access *access, int parent, const char *name);
 int apmu_resctrl_new_group(struct apmu_resctrl_access *access, char *text);
 int apmu_resctrl_delete_group(struct apmu_resctrl_access *access, char *text);
-char *apmu_resctrl_trim(char *name);
 /* The ways of the control groups that are exclusive, or of those that are not. */
 u32 apmu_resctrl_ways(const struct apmu_setup *setup, bool exclusive);
 /* After an edit: keeps groups out of shielded and exclusive ways, or refuses. */
@@ -212,24 +243,17 @@ int apmu_resctrl_setup_edit(struct apmu_resctrl_access *access, char *text);
 /* Whether the last line of @text is one that ends a set-up. */
 bool apmu_resctrl_setup_is_whole(const char *text);
 
-/* access.c. A read returns the length, or -EOVERFLOW if @size is too small. */
-ssize_t apmu_resctrl_read(struct apmu_resctrl_entry *entry, enum apmu_view view, char *buf,
-			  size_t size);
-int apmu_resctrl_write(struct apmu_resctrl_entry *entry, enum apmu_view view, const char *buf,
-		       size_t size);
-/* Both take the directory that holds the group. */
-int apmu_resctrl_mkdir(struct apmu_resctrl_entry *parent, const char *name);
-int apmu_resctrl_rmdir(struct apmu_resctrl_entry *parent, const char *name);
-int apmu_resctrl_check_text(const char *text, size_t size, char *why);
-void apmu_resctrl_set_status(struct apmu_resctrl *resctrl, const char *text);
+/* info_files.c, and then group_files.c */
+extern const struct apmu_resctrl_file apmu_resctrl_info_files[];
+extern const struct apmu_resctrl_table apmu_resctrl_table;
 
 /* tree.c */
-/* Follows a @path such as "ACT/unit" through the table. */
-const struct apmu_resctrl_file *apmu_resctrl_find_file(const struct apmu_resctrl_file *list,
-						       const char *path);
-/* Add the groups that are new in the staged set-up. After a failure too, prune. */
+/* Makes the top directory below @parent. After a failure too, call the next. */
+int apmu_resctrl_tree_init(struct apmu_resctrl *resctrl, struct kobject *parent);
+void apmu_resctrl_tree_exit(struct apmu_resctrl *resctrl);
+/* Adds the groups that are new in the staged set-up. After a failure too, call the next. */
 int apmu_resctrl_grow(struct apmu_resctrl *resctrl);
-/* Move the groups that are not in force to @removed, for apmu_resctrl_dispose(). */
+/* Moves the groups that are not in force to @removed, for apmu_resctrl_dispose(). */
 void apmu_resctrl_prune(struct apmu_resctrl *resctrl, struct list_head *removed);
 void apmu_resctrl_dispose(struct list_head *removed);
 /* These two are for the filesystem. They take the lock, and return a reference or NULL. */
@@ -238,9 +262,15 @@ struct apmu_resctrl_entry *apmu_resctrl_lookup(struct apmu_resctrl_entry *direct
 struct apmu_resctrl_entry *apmu_resctrl_next(struct apmu_resctrl_entry *directory, u64 number);
 void apmu_resctrl_put(struct apmu_resctrl_entry *entry);
 
-/* sysfs.c. Adding never waits for a file's users, and removing a directory does. */
-int apmu_resctrl_sysfs_add(struct apmu_resctrl_entry *entry, struct kobject *parent);
-void apmu_resctrl_sysfs_remove(struct apmu_resctrl_entry *entry, struct kobject *parent);
+/* access.c. A read returns the length, or -EOVERFLOW if @size is too small. */
+ssize_t apmu_resctrl_read(struct apmu_resctrl_entry *entry, enum apmu_view view, char *buf,
+			  size_t size);
+int apmu_resctrl_write(struct apmu_resctrl_entry *entry, enum apmu_view view, const char *buf,
+		       size_t size);
+/* Both take the directory that holds the group. */
+int apmu_resctrl_mkdir(struct apmu_resctrl_entry *parent, const char *name);
+int apmu_resctrl_rmdir(struct apmu_resctrl_entry *parent, const char *name);
+void apmu_resctrl_set_status(struct apmu_resctrl *resctrl, const char *text);
 
 /* transfer.c: one read or write, at @offset, of a text that may take several. */
 int apmu_resctrl_transfers_init(struct apmu_resctrl *resctrl);
@@ -248,6 +278,10 @@ ssize_t apmu_resctrl_read_piece(struct apmu_resctrl_entry *entry, struct file *f
 				loff_t offset, size_t size);
 int apmu_resctrl_write_piece(struct apmu_resctrl_entry *entry, enum apmu_view view,
 			     struct file *file, const char *buf, loff_t offset, size_t size);
+
+/* sysfs.c */
+int apmu_resctrl_sysfs_add(struct apmu_resctrl_entry *entry, struct kobject *parent);
+void apmu_resctrl_sysfs_remove(struct apmu_resctrl_entry *entry, struct kobject *parent);
 
 /* mount.c */
 int apmu_resctrl_mount_init(struct apmu_resctrl *resctrl);

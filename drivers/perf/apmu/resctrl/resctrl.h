@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Budgets as files. One table of files makes one tree, which users see in two
- * views: /sys/class/apmu/apmuN/resctrl, and the filesystem of type resctrl. The
- * kernel's own fs/resctrl cannot have a module as its back end.
+ * Groups and their budgets as files. Users see the same groups in two views: in
+ * /sys/class/apmu/apmuN/resctrl, and in a filesystem of type resctrl. The driver
+ * has a filesystem of its own because a module cannot serve the kernel's fs/resctrl.
  *
  * Documentation/admin-guide/resctrl.rst describes the files.
  */

@@ -66,12 +66,14 @@ static void print_settings(struct apmu_resctrl_access *access, struct seq_buf *o
 
 void apmu_resctrl_setup_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	print_settings(access, out, apmu_resctrl_info_files, (struct place){ INFO });
+	const struct apmu_resctrl_table *table = access->resctrl->table;
+
+	print_settings(access, out, table->info.children, (struct place){ INFO });
 	for (access->id = 0; access->id < APMU_NR_CONTROL_IDS; access->id++) {
 		const struct apmu_group *group = &access->setup->groups[access->id];
 
 		if (group->serial)
-			print_settings(access, out, apmu_resctrl_control_directory.children,
+			print_settings(access, out, table->control.children,
 				       (struct place){ group->name });
 	}
 	seq_buf_printf(out, REPLACE "\n");
@@ -200,8 +202,10 @@ static int edit_file(struct apmu_resctrl_access *access, const struct apmu_resct
 
 static int edit_line(struct apmu_resctrl_access *access, const struct line *line)
 {
+	const struct apmu_resctrl_table *table = access->resctrl->table;
+
 	if (!strcmp(line->owner, INFO) && *line->path)
-		return edit_file(access, apmu_resctrl_info_files, line);
+		return edit_file(access, table->info.children, line);
 
 	access->id = apmu_group_find(access->setup, APMU_NO_PARENT, line->owner);
 	if (access->id < 0)
@@ -209,7 +213,7 @@ static int edit_line(struct apmu_resctrl_access *access, const struct line *line
 	if (access->id < 0)
 		return access->id;
 
-	return *line->path ? edit_file(access, apmu_resctrl_control_directory.children, line) : 0;
+	return *line->path ? edit_file(access, table->control.children, line) : 0;
 }
 
 static void blame_line(const struct line *line, char *why)

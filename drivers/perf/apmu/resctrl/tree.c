@@ -1,37 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The tree of entries, which is made from the table of files and follows the groups. */
 #include <linux/cred.h>
-#include <linux/device.h>
-#include <linux/poll.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "apmu.h"
 #include "internal.h"
-#include "resctrl.h"
-
-const struct apmu_resctrl_file *apmu_resctrl_find_file(const struct apmu_resctrl_file *list,
-						       const char *path)
-{
-	size_t length = strcspn(path, "/");
-
-	for (const struct apmu_resctrl_file *file = list; apmu_is_file(file); file++) {
-		const struct apmu_resctrl_file *found = NULL;
-
-		if (!file->name)
-			found = apmu_resctrl_find_file(file->children, path);
-		else if (strlen(file->name) != length || strncmp(file->name, path, length))
-			continue;
-		else if (!path[length])
-			found = file;
-		else if (file->children)
-			found = apmu_resctrl_find_file(file->children, path + length + 1);
-		if (found)
-			return found;
-	}
-
-	return NULL;
-}
 
 static void free_entry(struct kref *ref)
 {
@@ -108,7 +81,7 @@ static int add_files(struct apmu_resctrl_entry *directory, const struct apmu_res
 /* What a failure leaves half made is in the tree, for whoever removes the group. */
 static int add_entry(struct apmu_resctrl_entry *directory, struct apmu_resctrl_entry *entry)
 {
-	int err = apmu_resctrl_sysfs_add(entry, directory->kobj);
+	int err = entry->resctrl->add_to_sysfs(entry, directory->kobj);
 
 	if (err) {
 		apmu_resctrl_put(entry);
@@ -133,7 +106,7 @@ static struct apmu_resctrl_entry *find_child(struct apmu_resctrl_entry *director
 
 static int add_group(struct apmu_resctrl *resctrl, const struct apmu_setup *setup, int id)
 {
-	const struct apmu_resctrl_file *file = &apmu_resctrl_control_directory;
+	const struct apmu_resctrl_file *file = &resctrl->table->control;
 	const struct apmu_group *group = &setup->groups[id];
 	struct apmu_resctrl_entry *directory = resctrl->root, *entry;
 
@@ -141,7 +114,7 @@ static int add_group(struct apmu_resctrl *resctrl, const struct apmu_setup *setu
 		if (group->parent != APMU_DEFAULT_GROUP)
 			directory = find_child(directory, setup->groups[group->parent].name);
 		directory = find_child(directory, "mon_groups");
-		file = &apmu_resctrl_monitor_directory;
+		file = &resctrl->table->monitor;
 	}
 
 	entry = new_entry(resctrl, file, group->name);
@@ -204,7 +177,7 @@ static void dispose_entry(struct apmu_resctrl_entry *entry, struct kobject *pare
 
 	list_for_each_entry_safe(child, next, &entry->children, sibling)
 		dispose_entry(child, entry->kobj);
-	apmu_resctrl_sysfs_remove(entry, parent);
+	entry->resctrl->remove_from_sysfs(entry, parent);
 	list_del(&entry->sibling);
 	apmu_resctrl_put(entry);
 }
@@ -255,38 +228,10 @@ struct apmu_resctrl_entry *apmu_resctrl_next(struct apmu_resctrl_entry *director
 	return NULL;
 }
 
-static void state_changed(void *data)
-{
-	struct apmu_resctrl *resctrl = data;
-
-	atomic_inc(&resctrl->state_changes);
-	wake_up_interruptible(&resctrl->state_wait);
-	sysfs_notify_dirent(resctrl->state_node);
-}
-
-static void resctrl_exit(void *data)
-{
-	struct apmu_resctrl *resctrl = data;
-
-	apmu_budgets_on_change(resctrl->apmu, NULL, NULL);
-	sysfs_put(resctrl->state_node);
-
-	if (resctrl->root) {
-		/* A write that is creating or deleting a group finishes, and later ones fail. */
-		mutex_lock(&resctrl->tree_lock);
-		mutex_lock(&resctrl->lock);
-		mark_removed(resctrl->root);
-		mutex_unlock(&resctrl->lock);
-		mutex_unlock(&resctrl->tree_lock);
-		dispose_entry(resctrl->root, NULL);
-	}
-	kvfree(resctrl->staged);
-}
-
 /* Holds the lock, so that no file is used before all of them exist. */
-static int plant_tree(struct apmu_resctrl *resctrl)
+int apmu_resctrl_tree_init(struct apmu_resctrl *resctrl, struct kobject *parent)
 {
-	const struct apmu_resctrl_file *top = &apmu_resctrl_top_directory;
+	const struct apmu_resctrl_file *top = &resctrl->table->top;
 	int err;
 
 	guard(mutex)(&resctrl->lock);
@@ -294,45 +239,25 @@ static int plant_tree(struct apmu_resctrl *resctrl)
 	if (!resctrl->root)
 		return -ENOMEM;
 
-	err = apmu_resctrl_sysfs_add(resctrl->root, &resctrl->apmu->class_dev->kobj);
+	err = resctrl->add_to_sysfs(resctrl->root, parent);
 	if (!err)
 		err = add_files(resctrl->root, top->children);
 	if (err)
 		mark_removed(resctrl->root);
-	else
-		apmu_budgets_on_change(resctrl->apmu, state_changed, resctrl);
 
 	return err;
 }
 
-int apmu_resctrl_init(struct apmu *apmu)
+void apmu_resctrl_tree_exit(struct apmu_resctrl *resctrl)
 {
-	struct apmu_resctrl *resctrl = devm_kzalloc(apmu->dev, sizeof(*resctrl), GFP_KERNEL);
-	int err;
+	if (!resctrl->root)
+		return;
 
-	if (!resctrl)
-		return -ENOMEM;
-
-	resctrl->apmu = apmu;
-	mutex_init(&resctrl->tree_lock);
-	mutex_init(&resctrl->lock);
-	init_waitqueue_head(&resctrl->state_wait);
-	strscpy(resctrl->status, "ok", sizeof(resctrl->status));
-
-	err = apmu_resctrl_transfers_init(resctrl);
-	if (err)
-		return err;
-
-	resctrl->staged = kvmalloc(sizeof(*resctrl->staged), GFP_KERNEL);
-	if (!resctrl->staged)
-		return -ENOMEM;
-	err = devm_add_action_or_reset(apmu->dev, resctrl_exit, resctrl);
-	if (err)
-		return err;
-
-	err = plant_tree(resctrl);
-	if (err)
-		return err;
-
-	return apmu_resctrl_mount_init(resctrl);
+	/* A write that is creating or deleting a group finishes, and later ones fail. */
+	mutex_lock(&resctrl->tree_lock);
+	mutex_lock(&resctrl->lock);
+	mark_removed(resctrl->root);
+	mutex_unlock(&resctrl->lock);
+	mutex_unlock(&resctrl->tree_lock);
+	dispose_entry(resctrl->root, NULL);
 }
