@@ -56,7 +56,8 @@ static void apmu_retire_group(struct apmu_budgets *budgets, const struct apmu_se
 		budgets->counted[parent][traffic] += budgets->counted[id][traffic];
 	memset(budgets->counted[id], 0, sizeof(budgets->counted[id]));
 	if (has_heir)
-		budgets->occupancy.fills[parent] = budgets->counted[parent][APMU_MEM_READS];
+		memcpy(budgets->occupancy.seen[parent], budgets->counted[parent],
+		       sizeof(budgets->counted[parent]));
 }
 
 /* The tag that the tasks of the group @id have under @setup. */

@@ -122,17 +122,33 @@ struct apmu_critical {
 };
 
 /**
+ * struct apmu_way_user - what a group does in one way of the LLC, while that is refilled once
+ * @fills: in the unit of &apmu_occupancy.shares
+ * @hits: likewise
+ * @hits_per_line: of its own, in 256ths
+ * @weight: how likely the next victim is one of its lines, against the other groups' weights
+ */
+struct apmu_way_user {
+	u64 fills;
+	u64 hits;
+	u32 hits_per_line;
+	u32 weight;
+};
+
+/**
  * struct apmu_occupancy - whose lines the LLC is thought to hold
  * @pending: all groups' fills since the last estimate
  * @holders: a bit for each group that may have a share
- * @fills: each group's count of DRAM reads at the last estimate
+ * @seen: each group's counts at the last estimate
  * @shares: of each way, in units of 2^-24
+ * @users: of the way that is being worked out
  */
 struct apmu_occupancy {
 	u64 pending;
 	DECLARE_BITMAP(holders, APMU_NR_GROUP_IDS);
-	u64 fills[APMU_NR_GROUP_IDS];
+	u64 seen[APMU_NR_GROUP_IDS][APMU_NR_TRAFFIC];
 	u32 shares[APMU_NR_GROUP_IDS][APMU_MAX_WAYS];
+	struct apmu_way_user users[APMU_NR_GROUP_IDS];
 };
 
 enum { APMU_LATENCY_CYCLES, APMU_LATENCY_READS, APMU_NR_LATENCY_METERS };

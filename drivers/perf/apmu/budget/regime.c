@@ -178,6 +178,8 @@ static void apmu_plan_groups(struct apmu_planner *planner, u64 tagged)
 	u32 all = cpumask_bits(cpu_possible_mask)[0];
 	struct apmu_regime *regime = planner->regime;
 	const struct apmu_setup *setup = planner->setup;
+	/* Where the LLC has way masks, the estimate of occupancy needs the hits too. */
+	u8 hits = setup->fresh.schemata.values[APMU_RESOURCE_L3] ? BIT(APMU_LLC_READS) : 0;
 	unsigned int cpu, peer;
 
 	/* Monitoring groups come last, so they take CPUs from their parents. */
@@ -197,7 +199,7 @@ static void apmu_plan_groups(struct apmu_planner *planner, u64 tagged)
 		for_each_cpu(cpu, &group->cpus)
 			regime->group_of[cpu] = id;
 		if (id != APMU_DEFAULT_GROUP && (tagged || !cpumask_empty(&group->cpus)))
-			apmu_need(planner, all, APMU_DRAM_TRAFFIC);
+			apmu_need(planner, all, APMU_DRAM_TRAFFIC | hits);
 	}
 
 	for_each_possible_cpu(cpu)

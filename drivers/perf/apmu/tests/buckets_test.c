@@ -112,6 +112,11 @@ static void a_group_needs_counters_only_where_it_can_run(struct kunit *test)
 
 	set_cpus(f, 1, 0x6);
 	KUNIT_ASSERT_EQ(test, plan(f, 0), 0);
+	KUNIT_EXPECT_EQ(test, f->needs.traffic[0], BIT(APMU_LLC_READS) | APMU_DRAM_TRAFFIC);
+
+	/* With no way masks there is no estimate of occupancy, and no need for the hits. */
+	f->setup.fresh.schemata.values[APMU_RESOURCE_L3] = 0;
+	KUNIT_ASSERT_EQ(test, plan(f, 0), 0);
 	KUNIT_EXPECT_EQ(test, f->needs.traffic[0], APMU_DRAM_TRAFFIC);
 	KUNIT_EXPECT_EQ(test, f->needs.traffic[1], ACT_TRAFFIC);
 	KUNIT_EXPECT_EQ(test, f->needs.peers[1], 0x6);
