@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 .PHONY: help module demo test test-debug bench lint kernels shell guest qemu docs install deb bundle \
-	soundness clean
+	test-systemd soundness clean
 
 ifdef KDIR
 .DEFAULT_GOAL := module
@@ -11,6 +11,7 @@ help:
 	@echo 'make demo                 boot Linux on the model and save a control loop'
 	@echo 'make test [SUITES=...]    run the tests; CORES=8 runs them on eight cores'
 	@echo 'make test-debug           run them with lockdep, KASAN and kmemleak, and on PREEMPT_RT'
+	@echo 'make test-systemd         test the recipes for services, with systemd in the guest'
 	@echo 'make bench [BENCH=...]    run the experiments; BOARD=lab or BOARD=c chooses the chip'
 	@echo 'make soundness [SEED=...] run a million random policies past the verifier'
 	@echo 'make lint [FILES=...]     run the linters'
@@ -31,6 +32,9 @@ demo:
 
 test:
 	@tools/vm/test $(SUITES)
+
+test-systemd:
+	@selftests/resctrl/systemd/run
 
 test-debug:
 	@tools/vm/test-kernels debug,rt $(SUITES)
