@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/perf_event.h>
+#include <linux/tick.h>
 #include <linux/version.h>
 
 #define APMU_KERNEL_BEFORE(major, minor) \
@@ -177,5 +178,17 @@ static inline void apmu_inode_init_ts(struct inode *inode)
 #define set_default_d_op(sb, operations)	((sb)->s_d_op = (operations))
 #define system_dfl_wq				system_unbound_wq
 #endif
+
+#if APMU_KERNEL_BEFORE(6, 18)
+#define APMU_CLONE_FLAGS_TYPE	unsigned long
+#else
+#define APMU_CLONE_FLAGS_TYPE	u64
+#endif
+
+/* Whether an idle CPU stops its tick. */
+static inline bool apmu_idle_stops_tick(void)
+{
+	return get_cpu_idle_time_us(raw_smp_processor_id(), NULL) != -1ULL;
+}
 
 #endif /* APMU_COMPAT_H */

@@ -18,8 +18,11 @@
 
 #define ALL_CPUS	((1U << APMU_REGULATOR_CPUS) - 1)
 
-/* Relinking when this bit of the time changes keeps an unused bucket's time from wrapping. */
-#define SWEEP_SHIFT	28
+/*
+ * The buckets are relinked whenever this bit of the time changes, which is every 2 ms at 250 MHz.
+ * That sweep finds the overruns, and keeps an unused bucket's time from wrapping.
+ */
+#define SWEEP_SHIFT	23
 
 static inline uint32_t read_register(uint32_t address)
 {
@@ -40,19 +43,13 @@ static inline uint32_t read_time(const struct apmu_regulator_state *state)
 }
 
 /* Leaves few values live, so that they fit the registers of compressed instructions. */
-static inline uint32_t add_term(uint32_t sum, const struct apmu_regulator_bucket *bucket,
-				const uint32_t *counters, int term)
+static inline always_inline uint32_t add_term(uint32_t sum,
+					      const struct apmu_regulator_bucket *bucket,
+					      const uint32_t *counters, int term)
 {
 	sum += apmu_counter_read(counters[term]) * bucket->costs[term];
 	__asm__ __volatile__("" : "+r"(sum));
 	return sum;
-}
-
-static inline uint32_t add_fast_terms(uint32_t sum, const struct apmu_regulator_bucket *bucket,
-				      const uint32_t *counters)
-{
-	return add_term(add_term(add_term(sum, bucket, counters, 0), bucket, counters, 1), bucket,
-			counters, 2);
 }
 
 static inline always_inline uint32_t weigh(const struct apmu_regulator_table *table,
@@ -62,9 +59,12 @@ static inline always_inline uint32_t weigh(const struct apmu_regulator_table *ta
 	uint32_t sum = 0;
 
 	for (uint32_t sources = bucket->members >> APMU_REGULATOR_SOURCE_SHIFT; sources;
-	     sources >>= 1, counters += APMU_REGULATOR_TERMS)
-		if (sources & 1)
-			sum = add_term(add_fast_terms(sum, bucket, counters), bucket, counters, 3);
+	     sources >>= 1, counters += APMU_REGULATOR_TERMS) {
+		if (!(sources & 1))
+			continue;
+		sum = add_term(add_term(sum, bucket, counters, 0), bucket, counters, 1);
+		sum = add_term(add_term(sum, bucket, counters, 2), bucket, counters, 3);
+	}
 
 	return sum;
 }
@@ -89,10 +89,7 @@ static inline void regroup(const struct apmu_regulator_table *table,
 		bucket->counters[0] = counters[0];
 		bucket->counters[1] = counters[1];
 		bucket->counters[2] = counters[2];
-		bucket->kind = APMU_REGULATOR_GENERAL;
-		if (sources == 1 && !bucket->costs[3] && !bucket->gate &&
-		    bucket->ceiling == APMU_REGULATOR_CEILING)
-			bucket->kind = APMU_REGULATOR_SIMPLE;
+		bucket->kind = (sources != 1) | bucket->is_general;
 	}
 	bucket->members = members;
 }
@@ -101,11 +98,10 @@ static noinline void relink(struct apmu_regulator_state *state)
 {
 	struct apmu_regulator_table *table = (void *)state->table;
 	struct apmu_regulator_bucket *bucket = table->buckets;
-	uint32_t members[APMU_REGULATOR_GLOBAL_GROUP + 1];
-	uint32_t *links[] = { &state->first[0], &state->first[1] }, now = read_time(state);
+	uint32_t *members = state->members, now = read_time(state);
 
-	for (int group = 0; group < APMU_REGULATOR_GLOBAL_GROUP; group++)
-		__asm__ __volatile__("sw zero, %0" : "=m"(members[group]));
+	for (uint32_t *member = members; member < members + APMU_REGULATOR_GLOBAL_GROUP; member++)
+		__asm__ __volatile__("sw zero, %0" : "=m"(*member));
 	members[APMU_REGULATOR_GLOBAL_GROUP] = table->global_members;
 	for (struct apmu_regulator_cpu *cpu = table->cpus; cpu->group_register; cpu++)
 		members[read_register(cpu->group_register)] |= cpu->members;
@@ -117,20 +113,25 @@ static noinline void relink(struct apmu_regulator_state *state)
 			state->token_cpus |= groups & 1 ? members[group] & ALL_CPUS : 0;
 	}
 
-	for (uint32_t left = table->nr_buckets; left; left--, bucket++) {
+	/* 1 ends a list too, and sends every pass the long way at no cost to the short one. */
+	state->first[APMU_REGULATOR_SIMPLE] = 0;
+	state->first[APMU_REGULATOR_GENERAL] = table->is_slow;
+	/* From the last to the first, so that the global limit's are at the head. */
+	for (bucket += table->nr_buckets; bucket-- != table->buckets;) {
 		regroup(table, bucket, members[bucket->group]);
+		bucket->burst =
+			bucket->bursts[read_register(table->long_bursts) >> bucket->group & 1];
 		if (bucket->members) {
-			*links[bucket->kind] = (uint32_t)bucket;
-			links[bucket->kind] = &bucket->next;
-			continue;
+			bucket->next = state->first[bucket->kind];
+			state->first[bucket->kind] = (uint32_t)bucket;
+		} else {
+			if ((int32_t)(-bucket->base - now) < 0)
+				bucket->base = -now;
+			bucket->paid = -bucket->base;
 		}
-		if ((int32_t)(-bucket->base - now) < 0)
-			bucket->base = -now;
-		bucket->paid = -bucket->base;
+		bucket->overruns +=
+			(int32_t)(bucket->paid - now) > bucket->burst + bucket->allowance;
 	}
-	*links[0] = 0;
-	/* 1 ends the list too, and sends every pass the long way at no cost to the short one. */
-	*links[1] = WITH_TOKEN_BUCKETS && table->token_groups;
 }
 
 static inline uint32_t check_bucket(const struct apmu_regulator_state *state,
@@ -155,15 +156,14 @@ static inline uint32_t check_bucket(const struct apmu_regulator_state *state,
 }
 
 /* Every switch is written every time, since the driver opens them all whenever it is in doubt. */
-static noinline void hold_with_token_buckets(struct apmu_regulator_state *state, uint32_t held,
-					     uint32_t stamp)
+static inline uint32_t hold_with_token_buckets(struct apmu_regulator_state *state, uint32_t held)
 {
 	const struct apmu_regulator_table *table = (void *)state->table;
 	const uint32_t *token_switch = table->token_switches;
 
 	for (const struct apmu_regulator_cpu *cpu = table->cpus; cpu->group_register; cpu++)
 		write_register(*token_switch++, !!(held & state->token_cpus & cpu->members));
-	apmu_throttle(held & stamp & ~state->token_cpus);
+	return held & ~state->token_cpus;
 }
 
 /* The part of a pass that most set-ups seldom need. */
@@ -171,14 +171,19 @@ static noinline void finish_pass(struct apmu_regulator_state *state, uint32_t no
 				 uint32_t stamp, uint32_t placement)
 {
 	struct apmu_regulator_bucket *bucket = (void *)state->first[APMU_REGULATOR_GENERAL];
+	uint32_t quiet = read_register(((struct apmu_regulator_table *)state->table)->quiet);
 
-	held |= stamp & APMU_REGULATOR_CRITICAL;
-	for (; (uint32_t)bucket > WITH_TOKEN_BUCKETS; bucket = (void *)bucket->next)
+	/* The driver writes them in the other order. */
+	if ((int32_t)(read_register(state->stamp + APMU_REGULATOR_FROM_OFFSET) -
+		      read_register(state->timer)) > 0)
+		quiet = 0;
+
+	held |= quiet & APMU_REGULATOR_CRITICAL;
+	for (; (uint32_t)bucket > 1; bucket = (void *)bucket->next)
 		held = check_bucket(state, bucket, now, held);
-	if (WITH_TOKEN_BUCKETS && bucket)
-		hold_with_token_buckets(state, held, stamp);
-	else
-		apmu_throttle(held & stamp);
+	if (WITH_TOKEN_BUCKETS && ((struct apmu_regulator_table *)state->table)->token_groups)
+		held = hold_with_token_buckets(state, held);
+	apmu_throttle((held & stamp) | quiet);
 
 	if (placement != state->placement) {
 		state->placement = placement;
@@ -271,13 +276,18 @@ static fast void regulate(struct apmu_regulator_state *state)
 /* Debts carry over, or every write to a file would give every group a burst. */
 static void change_table(struct apmu_regulator_state *state)
 {
-	struct apmu_regulator_table *old = (void *)state->table;
-	struct apmu_regulator_table *table = &state->tables[old == state->tables];
-	struct apmu_regulator_bucket *bucket = table->buckets;
+	struct apmu_regulator_table *table = state->tables;
+	struct apmu_regulator_bucket *bucket;
 
+	if (state->table == (uint32_t)table)
+		table++;
+	/* Or the compiler would work out every address anew. */
+	__asm__("" : "+r"(table));
+	bucket = table->buckets;
 	for (uint32_t left = table->nr_buckets; left; left--, bucket++) {
-		if (bucket->previous)
-			bucket->paid = old->buckets[bucket->previous - 1].paid;
+		const struct apmu_regulator_bucket *previous = (void *)bucket + bucket->previous;
+
+		bucket->paid = previous->paid + bucket->base;
 		bucket->base = -bucket->paid;
 	}
 	state->table = (uint32_t)table;

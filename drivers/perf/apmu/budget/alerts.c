@@ -82,14 +82,12 @@ static struct apmu_reading apmu_take_reading(struct apmu_budgets *budgets, int g
 static u64 apmu_budget_use(struct apmu_budgets *budgets, int group, const u64 *events, u64 ns)
 {
 	const struct apmu_limits *limits = &budgets->regime->limits;
-	u32 window = apmu_window_cycles(&budgets->rates);
 	u64 cycles = 0;
 
 	for (const struct apmu_limit *limit = limits->limit; limit < limits->limit + limits->nr;
 	     limit++)
 		if (limit->group == group)
-			cycles = max(cycles, mul_u64_u32_div(apmu_limit_cycles(limit, events),
-							     window, window + limit->room));
+			cycles = max(cycles, apmu_limit_cycles(limit, events));
 
 	return div64_u64(cycles * 100 * 100,
 			 mul_u64_u32_div(ns, budgets->apmu->clock_hz, NSEC_PER_SEC) ?: 1);

@@ -14,7 +14,6 @@
  */
 #define APMU_MIN_BURST_CYCLES		2500
 #define APMU_DEFAULT_BURST_CYCLES	500000
-#define APMU_MAX_BURST_CYCLES		25000000
 #define APMU_MIN_PERIOD_CYCLES		1000
 #define APMU_MAX_PERIOD_CYCLES		50000
 
@@ -25,6 +24,7 @@
 #define APMU_MAX_LINE_CYCLES		5000
 #define APMU_MIN_ACT_PERCENT		5
 
+static_assert(APMU_SPARE0 - APMU_SPARE1 == APMU_REGULATOR_FROM_OFFSET);
 static_assert(APMU_COST_SCALE == APMU_REGULATOR_SCALE);
 static_assert(APMU_MAX_CPUS == APMU_REGULATOR_CPUS);
 static_assert(APMU_MAX_LIMITS == APMU_REGULATOR_BUCKETS);
@@ -61,7 +61,7 @@ void apmu_buckets_caps(const struct apmu_rates *rates, struct apmu_budget_caps *
 	budgets[APMU_RESOURCE_ACT].max = 100 * APMU_BUDGET_ONE;
 
 	caps->burst_us = (struct apmu_range){ 1, apmu_cycles_to_us(rates, APMU_MIN_BURST_CYCLES),
-					      apmu_cycles_to_us(rates, APMU_MAX_BURST_CYCLES) };
+					      apmu_cycles_to_us(rates, APMU_LONGEST_BURST) };
 	caps->default_burst_us = apmu_cycles_to_us(rates, APMU_DEFAULT_BURST_CYCLES);
 	caps->period = (struct apmu_range){ 1, APMU_MIN_PERIOD_CYCLES, APMU_MAX_PERIOD_CYCLES };
 }
@@ -131,6 +131,9 @@ int apmu_buckets_build(const struct apmu_limits *limits, const struct apmu_meter
 	memset(table, 0, sizeof(*table));
 	table->timer = regs + APMU_TIMER_LO;
 	table->stamp = regs + APMU_SPARE1;
+	table->quiet = regs + APMU_QUIET_REGISTER;
+	table->long_bursts = regs + APMU_LONG_BURSTS_REGISTER;
+	table->is_slow = limits->has_quiet;
 	table->nr_buckets = limits->nr;
 
 	for (unsigned int i = 0; i < limits->nr; i++) {
@@ -139,14 +142,19 @@ int apmu_buckets_build(const struct apmu_limits *limits, const struct apmu_meter
 
 		for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
 			bucket->costs[apmu_term_of[traffic]] = limit->costs[traffic];
-		bucket->burst = limit->burst * APMU_REGULATOR_SCALE;
+		bucket->bursts[false] = limit->terms.burst[false] * APMU_REGULATOR_SCALE;
+		bucket->bursts[true] = limit->terms.burst[true] * APMU_REGULATOR_SCALE;
+		bucket->allowance = apmu_allowance(&limit->terms) * APMU_REGULATOR_SCALE;
 		bucket->ceiling = APMU_REGULATOR_CEILING;
 		if (limit->group == APMU_GLOBAL_GROUP)
-			bucket->ceiling =
-				bucket->burst + APMU_MAX_GLOBAL_DEBT_CYCLES * APMU_REGULATOR_SCALE;
+			bucket->ceiling = bucket->bursts[false] +
+					  APMU_MAX_GLOBAL_DEBT_CYCLES * APMU_REGULATOR_SCALE;
 		bucket->gate = apmu_gate_of[limit->mode];
 		bucket->group = limit->group;
+		bucket->is_general = bucket->gate || limit->costs[APMU_LLC_WRITES] ||
+				     limit->group == APMU_GLOBAL_GROUP;
 		table->token_groups |= limit->by_bucket ? BIT(limit->group) : 0;
+		table->is_slow |= limit->by_bucket;
 	}
 
 	return apmu_add_cpus(table, meters, regs);

@@ -3,11 +3,14 @@
 #ifndef APMU_BUCKETS_H
 #define APMU_BUCKETS_H
 
-#include "enforcer.h"
+#include "regulator.h"
 #include "fw/regulator.h"
 
 /* The register in which @cpu names its group. No counter is ever reloaded from it (E6). */
 #define APMU_GROUP_REGISTER(cpu)	(APMU_COUNTER(cpu) + APMU_BUDGET)
+
+#define APMU_QUIET_REGISTER		APMU_GROUP_REGISTER(APMU_MAX_CPUS)
+#define APMU_LONG_BURSTS_REGISTER	APMU_GROUP_REGISTER(APMU_MAX_CPUS + 1)
 
 void apmu_buckets_caps(const struct apmu_rates *rates, struct apmu_budget_caps *caps);
 

@@ -196,6 +196,33 @@ int apmu_budgets_task_group(struct apmu *apmu, struct task_struct *task);
  */
 bool apmu_budgets_usage(struct apmu *apmu, int id, struct apmu_group_counts *counts);
 
+/* The bytes of those totals alone. It takes no lock that a task switch needs. */
+bool apmu_budgets_traffic(struct apmu *apmu, int id, struct apmu_group_counts *counts);
+/* How many waits a control group's tasks have ended, and their total length. */
+void apmu_budgets_stalls(struct apmu *apmu, int id, u64 *count, u64 *ns);
+/* What a control group's budgets were charged while none of its tasks ran. */
+void apmu_budgets_system_traffic(struct apmu *apmu, int id, u64 events[APMU_NR_TRAFFIC]);
+/* Its burst in force, which can be longer than &apmu_group.burst_us. */
+u32 apmu_budgets_burst_us(struct apmu *apmu, int id);
+
+/**
+ * struct apmu_job_stats - a critical group's jobs that have ended
+ * @jobs: how many there were
+ * @foreseen: for how many of them the others were quiet before the release
+ * @too_long: how many outlasted &apmu_group.job_limit_us
+ * @worst_response: the longest, from its wake-up to its end, in cycles
+ * @lead: in force, in cycles
+ */
+struct apmu_job_stats {
+	u64 jobs;
+	u64 foreseen;
+	u64 too_long;
+	u64 worst_response;
+	u32 lead;
+};
+
+void apmu_budgets_job_stats(struct apmu *apmu, int id, struct apmu_job_stats *stats);
+
 struct apmu_alerts;
 struct file;
 struct poll_table_struct;

@@ -3,6 +3,8 @@
 #include <linux/device.h>
 #include <linux/slab.h>
 
+#include "buckets.h"
+#include "compat.h"
 #include "internal.h"
 #include "refuse.h"
 #include "stall/stall.h"
@@ -16,19 +18,19 @@ static bool apmu_group_survives(const struct apmu_budgets *budgets, const struct
 static void apmu_stop_unneeded_watches(struct apmu_budgets *budgets)
 {
 	if (!budgets->regime->critical)
-		apmu_critical_stop(budgets);
+		apmu_jobs_stop(&budgets->jobs);
 	if (!budgets->tagged)
 		apmu_tags_stop(&budgets->tags);
-	if (!budgets->tagged && !budgets->regime->limited)
+	if (!budgets->tagged && !budgets->regime->limited && !budgets->regime->critical)
 		apmu_switch_watch_stop(&budgets->switches);
 }
 
 static int apmu_start_watches(struct apmu_budgets *budgets, const struct apmu_regime *regime,
 			      bool tagged, char *why)
 {
-	int err = apmu_critical_start(budgets, regime);
+	int err = regime->critical ? apmu_jobs_start(&budgets->jobs) : 0;
 
-	if (!err && (regime->limited || tagged))
+	if (!err && (regime->limited || regime->critical || tagged))
 		err = apmu_switch_watch_start(&budgets->switches);
 	if (!err && tagged)
 		err = apmu_tags_start(&budgets->tags, &budgets->switches);
@@ -45,12 +47,14 @@ static void apmu_retire_group(struct apmu_budgets *budgets, const struct apmu_se
 	int parent = budgets->setup.groups[id].parent;
 	bool has_heir = parent != APMU_NO_PARENT && apmu_group_survives(budgets, setup, parent);
 
-	if (id < APMU_NR_CONTROL_IDS)
+	if (id < APMU_NR_CONTROL_IDS) {
 		apmu_account_forget_stalls(budgets->apmu, id);
+		apmu_jobs_forget_group(&budgets->jobs, id);
+	}
 
 	guard(raw_spinlock_irq)(&budgets->lock);
 	if (id < APMU_NR_CONTROL_IDS)
-		budgets->nr_overruns[id] = 0;
+		budgets->debts[id] = (struct apmu_debts){};
 	apmu_occupancy_bequeath(budgets, id, has_heir ? parent : APMU_DEFAULT_GROUP);
 	for (int traffic = 0; has_heir && traffic < APMU_NR_TRAFFIC; traffic++)
 		budgets->counted[parent][traffic] += budgets->counted[id][traffic];
@@ -82,11 +86,24 @@ static u64 apmu_next_tagged(const struct apmu_budgets *budgets, const struct apm
 	return tagged & ~BIT_ULL(APMU_DEFAULT_GROUP);
 }
 
+static void apmu_change_regime(struct apmu_budgets *budgets, struct apmu_regime *regime)
+{
+	guard(raw_spinlock_irq)(&budgets->lock);
+	if (budgets->regime) {
+		apmu_usage_update(budgets);
+		apmu_state_advance(budgets);
+		apmu_state_carry_over(budgets, &budgets->regime->limits, &regime->limits);
+	}
+	budgets->is_changing = true;
+	apmu_placement_change(budgets, regime);
+	apmu_jobs_set_rules(&budgets->jobs, &regime->job_rules);
+}
+
 /* Nothing can fail from here on. */
 static void apmu_adopt(struct apmu_budgets *budgets, const struct apmu_setup *setup, u64 tagged,
 		       struct apmu_regime *regime)
 {
-	struct apmu_regime *old;
+	struct apmu_regime *old = budgets->regime;
 
 	for (int id = 0; id < APMU_NR_GROUP_IDS; id++)
 		if (budgets->tagged & BIT_ULL(id) && !apmu_group_survives(budgets, setup, id))
@@ -98,14 +115,16 @@ static void apmu_adopt(struct apmu_budgets *budgets, const struct apmu_setup *se
 		    !apmu_group_survives(budgets, setup, id))
 			apmu_retire_group(budgets, setup, id);
 
-	old = apmu_placement_change(budgets, regime);
+	apmu_change_regime(budgets, regime);
 	if (regime->limited || tagged || regime->critical)
 		apmu_switch_repeat(&budgets->switches, cpu_online_mask);
 	/* A new group can have the id of one that goes, but must not keep its sleepers. */
 	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++)
 		if (!apmu_group_survives(budgets, setup, id))
 			apmu_account_set_limit(budgets->apmu, id, NULL);
-	budgets->enforcer->commit(budgets->enforcer);
+	apmu_regulator_commit(budgets->regulator);
+	scoped_guard(raw_spinlock_irq, &budgets->lock)
+		budgets->is_changing = false;
 	apmu_meters_put(&old->meters);
 	kfree(old);
 
@@ -125,8 +144,8 @@ static int apmu_commit(struct apmu_budgets *budgets, const struct apmu_setup *se
 		       bool revive, char *why)
 {
 	struct apmu_regime *regime __free(kfree) = kmalloc(sizeof(*regime), GFP_KERNEL);
-	struct apmu_enforcer *enforcer = budgets->enforcer;
-	bool had_failed = enforcer->failure(enforcer);
+	struct apmu_regulator *regulator = budgets->regulator;
+	bool had_failed = apmu_regulator_failure(regulator);
 	struct apmu_meter_needs needs;
 	int err;
 
@@ -141,7 +160,7 @@ static int apmu_commit(struct apmu_budgets *budgets, const struct apmu_setup *se
 	if (err)
 		return err;
 
-	err = enforcer->prepare(enforcer, &regime->limits, &regime->meters, revive, why);
+	err = apmu_regulator_prepare(regulator, &regime->limits, &regime->meters, revive, why);
 	if (err)
 		goto put_meters;
 
@@ -150,15 +169,13 @@ static int apmu_commit(struct apmu_budgets *budgets, const struct apmu_setup *se
 		goto abort;
 
 	apmu_adopt(budgets, setup, tagged, no_free_ptr(regime));
-	/* What a dead enforcer let through says nothing of a new one. */
-	if (had_failed) {
-		scoped_guard(raw_spinlock_irq, &budgets->lock)
-			apmu_state_forget(budgets);
-	}
+	/* What a dead regulator let through says nothing of a new one. */
+	if (had_failed)
+		apmu_state_forget(budgets);
 	return 0;
 
 abort:
-	enforcer->abort(enforcer);
+	apmu_regulator_abort(regulator);
 put_meters:
 	apmu_meters_put(&regime->meters);
 	return err;
@@ -234,15 +251,18 @@ static void apmu_budgets_exit(void *data)
 	struct apmu *apmu = budgets->apmu;
 	unsigned int cpu;
 
-	apmu_critical_stop(budgets);
+	apmu_jobs_stop(&budgets->jobs);
 	apmu_tags_stop(&budgets->tags);
 	apmu_switch_watch_stop(&budgets->switches);
 	apmu_chore_cancel(&budgets->sampling);
 
+	apmu_jobs_set_rules(&budgets->jobs, &(struct apmu_job_rules){});
 	regime->limits.nr = 0;
-	budgets->enforcer->prepare(budgets->enforcer, &regime->limits, &regime->meters, false,
-				   NULL);
-	budgets->enforcer->commit(budgets->enforcer);
+	regime->limits.has_quiet = false;
+	apmu_regulator_prepare(budgets->regulator, &regime->limits, &regime->meters, false, NULL);
+	apmu_regulator_commit(budgets->regulator);
+	/* No task may still be waiting, and call back into this layer. */
+	apmu_stall_drain(apmu);
 	apmu_state_exit(budgets);
 	apmu_meters_put(&regime->meters);
 	kfree(regime);
@@ -261,9 +281,23 @@ static int apmu_budgets_start(struct apmu_budgets *budgets)
 
 	apmu_setup_init(&budgets->setup, &budgets->caps);
 	apmu_regime_plan(regime, &budgets->setup, 0, &budgets->rates, &needs, NULL);
-	apmu_placement_change(budgets, regime);
+	apmu_change_regime(budgets, regime);
 
 	return devm_add_action_or_reset(budgets->apmu->dev, apmu_budgets_exit, budgets);
+}
+
+static void apmu_quiet_is_over(struct apmu *apmu)
+{
+	apmu_jobs_refresh(&apmu->budgets->jobs, NULL);
+}
+
+/* As measured on the model. Nearly all of them are misses of the L1I. */
+static u32 apmu_tick_reads(void)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return 1000;
+
+	return hrtimer_resolution > 1 ? 500 : 850;
 }
 
 int apmu_budgets_init(struct apmu *apmu)
@@ -279,9 +313,16 @@ int apmu_budgets_init(struct apmu *apmu)
 
 	apmu->budgets = budgets;
 	budgets->apmu = apmu;
-	budgets->rates = (struct apmu_rates){ apmu->clock_hz, apmu->llc->line_bytes };
-	budgets->enforcer = apmu_regulator_create(apmu);
-	if (!budgets->enforcer)
+	budgets->rates = (struct apmu_rates){
+		.clock_hz = apmu->clock_hz,
+		.line_bytes = apmu->llc->line_bytes,
+		.tick_reads = apmu_tick_reads(),
+		.tick_period = apmu->clock_hz / HZ,
+		.timer_resolution = apmu_ns_to_cycles(apmu, hrtimer_resolution),
+		.idle_is_quiet = apmu_idle_stops_tick(),
+	};
+	budgets->regulator = apmu_regulator_create(apmu, apmu_state_changed);
+	if (!budgets->regulator)
 		return -ENOMEM;
 
 	budgets->caps.schemata.all_ways = apmu->llc->all_ways;
@@ -289,18 +330,16 @@ int apmu_budgets_init(struct apmu *apmu)
 	budgets->caps.weight = (struct apmu_range){ APMU_TOKEN, 0, 16 * APMU_TOKEN };
 	budgets->caps.sustainable_rate =
 		(struct apmu_range){ APMU_TOKEN, APMU_TOKEN, 1000 * APMU_TOKEN };
-	budgets->enforcer->caps(budgets->enforcer, &budgets->caps);
+	budgets->caps.by_bucket = apmu->token_buckets;
+	apmu_buckets_caps(&budgets->rates, &budgets->caps);
 	mutex_init(&budgets->latency_lock);
 	apmu_state_init(budgets);
-	apmu_forewarnings_init(budgets);
+	apmu_jobs_init(&budgets->jobs, apmu, budgets->regulator, &budgets->tags);
+	apmu_stall_members(apmu)->quiet_is_over = apmu_quiet_is_over;
 
 	err = apmu_placement_init(budgets);
 	if (err)
 		return err;
-
-	err = apmu_floor_init(budgets);
-	if (err)
-		return dev_err_probe(apmu->dev, err, "cannot measure the tick\n");
 
 	return apmu_budgets_start(budgets);
 }

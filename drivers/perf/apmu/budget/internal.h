@@ -7,11 +7,9 @@
 
 #include "budget.h"
 #include "counter/counter.h"
-#include "enforcer.h"
+#include "jobs.h"
+#include "regulator.h"
 #include "task/task.h"
-
-/* This many samples, one in each APMU_QUIET_CHORE_NS, span a window even if one is late. */
-#define APMU_WINDOW_SAMPLES	4
 
 /**
  * struct apmu_regime - what a set-up comes to, with the tasks that there are
@@ -19,8 +17,10 @@
  * @meters: the counters
  * @exists: a bit for each group
  * @limited: a bit for each control group that has a limit
- * @yielding: likewise for those of them in yield mode
+ * @hushed: likewise for those that are hushed, if there is a critical one
  * @critical: likewise for the critical groups
+ * @has_spared_tags: a group of tasks is neither critical nor hushed
+ * @job_rules: who is critical, and who keeps quiet
  * @serials: each control group's, or 0
  * @control_of: each group's control group
  * @group_of: each CPU's group
@@ -31,8 +31,10 @@ struct apmu_regime {
 	struct apmu_meters meters;
 	u64 exists;
 	u32 limited;
-	u32 yielding;
+	u32 hushed;
 	u32 critical;
+	bool has_spared_tags;
+	struct apmu_job_rules job_rules;
 	u64 serials[APMU_NR_CONTROL_IDS];
 	u8 control_of[APMU_NR_GROUP_IDS];
 	u8 group_of[APMU_MAX_CPUS];
@@ -42,17 +44,21 @@ struct apmu_regime {
 /**
  * struct apmu_place - the group that one CPU is running
  * @tag: of its task
- * @idle: it has no task that can be held
- * @limited: @control has a limit
- * @stale: it has been idle since the last sample
+ * @followed: @control has a limit, or is hushed
+ * @limited: it has a limit
+ * @no_task: the CPU is idle or runs a kernel thread; not kept up unless @followed
+ * @spinning: its task spins for its budget
+ * @stale: it has had no task since the last sample
  * @group: whose monitors count its traffic
  * @control: whose limits apply
  * @ways: as last written
  */
 struct apmu_place {
 	u8 tag;
-	bool idle;
+	bool followed;
 	bool limited;
+	bool no_task;
+	bool spinning;
 	bool stale;
 	u8 group;
 	u8 control;
@@ -60,65 +66,23 @@ struct apmu_place {
 };
 
 /**
- * struct apmu_sample - all control groups' traffic at one time
- * @time: the APMU's timer
- * @critical_time: as &apmu_critical.cycles, up to @time
- * @onsets: as &apmu_critical.onsets
- * @charged: the low half of &apmu_budgets.charged
+ * struct apmu_debts - what one control group owes its budgets
+ * @unbooked: the events that are not yet in @owed: its tasks', and the system's
+ * @system: all of the system's so far
+ * @owed: by how many cycles it is ahead of each strict budget
+ * @by_system: a bit for each budget that the system has lately used more than its tasks
+ * @overruns: a bit for each budget that it exceeds
+ * @blames_system: @by_system had that bit when the overrun began
+ * @nr_overruns: how often it has begun to exceed one
  */
-struct apmu_sample {
-	u32 time;
-	u32 critical_time;
-	u32 onsets;
-	u32 charged[APMU_NR_CONTROL_IDS][APMU_NR_TRAFFIC];
-};
-
-/* With more of them runnable at once, the others are noticed when they are next switched in. */
-#define APMU_MOST_CRITICAL_TASKS	256
-
-/* With more critical tasks in timed sleeps, the others yield only once those have woken. */
-#define APMU_NR_FOREWARNINGS		16
-
-/**
- * struct apmu_forewarning - a critical task in a timed sleep
- * @timer: fires shortly before the task's own, on the same CPU
- * @budgets: whose lock guards what follows
- * @task: only compared, never followed
- * @given: @timer has fired, and @task counts as runnable
- */
-struct apmu_forewarning {
-	struct hrtimer timer;
-	struct apmu_budgets *budgets;
-	const struct task_struct *task;
-	bool given;
-};
-
-/**
- * struct apmu_critical - the critical tasks that are runnable
- * @watch: hears of them
- * @tags: a bit for each tag that makes a task critical; read without the lock
- * @own_tags: likewise for each that decides, whatever the task's CPU
- * @cpus: where the other tasks are critical; likewise
- * @nr: how many of @tasks there are
- * @since: the APMU's timer when @nr last rose from 0
- * @cycles: for how long before that @nr was not 0
- * @onsets: how often it has risen from 0
- * @forewarned: a bit for each of @forewarnings that is in use
- * @tasks: only compared, never followed
- * @forewarnings: of tasks that will join @tasks
- */
-struct apmu_critical {
-	struct apmu_runnable_watch watch;
-	u64 tags;
-	u64 own_tags;
-	u32 cpus;
-	unsigned int nr;
-	u32 since;
-	u32 cycles;
-	u32 onsets;
-	unsigned long forewarned;
-	const struct task_struct *tasks[APMU_MOST_CRITICAL_TASKS];
-	struct apmu_forewarning forewarnings[APMU_NR_FOREWARNINGS];
+struct apmu_debts {
+	u64 unbooked[2][APMU_NR_TRAFFIC];
+	u64 system[APMU_NR_TRAFFIC];
+	u64 owed[APMU_NR_BANDWIDTHS];
+	unsigned long by_system;
+	u8 overruns;
+	bool blames_system;
+	u64 nr_overruns;
 };
 
 /**
@@ -171,19 +135,19 @@ struct apmu_latencies {
  * @apmu: the device
  * @places: by CPU; written under @lock
  * @tags: each task's group
- * @enforcer: holds groups to their limits
- * @lock: guards what follows, up to @samples
+ * @regulator: holds groups to their limits
+ * @lock: guards what follows, up to @is_changing
  * @regime: in force
  * @latencies: or NULL
- * @critical: the runnable tasks of critical groups
  * @occupancy: of the LLC
+ * @counted_seq: lets @counted, and the meters and groups of @places, be read without the lock
  * @counted: the events of each group, without its children's
- * @charged: the events that were held against each control group's limits
- * @overruns: for each control group, a bit for each budget that it exceeds
- * @nr_overruns: how often each has begun to exceed one
- * @nr_samples: how many were taken since the limits changed
- * @samples: the last few, in a ring
- * @sampling: takes them, and reads the counters before they wrap
+ * @debts: each control group's
+ * @booked_at: when they were last advanced, by the APMU's timer
+ * @is_changing: the regulator does not have @regime yet
+ * @jobs: of the critical groups
+ * @troubles: with hushing them, between the last two samples
+ * @sampling: judges the debts, and reads the counters before they wrap
  * @setup: in force
  * @caps: what it may hold
  * @tagged: a bit for each group that has been given a task
@@ -200,20 +164,20 @@ struct apmu_budgets {
 	struct apmu *apmu;
 	struct apmu_place __percpu *places;
 	struct apmu_tags tags;
-	struct apmu_enforcer *enforcer;
+	struct apmu_regulator *regulator;
 
 	raw_spinlock_t lock;
 	struct apmu_regime *regime;
 	struct apmu_latencies *latencies;
-	struct apmu_critical critical;
 	struct apmu_occupancy occupancy;
+	seqcount_t counted_seq;
 	u64 counted[APMU_NR_GROUP_IDS][APMU_NR_TRAFFIC];
-	u64 charged[APMU_NR_CONTROL_IDS][APMU_NR_TRAFFIC];
-	u8 overruns[APMU_NR_CONTROL_IDS];
-	u64 nr_overruns[APMU_NR_CONTROL_IDS];
-	u64 nr_samples;
-	struct apmu_sample samples[APMU_WINDOW_SAMPLES + 1];
+	struct apmu_debts debts[APMU_NR_CONTROL_IDS];
+	u64 booked_at;
+	bool is_changing;
 
+	struct apmu_jobs jobs;
+	u32 troubles[APMU_NR_HUSH_TROUBLES];
 	struct apmu_chore sampling;
 	struct apmu_setup setup;
 	struct apmu_budget_caps caps;
@@ -244,25 +208,6 @@ void apmu_meters_put(struct apmu_meters *meters);
 /* Returns what @meter has counted since the last call. */
 u32 apmu_meter_advance(struct apmu_meter *meter);
 
-/* critical.c. Starting can fail, and does nothing if no group needs it. */
-int apmu_critical_start(struct apmu_budgets *budgets, const struct apmu_regime *regime);
-void apmu_critical_stop(struct apmu_budgets *budgets);
-/* These three need the lock. The first takes up the regime in force. */
-void apmu_critical_follow_regime(struct apmu_budgets *budgets);
-u32 apmu_critical_time(struct apmu_budgets *budgets, u32 now);
-void apmu_critical_set(struct apmu_budgets *budgets, const struct task_struct *task, bool runnable);
-/* @task is running, and its group may have changed. */
-void apmu_critical_review(struct apmu_budgets *budgets, struct task_struct *task);
-
-/* forewarning.c. Cancelling waits for the timers; the three after it need the lock. */
-void apmu_forewarnings_init(struct apmu_budgets *budgets);
-bool apmu_has_forewarning(struct apmu_budgets *budgets, const struct task_struct *task);
-void apmu_forewarnings_cancel(struct apmu_budgets *budgets);
-void apmu_forewarning_plan(struct apmu_budgets *budgets, const struct task_struct *task,
-			   ktime_t wakes);
-void apmu_forewarning_drop(struct apmu_budgets *budgets, const struct task_struct *task);
-void apmu_forewarnings_expire(struct apmu_budgets *budgets);
-
 /* occupancy.c: all need the lock, and counts that are settled. */
 void apmu_occupancy_update(struct apmu_budgets *budgets);
 void apmu_occupancy_update_if_stale(struct apmu_budgets *budgets);
@@ -281,26 +226,24 @@ bool apmu_usage_of(struct apmu_budgets *budgets, int id, struct apmu_group_count
 void apmu_usage_update(struct apmu_budgets *budgets);
 
 /* floor.c */
-int apmu_floor_init(struct apmu_budgets *budgets);
 int apmu_floor_check(struct apmu_budgets *budgets, const struct apmu_setup *setup, char *why);
 
 /* placement.c */
 int apmu_placement_init(struct apmu_budgets *budgets);
-/* Move every CPU under @regime. Returns the one before, which nothing uses any more. */
-struct apmu_regime *apmu_placement_change(struct apmu_budgets *budgets, struct apmu_regime *regime);
-/* Bring &apmu_budgets.counted and &apmu_budgets.charged up to date. */
+/* These need the lock. Move every CPU under @regime. */
+void apmu_placement_change(struct apmu_budgets *budgets, struct apmu_regime *regime);
+/* Bring &apmu_budgets.counted and &apmu_debts.unbooked up to date. */
 void apmu_placement_settle(struct apmu_budgets *budgets);
-/* The cycles in which @limit earns @events, which has a count for each kind. */
-u64 apmu_limit_cycles(const struct apmu_limit *limit, const u64 *events);
-/* All traffic of @limit's group, in the cycles that earn it. Interrupts must be off. */
-u32 apmu_placement_spent(struct apmu_budgets *budgets, const struct apmu_limit *limit);
-/* An idle CPU stays with the group that it ran last, but only until this is called twice. */
+/* A CPU with no task stays with the group that it ran last, but only until this is called twice. */
 void apmu_placement_expire_idle(struct apmu_budgets *budgets);
 
 /* state.c */
 void apmu_state_init(struct apmu_budgets *budgets);
 void apmu_state_exit(struct apmu_budgets *budgets);
-/* Call it under the lock when the limits change, and apmu_state_watch() after that. */
+/* These two need the lock. The first books the settled traffic under the limits in force. */
+void apmu_state_advance(struct apmu_budgets *budgets);
+void apmu_state_carry_over(struct apmu_budgets *budgets, const struct apmu_limits *from,
+			   const struct apmu_limits *to);
 void apmu_state_forget(struct apmu_budgets *budgets);
 void apmu_state_watch(struct apmu_budgets *budgets);
 void apmu_state_changed(struct apmu *apmu);

@@ -2,8 +2,12 @@
 /*
  * Which group each CPU is running, and so whose traffic it causes.
  *
- * When that changes, the CPU's counts so far go to the old group, and the
- * enforcer, the way mask and the stall layer learn of the new one.
+ * When that changes, the CPU's counts so far go to the old group, and the regulator, the way
+ * mask and the stall layer learn of the new one.
+ *
+ * What a CPU does between tasks is mostly on behalf of the one that it ran last: its timers, its
+ * wake-ups and the freeing of its memory. So while a CPU is idle or runs a kernel thread, it
+ * stays with a limited group for a while. That traffic, and a waiting CPU's, is system traffic.
  */
 #include <linux/device.h>
 #include <linux/percpu.h>
@@ -12,25 +16,38 @@
 #include "stall/stall.h"
 
 static_assert(APMU_NR_ACCOUNTS == APMU_NR_CONTROL_IDS);
+static_assert(APMU_NR_TAGS == APMU_NR_GROUP_IDS);
 
-static void apmu_settle_cpu(struct apmu_budgets *budgets, unsigned int cpu)
+/* Book @cpu's traffic so far. What follows is the group @next's. */
+static void apmu_settle_cpu(struct apmu_budgets *budgets, unsigned int cpu, u8 next)
 {
 	struct apmu_place *place = per_cpu_ptr(budgets->places, cpu);
 	struct apmu_meters *meters = &budgets->regime->meters;
-	bool runs_free = budgets->regime->yielding & BIT(place->control) && !budgets->critical.nr;
-	unsigned int i;
+	struct apmu_debts *debts = &budgets->debts[place->control];
+	unsigned long which = meters->of_cpu[cpu];
 
 	lockdep_assert_held(&budgets->lock);
-	for_each_set_bit(i, &meters->of_cpu[cpu], APMU_NR_COUNTERS) {
-		struct apmu_meter *meter = &meters->meter[i];
-		u32 events = apmu_meter_advance(meter);
+	raw_write_seqcount_begin(&budgets->counted_seq);
+	for (struct apmu_meter *meter = meters->meter; which; which >>= 1, meter++) {
+		bool is_system = (place->no_task || place->spinning) && meter->cpus == BIT(cpu);
+		u32 events;
 
+		if (!(which & 1))
+			continue;
+
+		events = apmu_meter_advance(meter);
 		budgets->counted[place->group][meter->traffic] += events;
-		if (!runs_free)
-			budgets->charged[place->control][meter->traffic] += events;
 		if (meter->traffic == APMU_MEM_READS)
 			budgets->occupancy.pending += events;
+		if (!place->limited)
+			continue;
+
+		debts->unbooked[is_system][meter->traffic] += events;
+		debts->system[meter->traffic] += is_system ? events : 0;
 	}
+	place->group = next;
+	raw_write_seqcount_end(&budgets->counted_seq);
+
 	if (budgets->latencies)
 		apmu_latencies_settle(budgets->latencies, cpu, place->control);
 }
@@ -40,48 +57,55 @@ void apmu_placement_settle(struct apmu_budgets *budgets)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		apmu_settle_cpu(budgets, cpu);
+		apmu_settle_cpu(budgets, cpu, per_cpu_ptr(budgets->places, cpu)->group);
 }
 
-u64 apmu_limit_cycles(const struct apmu_limit *limit, const u64 *events)
-{
-	u64 cost = 0;
-
-	for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
-		cost += limit->costs[traffic] * events[traffic];
-
-	return cost / APMU_COST_SCALE;
-}
-
-u32 apmu_placement_spent(struct apmu_budgets *budgets, const struct apmu_limit *limit)
-{
-	guard(raw_spinlock)(&budgets->lock);
-	apmu_placement_settle(budgets);
-
-	return apmu_limit_cycles(limit, budgets->charged[limit->group]);
-}
-
-static void apmu_place_cpu(struct apmu_budgets *budgets, unsigned int cpu, u8 tag)
+static void apmu_place_cpu(struct apmu_budgets *budgets, unsigned int cpu, u8 tag, bool no_task)
 {
 	struct apmu_place *place = per_cpu_ptr(budgets->places, cpu);
 	const struct apmu_regime *regime = budgets->regime;
-	u8 control = regime->control_of[tag];
+	u8 group = tag ?: regime->group_of[cpu];
+	u8 control = regime->control_of[tag] ?: regime->control_of[regime->group_of[cpu]];
 
 	lockdep_assert_held(&budgets->lock);
-	if (control == APMU_DEFAULT_GROUP)
-		control = regime->control_of[regime->group_of[cpu]];
+	if (group != place->group ||
+	    (place->limited && (no_task != place->no_task || place->spinning)))
+		apmu_settle_cpu(budgets, cpu, group);
 
 	WRITE_ONCE(place->tag, tag);
-	WRITE_ONCE(place->limited, !!(regime->limited & BIT(control)));
-	place->group = tag ?: regime->group_of[cpu];
+	WRITE_ONCE(place->followed, !!((regime->limited | regime->hushed) & BIT(control)));
+	place->limited = regime->limited & BIT(control);
+	place->no_task = no_task;
+	place->spinning = false;
 	place->control = control;
 	if (place->ways != regime->ways[control]) {
 		place->ways = regime->ways[control];
 		apmu_llc_set_ways(budgets->apmu->llc, &budgets->apmu->cores[cpu], place->ways);
 	}
 	apmu_stall_set_account(budgets->apmu, cpu, control);
-	if (regime->limited)
-		budgets->enforcer->place(budgets->enforcer, cpu, control, READ_ONCE(place->idle));
+	if (regime->limited || regime->hushed)
+		apmu_regulator_place(budgets->regulator, cpu, control, no_task);
+}
+
+static noinline void apmu_follow_switch(struct apmu_budgets *budgets, struct task_struct *next,
+					u8 tag, bool is_repeat)
+{
+	struct apmu_place *place = this_cpu_ptr(budgets->places);
+	bool no_task = next->flags & PF_KTHREAD;
+
+	if (is_repeat)
+		apmu_jobs_review(&budgets->jobs, next);
+	if (tag != READ_ONCE(place->tag) || no_task != place->no_task || place->spinning ||
+	    is_repeat) {
+		guard(raw_spinlock)(&budgets->lock);
+		/* Where idle CPUs tick, that would be most of what the group was charged. */
+		if (no_task && !tag && place->limited && !is_repeat &&
+		    (budgets->rates.idle_is_quiet || !is_idle_task(next)))
+			tag = place->tag;
+		place->stale &= no_task;
+		apmu_place_cpu(budgets, smp_processor_id(), tag, no_task);
+	}
+	apmu_stall_switch(budgets->apmu, next);
 }
 
 static void apmu_placement_switching(struct apmu_switch_watch *watch, struct task_struct *prev,
@@ -89,29 +113,23 @@ static void apmu_placement_switching(struct apmu_switch_watch *watch, struct tas
 {
 	struct apmu_budgets *budgets = container_of(watch, struct apmu_budgets, switches);
 	struct apmu_place *place = this_cpu_ptr(budgets->places);
-	u8 tag = is_idle_task(next) ? 0 : apmu_tag_of(&budgets->tags, next);
-	bool idle = !tag && apmu_is_never_held(next), was_idle = place->idle;
-	unsigned int cpu = smp_processor_id();
+	u8 tag = apmu_tag_of(&budgets->tags, next);
 
-	if (prev == next)
-		apmu_critical_review(budgets, next);
-	if (!tag && !READ_ONCE(place->tag) && !READ_ONCE(place->limited) && prev != next) {
-		WRITE_ONCE(place->idle, idle);
-		return;
-	}
+	if (unlikely(tag || READ_ONCE(place->tag) || READ_ONCE(place->followed) || prev == next))
+		apmu_follow_switch(budgets, next, tag, prev == next);
+	if (unlikely(apmu_is_blocked(prev)) && prev != next)
+		apmu_stall_blocked(budgets->apmu, prev);
+}
 
-	if (tag != READ_ONCE(place->tag) || idle || was_idle || prev == next) {
-		guard(raw_spinlock)(&budgets->lock);
-		/* What wakes an idle CPU is mostly the timers of the tasks that it ran last. */
-		if (idle && place->limited && apmu_idle_is_quiet(budgets->apmu) && prev != next)
-			tag = place->tag;
-		if (tag != place->tag)
-			apmu_settle_cpu(budgets, cpu);
-		place->idle = idle;
-		place->stale &= idle && was_idle;
-		apmu_place_cpu(budgets, cpu, tag);
-	}
-	apmu_stall_switch(budgets->apmu, next);
+static void apmu_placement_spinning(struct apmu *apmu, bool spinning)
+{
+	struct apmu_budgets *budgets = apmu->budgets;
+	struct apmu_place *place;
+
+	guard(raw_spinlock_irq)(&budgets->lock);
+	place = this_cpu_ptr(budgets->places);
+	apmu_settle_cpu(budgets, smp_processor_id(), place->group);
+	place->spinning = spinning;
 }
 
 void apmu_placement_expire_idle(struct apmu_budgets *budgets)
@@ -122,43 +140,55 @@ void apmu_placement_expire_idle(struct apmu_budgets *budgets)
 	for_each_possible_cpu(cpu) {
 		struct apmu_place *place = per_cpu_ptr(budgets->places, cpu);
 
-		if (!place->tag || !place->idle)
+		if (!place->tag || !place->no_task)
 			continue;
 		if (place->stale)
-			apmu_place_cpu(budgets, cpu, 0);
+			apmu_place_cpu(budgets, cpu, 0, true);
 		place->stale = true;
 	}
 }
 
-struct apmu_regime *apmu_placement_change(struct apmu_budgets *budgets, struct apmu_regime *regime)
+static void apmu_publish_members(struct apmu_budgets *budgets, const struct apmu_regime *regime)
 {
-	struct apmu_regime *old = budgets->regime;
+	struct apmu_members *members = apmu_stall_members(budgets->apmu);
 	unsigned int cpu;
 
-	guard(raw_spinlock_irq)(&budgets->lock);
-	if (old)
-		apmu_usage_update(budgets);
-	if (!old || memcmp(&old->limits, &regime->limits, sizeof(old->limits)))
-		apmu_state_forget(budgets);
+	for (int tag = 0; tag < APMU_NR_TAGS; tag++)
+		WRITE_ONCE(members->account_of_tag[tag], regime->control_of[tag]);
+	for_each_possible_cpu(cpu)
+		WRITE_ONCE(members->account_of_cpu[cpu], regime->control_of[regime->group_of[cpu]]);
+	WRITE_ONCE(members->hushed, regime->hushed);
+	WRITE_ONCE(members->has_spared_tags, regime->has_spared_tags);
+}
 
+void apmu_placement_change(struct apmu_budgets *budgets, struct apmu_regime *regime)
+{
+	unsigned int cpu;
+
+	lockdep_assert_held(&budgets->lock);
 	budgets->regime = regime;
-	apmu_critical_follow_regime(budgets);
+	apmu_publish_members(budgets, regime);
 	for (unsigned int i = 0; i < regime->meters.nr; i++)
 		regime->meters.meter[i].last = apmu_counter_read(&regime->meters.meter[i].claim);
 	for_each_possible_cpu(cpu) {
 		struct apmu_place *place = per_cpu_ptr(budgets->places, cpu);
 
-		apmu_place_cpu(budgets, cpu, place->idle ? 0 : place->tag);
+		apmu_place_cpu(budgets, cpu, place->no_task ? 0 : place->tag, place->no_task);
 	}
-
-	return old;
 }
 
 int apmu_placement_init(struct apmu_budgets *budgets)
 {
+	struct apmu_members *members = apmu_stall_members(budgets->apmu);
+
 	budgets->places = devm_alloc_percpu(budgets->apmu->dev, struct apmu_place);
+	if (!budgets->places)
+		return -ENOMEM;
+
 	budgets->switches.switching = apmu_placement_switching;
 	raw_spin_lock_init(&budgets->lock);
-
-	return budgets->places ? 0 : -ENOMEM;
+	seqcount_init(&budgets->counted_seq);
+	members->spinning = apmu_placement_spinning;
+	WRITE_ONCE(members->tags, &budgets->tags);
+	return 0;
 }

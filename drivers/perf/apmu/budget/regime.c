@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a set-up in its users' units to limits in cycles, and to the counters that they need. */
 #include <linux/math64.h>
-#include <linux/sizes.h>
 #include <linux/string.h>
 
 #include "internal.h"
 #include "refuse.h"
-#include "stall/stall.h"
 
 #define APMU_DRAM_TRAFFIC	(BIT(APMU_MEM_READS) | BIT(APMU_MEM_WRITES))
+
+/* A store that misses the LLC causes one event of each kind, and takes longer than this. */
+#define APMU_MISS_CYCLES	64
+
+/* Going to sleep and waking up read this many ticks' worth, and some of it from DRAM. */
+#define APMU_TICKS_PER_SLEEP	5
+#define APMU_LINES_PER_SLEEP	64
 
 struct apmu_planner {
 	struct apmu_regime *regime;
@@ -17,16 +22,6 @@ struct apmu_planner {
 	struct apmu_meter_needs *needs;
 	char *why;
 };
-
-u64 apmu_line_rate(const struct apmu_rates *rates)
-{
-	return (u64)rates->line_bytes * rates->clock_hz * APMU_BUDGET_ONE / SZ_1M;
-}
-
-u32 apmu_window_cycles(const struct apmu_rates *rates)
-{
-	return mul_u64_u32_div(APMU_WINDOW_NS, rates->clock_hz, NSEC_PER_SEC);
-}
 
 /* The time in which @budget earns one event, as the nearest even number. */
 static u64 apmu_event_cost(const struct apmu_planner *planner, enum apmu_resource resource,
@@ -53,50 +48,50 @@ static void apmu_need(struct apmu_planner *planner, unsigned long cpus, u8 traff
 		planner->needs->traffic[cpu] |= traffic;
 }
 
-/* The budget that earns the traffic of the kernel's chores in one window. */
-static u32 apmu_chores_as_budget(const struct apmu_planner *planner, enum apmu_resource resource)
+static u32 apmu_us_to_cycles(const struct apmu_rates *rates, u32 us)
 {
-	const struct apmu_setup *setup = planner->setup;
-	const struct apmu_rates *rates = planner->rates;
-	u32 window = apmu_window_cycles(rates);
-
-	if (resource != APMU_RESOURCE_ACT)
-		return div_u64(rates->chore_lines * apmu_line_rate(rates), window);
-
-	return div64_u64(1000ULL * 100 * APMU_BUDGET_ONE * rates->chore_requests *
-			 setup->weights[APMU_LLC_READS], (u64)setup->sustainable_rate * window);
+	return div_u64((u64)us * rates->clock_hz, USEC_PER_SEC);
 }
 
-/*
- * The kernel's threads cannot be held back, and a window can end before their traffic is paid
- * for. Where that is more than a window allows over its budget, the rate leaves room for it.
- */
-static u32 apmu_less_chores(const struct apmu_planner *planner, enum apmu_resource resource,
-			    u32 budget)
+static void apmu_plan_terms(const struct apmu_rates *rates, struct apmu_limit *limit,
+			    const struct apmu_group *group, u32 cpus, u64 access_cost)
 {
-	u32 chores = apmu_chores_as_budget(planner, resource), allowed = budget / 64;
+	const u64 tick[APMU_NR_TRAFFIC] = { [APMU_LLC_READS] = rates->tick_reads };
+	const u64 sleep[APMU_NR_TRAFFIC] = {
+		[APMU_LLC_READS] = APMU_TICKS_PER_SLEEP * rates->tick_reads,
+		[APMU_MEM_READS] = APMU_LINES_PER_SLEEP,
+		[APMU_MEM_WRITES] = APMU_LINES_PER_SLEEP,
+	};
+	struct apmu_terms *terms = &limit->terms;
 
-	return chores > allowed ? max(budget + allowed - min(chores, budget), budget / 2) : budget;
+	terms->tick = apmu_limit_cycles(limit, tick);
+	terms->sleep = apmu_limit_cycles(limit, sleep) ?: 1;
+	terms->speed = DIV_ROUND_UP_ULL(access_cost, APMU_COST_SCALE * APMU_MISS_CYCLES);
+	terms->tick_period = rates->tick_period;
+	terms->timer_resolution = rates->timer_resolution;
+	terms->nr_cpus = hweight32(cpus);
+	terms->idle_is_quiet = rates->idle_is_quiet;
+	/* A token bucket's waits cost nothing. */
+	apmu_choose_bursts(terms, apmu_us_to_cycles(rates, group->burst_us),
+			   group->burst_is_set || group->by_bucket ||
+			   limit->group == APMU_GLOBAL_GROUP);
 }
 
 /* With no @cpus the budget is only checked. */
-static int apmu_plan_limit(struct apmu_planner *planner, struct apmu_limit limit, u32 budget,
-			   u32 cpus, bool pays_for_chores)
+static int apmu_plan_limit(struct apmu_planner *planner, struct apmu_limit limit,
+			   const struct apmu_group *group, u32 budget, u32 cpus)
 {
-	u32 rate = pays_for_chores ? apmu_less_chores(planner, limit.resource, budget) : budget;
 	struct apmu_limits *limits = &planner->regime->limits;
 	u64 total = 0;
 
-	limit.room = mul_u64_u32_div(apmu_window_cycles(planner->rates), budget - rate, rate);
 	for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++) {
-		u64 cost = apmu_event_cost(planner, limit.resource, rate, traffic);
+		u64 cost = apmu_event_cost(planner, limit.resource, budget, traffic);
 
 		if (cost)
 			apmu_need(planner, cpus, BIT(traffic));
 		if (cost && limit.group == APMU_GLOBAL_GROUP)
 			planner->needs->masters |= BIT(traffic);
 		limit.costs[traffic] = cost;
-		limit.tick += cost * planner->rates->tick_traffic[traffic] / APMU_COST_SCALE;
 		total += cost;
 	}
 	if (!total || total > APMU_MAX_ACCESS_CYCLES * APMU_COST_SCALE)
@@ -114,22 +109,25 @@ static int apmu_plan_limit(struct apmu_planner *planner, struct apmu_limit limit
 	if (limit.by_bucket)
 		limits->token_interval = max_t(u32, limits->token_interval,
 					       hweight32(cpus) * total / APMU_COST_SCALE);
+	apmu_plan_terms(planner->rates, &limit, group, cpus, total);
 	limits->limit[limits->nr++] = limit;
 	return 0;
 }
 
-/* Ticks that come just as the tasks have spent a whole burst would take the group past it. */
-static void apmu_reserve_for_ticks(struct apmu_planner *planner, unsigned int first)
+/* A group waits in one way for all of its budgets: as suits the one that waits cost most. */
+static void apmu_share_terms(struct apmu_limits *limits, unsigned int first)
 {
-	struct apmu_limits *limits = &planner->regime->limits;
-	u64 ticks = 0;
-
-	for (unsigned int i = first; i < limits->nr; i++)
-		ticks = max(ticks, (u64)planner->rates->steady_ticks * limits->limit[i].tick);
+	struct apmu_terms *dearest = &limits->limit[first].terms;
+	u32 speed = 0;
 
 	for (unsigned int i = first; i < limits->nr; i++) {
-		limits->limit[i].reserve = min_t(u64, ticks, limits->limit[i].burst / 2);
-		limits->limit[i].burst -= limits->limit[i].reserve;
+		speed = max(speed, limits->limit[i].terms.speed);
+		if (limits->limit[i].terms.sleep > dearest->sleep)
+			dearest = &limits->limit[i].terms;
+	}
+	for (unsigned int i = first; i < limits->nr; i++) {
+		memmove(limits->limit[i].terms.burst, dearest->burst, sizeof(dearest->burst));
+		limits->limit[i].terms.speed = speed;
 	}
 }
 
@@ -141,7 +139,6 @@ static int apmu_plan_limits(struct apmu_planner *planner, int id, const struct a
 		.group = id,
 		.mode = group->mode,
 		.by_bucket = group->by_bucket,
-		.burst = div_u64((u64)group->burst_us * planner->rates->clock_hz, USEC_PER_SEC),
 	};
 	unsigned int first = planner->regime->limits.nr;
 
@@ -152,12 +149,11 @@ static int apmu_plan_limits(struct apmu_planner *planner, int id, const struct a
 		if (budget == APMU_NO_BUDGET)
 			continue;
 
-		err = apmu_plan_limit(planner, limit, budget, cpus,
-				      !cpumask_empty(&group->cpus) && !group->by_bucket);
+		err = apmu_plan_limit(planner, limit, group, budget, cpus);
 		if (err)
 			return err;
 	}
-	apmu_reserve_for_ticks(planner, first);
+	apmu_share_terms(&planner->regime->limits, first);
 
 	return 0;
 }
@@ -209,6 +205,53 @@ static void apmu_plan_groups(struct apmu_planner *planner, u64 tagged)
 				planner->needs->peers[cpu] |= BIT(peer);
 }
 
+static void apmu_plan_critical(struct apmu_planner *planner)
+{
+	struct apmu_regime *regime = planner->regime;
+	struct apmu_job_rules *rules = &regime->job_rules;
+	unsigned int cpu;
+
+	for (int id = 0; id < APMU_NR_GROUP_IDS; id++) {
+		if (regime->control_of[id] != APMU_DEFAULT_GROUP)
+			rules->own_tags |= BIT_ULL(id);
+		if (regime->critical & BIT(regime->control_of[id]))
+			rules->tags |= BIT_ULL(id);
+	}
+	for_each_possible_cpu(cpu)
+		if (rules->tags & BIT_ULL(regime->group_of[cpu]))
+			rules->cpus |= BIT(cpu);
+}
+
+/* Who is critical, and who keeps quiet for them. */
+static void apmu_plan_jobs(struct apmu_planner *planner, u64 tagged)
+{
+	struct apmu_regime *regime = planner->regime;
+	struct apmu_job_rules *rules = &regime->job_rules;
+
+	apmu_plan_critical(planner);
+	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++) {
+		const struct apmu_group *group = &planner->setup->groups[id];
+		bool yields = regime->limited & BIT(id) && group->mode == APMU_MODE_YIELD;
+		u32 cpus = apmu_reach(planner->setup, tagged, id);
+
+		rules->lead[id] = apmu_us_to_cycles(planner->rates, group->lead_us);
+		rules->limit[id] = apmu_us_to_cycles(planner->rates, group->job_limit_us);
+		if (group->critical || !cpus)
+			continue;
+
+		rules->yields |= yields;
+		if (group->hush) {
+			regime->hushed |= BIT(id);
+			rules->hushed_cpus |= cpus;
+		} else {
+			rules->yields_in_hush |= yields;
+			regime->has_spared_tags |= cpus != cpumask_bits(&group->cpus)[0];
+		}
+	}
+	regime->limits.rung_cpus |= rules->hushed_cpus;
+	regime->limits.has_quiet = regime->hushed || rules->yields;
+}
+
 int apmu_regime_plan(struct apmu_regime *regime, const struct apmu_setup *setup, u64 tagged,
 		     const struct apmu_rates *rates, struct apmu_meter_needs *needs, char *why)
 {
@@ -237,13 +280,13 @@ int apmu_regime_plan(struct apmu_regime *regime, const struct apmu_setup *setup,
 			continue;
 
 		regime->limited |= BIT(id);
-		regime->limits.cpus |= cpus;
-		regime->limits.interrupted_cpus |= group->by_bucket ? 0 : cpus;
-		regime->yielding |= group->mode == APMU_MODE_YIELD ? BIT(id) : 0;
+		regime->limits.rung_cpus |= group->by_bucket ? 0 : cpus;
 		reclaims |= group->mode == APMU_MODE_RECLAIM;
 		apmu_need(&planner, all, APMU_DRAM_TRAFFIC);
 	}
 
+	if (regime->critical)
+		apmu_plan_jobs(&planner, tagged);
 	if (reclaims)
 		err = apmu_plan_limits(&planner, APMU_GLOBAL_GROUP, &setup->fresh,
 				       &setup->global_limit, all);

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The regulator as an enforcer: a policy on the PE that keeps the debts, and holds CPUs back. */
+/* Loading the regulator, giving it its tables, and reading the debts that it keeps. */
 #include <linux/device.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 
 #include "buckets.h"
-#include "internal.h"
 #include "policy/policy.h"
 #include "refuse.h"
 #include "stall/stall.h"
@@ -16,9 +15,6 @@
 MODULE_FIRMWARE(APMU_REGULATOR_FIRMWARE);
 MODULE_FIRMWARE(APMU_TOKEN_REGULATOR_FIRMWARE);
 
-/* A store that misses the LLC causes one event of each kind, and takes longer than this. */
-#define APMU_MISS_CYCLES	64
-
 /**
  * struct apmu_ledger - one table, and where in it each group's debt is
  * @rcu: frees it
@@ -26,6 +22,7 @@ MODULE_FIRMWARE(APMU_TOKEN_REGULATOR_FIRMWARE);
  * @offset: of the table in the policy's state
  * @limits: what it was built from
  * @groups: each control group's buckets, and then the global limit's
+ * @overruns: each bucket's count of them, as last read
  * @table: as it was built
  */
 struct apmu_ledger {
@@ -38,16 +35,21 @@ struct apmu_ledger {
 		struct apmu_ledger *ledger;
 		u8 first;
 		u8 nr;
+		bool reclaims;
 	} groups[APMU_GLOBAL_GROUP + 1];
+	u32 overruns[APMU_MAX_LIMITS];
 	struct apmu_regulator_table table;
 };
 
 /**
- * struct apmu_regulator - the enforcer
- * @enforcer: its operations
+ * struct apmu_regulator - the driver's side of it
  * @apmu: the device
+ * @changed: hears that it has died
+ * @lock: guards the next three
  * @stamp: last written to SPARE1
+ * @long_bursts: a bit for each group whose long burst is in force
  * @groups: last written to each CPU's register
+ * @overruns: for each group, a bit for each budget that has had one since the last report
  * @policy: NULL while it is not loaded
  * @ledger: in force; read with interrupts off
  * @prepared: the next one, or NULL if nothing is to change
@@ -56,10 +58,13 @@ struct apmu_ledger {
  * @cause: why
  */
 struct apmu_regulator {
-	struct apmu_enforcer enforcer;
 	struct apmu *apmu;
+	void (*changed)(struct apmu *apmu);
+	raw_spinlock_t lock;
 	u32 stamp;
+	u32 long_bursts;
 	u8 groups[APMU_MAX_CPUS];
+	unsigned long overruns[APMU_GLOBAL_GROUP + 1];
 	struct apmu_policy *policy;
 	struct apmu_ledger __rcu *ledger;
 	struct apmu_ledger *prepared;
@@ -68,21 +73,14 @@ struct apmu_regulator {
 	char cause[APMU_TEXT_SIZE];
 };
 
-static struct apmu_regulator *to_regulator(struct apmu_enforcer *enforcer)
-{
-	return container_of(enforcer, struct apmu_regulator, enforcer);
-}
-
 /* For those whom the caller of this layer serialises. */
 static struct apmu_ledger *apmu_ledger_in_force(struct apmu_regulator *regulator)
 {
 	return rcu_dereference_protected(regulator->ledger, true);
 }
 
-static const char *apmu_regulator_failure(struct apmu_enforcer *enforcer)
+const char *apmu_regulator_failure(struct apmu_regulator *regulator)
 {
-	struct apmu_regulator *regulator = to_regulator(enforcer);
-
 	/* Pairs with apmu_regulator_evicted(), so that the cause is whole. */
 	return smp_load_acquire(&regulator->dead) ? regulator->cause : NULL;
 }
@@ -94,109 +92,129 @@ static void apmu_regulator_evicted(void *data, const char *reason)
 	strscpy(regulator->cause, reason, sizeof(regulator->cause));
 	/* Pairs with apmu_regulator_failure(). */
 	smp_store_release(&regulator->dead, true);
-	apmu_state_changed(regulator->apmu);
+	regulator->changed(regulator->apmu);
 	dev_err(regulator->apmu->dev, "budgets are not enforced: %s\n", reason);
 }
 
-/* The debt of the entry's deepest bucket. Reading the time last keeps it from looking too deep. */
-static s32 apmu_entry_debt(const struct apmu_ledger_entry *entry)
+static size_t apmu_bucket_offset(const struct apmu_ledger *ledger, unsigned int i)
 {
-	const struct apmu_regulator *regulator = entry->ledger->regulator;
-	s32 deepest = 0;
-
-	for (unsigned int i = entry->first; i < entry->first + entry->nr; i++) {
-		u32 paid = apmu_policy_peek(regulator->policy, entry->ledger->offset +
-					    offsetof(struct apmu_regulator_table, buckets[i].paid));
-
-		deepest = max_t(s32, deepest,
-				paid - apmu_timer_now(regulator->apmu) * APMU_REGULATOR_SCALE);
-	}
-
-	return deepest / APMU_REGULATOR_SCALE - entry->limit.burst;
+	return ledger->offset + offsetof(struct apmu_regulator_table, buckets[i]);
 }
 
-static s32 apmu_regulator_account_debt(const struct apmu_account_limit *limit)
+static u32 apmu_bucket_peek(const struct apmu_ledger *ledger, unsigned int i, size_t member)
+{
+	return apmu_policy_peek(ledger->regulator->policy, apmu_bucket_offset(ledger, i) + member);
+}
+
+/* By how many cycles a group is ahead of one budget. Reading the time last errs on the low side. */
+static s32 apmu_bucket_ahead(const struct apmu_ledger *ledger, unsigned int i)
+{
+	u32 paid = apmu_bucket_peek(ledger, i, offsetof(struct apmu_regulator_bucket, paid));
+	u32 now = apmu_timer_now(ledger->regulator->apmu) * APMU_REGULATOR_SCALE;
+
+	return max_t(s32, paid - now, 0) / APMU_REGULATOR_SCALE;
+}
+
+static s32 apmu_entry_ahead(const struct apmu_ledger_entry *entry)
+{
+	s32 furthest = 0;
+
+	for (unsigned int i = entry->first; i < entry->first + entry->nr; i++)
+		furthest = max(furthest, apmu_bucket_ahead(entry->ledger, i));
+
+	return furthest;
+}
+
+static s32 apmu_regulator_debt(const struct apmu_account_limit *limit, u32 burst)
 {
 	const struct apmu_ledger_entry *entry = container_of(limit, typeof(*entry), limit);
 	const struct apmu_ledger_entry *global = &entry->ledger->groups[APMU_GLOBAL_GROUP];
+	s32 debt;
 
-	if (READ_ONCE(entry->ledger->regulator->dead) || (entry->limit.reclaims && !global->nr))
-		return -(s32)limit->burst;
+	if (READ_ONCE(entry->ledger->regulator->dead) || (entry->reclaims && !global->nr))
+		return APMU_NO_DEBT;
 
-	return entry->limit.reclaims ? min(apmu_entry_debt(entry), apmu_entry_debt(global)) :
-				       apmu_entry_debt(entry);
+	debt = apmu_entry_ahead(entry) - burst;
+	if (!entry->reclaims)
+		return debt;
+
+	return min_t(s32, debt, apmu_entry_ahead(global) - global->limit.terms.burst[false]);
 }
 
-/* Of several budgets, this takes the one that the kernel's own traffic weighs on most. */
-static u32 apmu_regulator_account_spent(const struct apmu_account_limit *limit)
+static void apmu_harvest_overruns(struct apmu_ledger *ledger, unsigned int i)
 {
-	const struct apmu_ledger_entry *entry = container_of(limit, typeof(*entry), limit);
-	const struct apmu_limit *budget = &entry->ledger->limits.limit[entry->first];
+	const struct apmu_limit *limit = &ledger->limits.limit[i];
+	u32 count = apmu_bucket_peek(ledger, i, offsetof(struct apmu_regulator_bucket, overruns));
 
-	while (budget->tick != limit->tick)
-		budget++;
-
-	return apmu_placement_spent(entry->ledger->regulator->apmu->budgets, budget);
+	if (count != READ_ONCE(ledger->overruns[i]))
+		set_bit(limit->resource, &ledger->regulator->overruns[limit->group]);
+	WRITE_ONCE(ledger->overruns[i], count);
 }
 
-static s32 apmu_regulator_debt(struct apmu_enforcer *enforcer, unsigned int group)
+void apmu_regulator_report(struct apmu_regulator *regulator, unsigned int group,
+			   struct apmu_regulator_report *report)
 {
-	struct apmu_ledger *ledger = rcu_dereference_sched(to_regulator(enforcer)->ledger);
+	struct apmu_ledger *ledger = rcu_dereference_sched(regulator->ledger);
+	const struct apmu_ledger_entry *entry;
 
-	return ledger ? apmu_regulator_account_debt(&ledger->groups[group].limit) : 0;
+	*report = (struct apmu_regulator_report){};
+	if (!ledger || READ_ONCE(regulator->dead))
+		return;
+
+	entry = &ledger->groups[group];
+	for (unsigned int i = entry->first; i < entry->first + entry->nr; i++) {
+		report->ahead[ledger->limits.limit[i].resource] = apmu_bucket_ahead(ledger, i);
+		apmu_harvest_overruns(ledger, i);
+	}
+	report->overruns = xchg(&regulator->overruns[group], 0);
 }
 
-static void apmu_regulator_place(struct apmu_enforcer *enforcer, unsigned int cpu,
-				 unsigned int group, bool idle)
+static void apmu_regulator_stamp(struct apmu_regulator *regulator, u32 stamp)
 {
-	struct apmu_regulator *regulator = to_regulator(enforcer);
-	u32 stamp = idle ? regulator->stamp & ~BIT(cpu) : regulator->stamp | BIT(cpu);
-	void __iomem *regs = regulator->apmu->regs;
+	lockdep_assert_held(&regulator->lock);
+	if (stamp != regulator->stamp)
+		writel_relaxed(stamp, regulator->apmu->regs + APMU_SPARE1);
+	regulator->stamp = stamp;
+}
 
+void apmu_regulator_place(struct apmu_regulator *regulator, unsigned int cpu, unsigned int group,
+			  bool no_task)
+{
+	u32 stamp;
+
+	guard(raw_spinlock)(&regulator->lock);
+	stamp = no_task ? regulator->stamp & ~BIT(cpu) : regulator->stamp | BIT(cpu);
 	if (regulator->groups[cpu] != group) {
 		regulator->groups[cpu] = group;
-		writel_relaxed(group, regs + APMU_GROUP_REGISTER(cpu));
+		writel_relaxed(group, regulator->apmu->regs + APMU_GROUP_REGISTER(cpu));
 		stamp += BIT(APMU_REGULATOR_MOVE_SHIFT);
 	}
-	if (stamp != regulator->stamp) {
-		regulator->stamp = stamp;
-		writel_relaxed(stamp, regs + APMU_SPARE1);
-	}
+	apmu_regulator_stamp(regulator, stamp);
 }
 
-static void apmu_regulator_set_critical(struct apmu_enforcer *enforcer, bool critical)
+static void apmu_regulator_set_long(const struct apmu_account_limit *limit, bool is_long)
 {
-	struct apmu_regulator *regulator = to_regulator(enforcer);
+	const struct apmu_ledger_entry *entry = container_of(limit, typeof(*entry), limit);
+	struct apmu_regulator *regulator = entry->ledger->regulator;
+	u32 group = BIT(entry - entry->ledger->groups);
 
-	regulator->stamp &= ~APMU_REGULATOR_CRITICAL;
-	regulator->stamp |= critical ? APMU_REGULATOR_CRITICAL : 0;
-	writel(regulator->stamp, regulator->apmu->regs + APMU_SPARE1);
+	guard(raw_spinlock)(&regulator->lock);
+	regulator->long_bursts = is_long ? regulator->long_bursts | group :
+					   regulator->long_bursts & ~group;
+	writel_relaxed(regulator->long_bursts, regulator->apmu->regs + APMU_LONG_BURSTS_REGISTER);
+	apmu_regulator_stamp(regulator, regulator->stamp + BIT(APMU_REGULATOR_MOVE_SHIFT));
 }
 
-static void apmu_regulator_caps(struct apmu_enforcer *enforcer, struct apmu_budget_caps *caps)
+/* The PE reads them in the other order, so it never takes new CPUs with an old time. */
+void apmu_regulator_set_quiet(struct apmu_regulator *regulator, const struct apmu_quiet *quiet,
+			      u32 cpus, bool only_busy)
 {
-	struct apmu *apmu = to_regulator(enforcer)->apmu;
+	u32 members = only_busy ? cpus << APMU_REGULATOR_QUIET_SHIFT : cpus;
 
-	apmu_buckets_caps(&(struct apmu_rates){ apmu->clock_hz, apmu->llc->line_bytes }, caps);
-	caps->by_bucket = apmu->token_buckets;
-}
-
-static u32 apmu_limit_speed(const struct apmu_limit *limit)
-{
-	u32 cost = 0;
-
-	for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
-		cost += limit->costs[traffic];
-
-	return DIV_ROUND_UP(cost, APMU_COST_SCALE * APMU_MISS_CYCLES);
-}
-
-/* Nearly all of the burst, but not so nearly that it overflows before the task runs again. */
-static u32 apmu_limit_refill(const struct apmu_limit *limit, u32 period)
-{
-	u32 margin = clamp_t(u32, APMU_WAIT_CYCLES, limit->burst / 8, limit->burst / 4);
-
-	return limit->burst - clamp(2 * period, margin, limit->burst);
+	members |= quiet->yields || quiet->yields_now ? APMU_REGULATOR_CRITICAL : 0;
+	members |= quiet->yields_now ? APMU_REGULATOR_YIELD_NOW : 0;
+	writel(quiet->from, regulator->apmu->regs + APMU_SPARE0);
+	writel_relaxed(members, regulator->apmu->regs + APMU_QUIET_REGISTER);
 }
 
 static void apmu_ledger_index(struct apmu_ledger *ledger)
@@ -210,17 +228,12 @@ static void apmu_ledger_index(struct apmu_ledger *ledger)
 
 		if (!entry->nr++)
 			entry->first = i;
-		entry->limit.reclaims = limit->mode == APMU_MODE_RECLAIM;
+		entry->reclaims = limit->mode == APMU_MODE_RECLAIM;
 		entry->limit.yields = limit->mode == APMU_MODE_YIELD;
-		entry->limit.debt = apmu_regulator_account_debt;
-		entry->limit.spent = apmu_regulator_account_spent;
-		entry->limit.burst = limit->burst;
-		entry->limit.speed = max(entry->limit.speed, apmu_limit_speed(limit));
-		/* Under ACT a chore is a lump like a wake-up, and one room serves for both. */
-		if (limit->tick >= entry->limit.tick)
-			entry->limit.room = limit->resource == APMU_RESOURCE_ACT ? limit->room : 0;
-		entry->limit.tick = max(entry->limit.tick, limit->tick);
-		entry->limit.refill = apmu_limit_refill(limit, ledger->limits.period);
+		entry->limit.debt = apmu_regulator_debt;
+		entry->limit.set_long = apmu_regulator_set_long;
+		if (limit->terms.sleep > entry->limit.terms.sleep)
+			entry->limit.terms = limit->terms;
 	}
 }
 
@@ -233,8 +246,14 @@ static void apmu_ledger_publish(struct apmu_regulator *regulator, struct apmu_le
 				       ledger && ledger->groups[group].nr &&
 				       !(ledger->table.token_groups & BIT(group)) ?
 				       &ledger->groups[group].limit : NULL);
-	if (old)
-		kfree_rcu(old, rcu);
+	if (!old)
+		return;
+
+	/* A write to one group's budget must not hide another's overrun. */
+	for (unsigned int i = 0; ledger && i < old->limits.nr; i++)
+		if (apmu_find_limit(&ledger->limits, &old->limits.limit[i]))
+			apmu_harvest_overruns(old, i);
+	kfree_rcu(old, rcu);
 }
 
 static void apmu_regulator_unload(struct apmu_regulator *regulator)
@@ -277,16 +296,26 @@ static int apmu_regulator_load(struct apmu_regulator *regulator, u32 cpus, char 
 	return 0;
 }
 
-/* 1 + the index of the same budget in @old, or 0. */
-static u32 apmu_previous_bucket(const struct apmu_ledger *old, const struct apmu_limit *limit)
+/* Have the PE take the bucket's debt over from the same budget in @old, if there is one. */
+static void apmu_link_bucket(struct apmu_ledger *ledger, const struct apmu_ledger *old,
+			     unsigned int i, struct apmu_regulator_bucket *bucket)
 {
-	for (unsigned int i = 0; old && i < old->limits.nr; i++)
-		if (old->limits.limit[i].group == limit->group &&
-		    old->limits.limit[i].serial == limit->serial &&
-		    old->limits.limit[i].resource == limit->resource)
-			return i + 1;
+	const struct apmu_limit *limit = &ledger->limits.limit[i];
+	const struct apmu_limit *before = old ? apmu_find_limit(&old->limits, limit) : NULL;
+	bool is_long = READ_ONCE(ledger->regulator->long_bursts) & BIT(limit->group);
+	s32 ahead, change;
 
-	return 0;
+	bucket->paid = apmu_timer_now(ledger->regulator->apmu) * APMU_REGULATOR_SCALE;
+	if (!before)
+		return;
+
+	ahead = apmu_bucket_ahead(old, before - old->limits.limit);
+	change = min_t(u64, apmu_carry_over(ahead, before, limit, is_long),
+		       APMU_REGULATOR_CEILING / APMU_REGULATOR_SCALE) - ahead;
+	bucket->previous = apmu_bucket_offset(old, before - old->limits.limit) -
+			   apmu_bucket_offset(ledger, i);
+	bucket->base = change * APMU_REGULATOR_SCALE;
+	bucket->paid += (ahead + change) * APMU_REGULATOR_SCALE;
 }
 
 /* Writes the table that the policy is not using. */
@@ -304,10 +333,8 @@ static int apmu_regulator_send(struct apmu_regulator *regulator, struct apmu_led
 	ledger->offset = offsetof(struct apmu_regulator_state, tables);
 	if (old && old->offset == ledger->offset)
 		ledger->offset += sizeof(*table);
-	for (unsigned int i = 0; i < table->nr_buckets; i++) {
-		table->buckets[i].previous = apmu_previous_bucket(old, &ledger->limits.limit[i]);
-		table->buckets[i].paid = apmu_timer_now(regulator->apmu) * APMU_REGULATOR_SCALE;
-	}
+	for (unsigned int i = 0; i < table->nr_buckets; i++)
+		apmu_link_bucket(ledger, old, i, &table->buckets[i]);
 
 	err = apmu_policy_write(regulator->policy, ledger->offset, table,
 				offsetof(struct apmu_regulator_table, buckets[table->nr_buckets]));
@@ -315,9 +342,8 @@ static int apmu_regulator_send(struct apmu_regulator *regulator, struct apmu_led
 	return err ? apmu_refuse(why, err, "The regulator did not take the new budgets.") : 0;
 }
 
-static void apmu_regulator_abort(struct apmu_enforcer *enforcer)
+void apmu_regulator_abort(struct apmu_regulator *regulator)
 {
-	struct apmu_regulator *regulator = to_regulator(enforcer);
 	const struct apmu_ledger *ledger = apmu_ledger_in_force(regulator);
 	char ignored[APMU_TEXT_SIZE];
 
@@ -325,7 +351,7 @@ static void apmu_regulator_abort(struct apmu_enforcer *enforcer)
 		return;
 
 	if (ledger)
-		apmu_policy_set_throttle_cpus(regulator->policy, ledger->limits.interrupted_cpus,
+		apmu_policy_set_throttle_cpus(regulator->policy, ledger->limits.rung_cpus,
 					      ignored);
 	else
 		apmu_regulator_unload(regulator);
@@ -333,16 +359,15 @@ static void apmu_regulator_abort(struct apmu_enforcer *enforcer)
 	regulator->prepared = NULL;
 }
 
-static int apmu_regulator_prepare(struct apmu_enforcer *enforcer, const struct apmu_limits *limits,
-				  const struct apmu_meters *meters, bool revive, char *why)
+int apmu_regulator_prepare(struct apmu_regulator *regulator, const struct apmu_limits *limits,
+			   const struct apmu_meters *meters, bool revive, char *why)
 {
-	struct apmu_regulator *regulator = to_regulator(enforcer);
 	struct apmu_ledger *ledger __free(kfree) = NULL;
 	const struct apmu_ledger *old;
 	int err;
 
-	regulator->stopping = !limits->nr;
-	if (regulator->stopping || (apmu_regulator_failure(enforcer) && !revive))
+	regulator->stopping = !limits->nr && !limits->has_quiet;
+	if (regulator->stopping || (apmu_regulator_failure(regulator) && !revive))
 		return 0;
 
 	ledger = kzalloc(sizeof(*ledger), GFP_KERNEL);
@@ -360,7 +385,7 @@ static int apmu_regulator_prepare(struct apmu_enforcer *enforcer, const struct a
 		ledger->table.token_switches[i] = apmu_token_bucket_switch(regulator->apmu, cpu);
 	}
 
-	if (apmu_regulator_failure(enforcer))
+	if (apmu_regulator_failure(regulator))
 		apmu_regulator_unload(regulator);
 
 	/* Sending pauses the PE. */
@@ -372,21 +397,20 @@ static int apmu_regulator_prepare(struct apmu_enforcer *enforcer, const struct a
 	regulator->prepared = no_free_ptr(ledger);
 	if (old)
 		err = apmu_policy_set_throttle_cpus(regulator->policy,
-						    old->limits.interrupted_cpus |
-						    limits->interrupted_cpus, why);
+						    old->limits.rung_cpus |
+						    limits->rung_cpus, why);
 	else
-		err = apmu_regulator_load(regulator, limits->interrupted_cpus, why);
+		err = apmu_regulator_load(regulator, limits->rung_cpus, why);
 	if (!err)
 		err = apmu_regulator_send(regulator, regulator->prepared, why);
 	if (err)
-		apmu_regulator_abort(enforcer);
+		apmu_regulator_abort(regulator);
 
 	return err;
 }
 
-static void apmu_regulator_commit(struct apmu_enforcer *enforcer)
+void apmu_regulator_commit(struct apmu_regulator *regulator)
 {
-	struct apmu_regulator *regulator = to_regulator(enforcer);
 	struct apmu_ledger *ledger = regulator->prepared;
 	char why[APMU_TEXT_SIZE];
 	int err;
@@ -408,17 +432,17 @@ static void apmu_regulator_commit(struct apmu_enforcer *enforcer)
 	err = apmu_policy_update(regulator->policy, NULL, 0, ledger->limits.period, why);
 	if (!err)
 		err = apmu_policy_set_throttle_cpus(regulator->policy,
-						    ledger->limits.interrupted_cpus, why);
+						    ledger->limits.rung_cpus, why);
 	if (err) {
 		apmu_policy_stop(regulator->policy);
 		apmu_token_buckets_open(regulator->apmu);
-		if (!apmu_regulator_failure(enforcer))
+		if (!apmu_regulator_failure(regulator))
 			apmu_regulator_evicted(regulator, why);
 	}
 	trace_apmu_regulator_update(ledger->limits.nr, ledger->limits.period);
 }
 
-struct apmu_enforcer *apmu_regulator_create(struct apmu *apmu)
+struct apmu_regulator *apmu_regulator_create(struct apmu *apmu, void (*changed)(struct apmu *apmu))
 {
 	struct apmu_regulator *regulator = devm_kzalloc(apmu->dev, sizeof(*regulator), GFP_KERNEL);
 
@@ -427,16 +451,9 @@ struct apmu_enforcer *apmu_regulator_create(struct apmu *apmu)
 
 	regulator->apmu = apmu;
 	memset(regulator->groups, U8_MAX, sizeof(regulator->groups));
-	regulator->enforcer = (struct apmu_enforcer){
-		.caps = apmu_regulator_caps,
-		.prepare = apmu_regulator_prepare,
-		.commit = apmu_regulator_commit,
-		.abort = apmu_regulator_abort,
-		.failure = apmu_regulator_failure,
-		.place = apmu_regulator_place,
-		.set_critical = apmu_regulator_set_critical,
-		.debt = apmu_regulator_debt,
-	};
+	regulator->changed = changed;
+	raw_spin_lock_init(&regulator->lock);
+	writel_relaxed(0, apmu->regs + APMU_LONG_BURSTS_REGISTER);
 
-	return &regulator->enforcer;
+	return regulator;
 }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Whether the budgets hold.
+ * Whether the budgets and the hush hold.
  *
- * This does not take the enforcer's word for it. It samples each group's counted
- * traffic, and compares the last 200 ms with the budget, the burst and 2%.
+ * A group overruns when its debt passes the allowance. The regulator looks for that every few
+ * milliseconds, so nothing falls between two samples. The driver does not take its word alone:
+ * it keeps each strict budget's debt from the counters too. That account has 64 bits, so it also
+ * remembers a debt that is too deep for the PE.
  */
 #include <linux/device.h>
 #include <linux/math64.h>
@@ -11,122 +13,126 @@
 #include "internal.h"
 #include "stall/stall.h"
 
-#define APMU_TOLERANCE_PERCENT	2
 /* A counter of traffic takes longer than this to wrap. */
 #define APMU_WRAP_NS		NSEC_PER_SEC
 
-/*
- * The cycles of budget that a group in yield mode had between two samples. Each time that
- * it must yield, its CPUs take an interrupt, and they tick while they spin. Nothing can stop
- * that, so it is allowed for, at twice the cost of the cheapest tick.
- */
-static u64 apmu_earned_by_yielding(struct apmu_budgets *budgets, const struct apmu_limit *limit,
-				   const struct apmu_sample *first, const struct apmu_sample *last)
+static bool apmu_is_always_paid(const struct apmu_limit *limit)
 {
-	u32 time = last->critical_time - first->critical_time;
-	u32 onsets = last->onsets - first->onsets;
-	u32 ticks = min_t(u32, time / (budgets->apmu->clock_hz / HZ),
-			  onsets * APMU_YIELD_SPIN_TICKS);
-
-	if (limit->by_bucket)
-		return time;
-
-	return time +
-	       2ULL * limit->tick * (onsets + ticks) * hweight32(budgets->regime->limits.cpus);
+	return limit->group != APMU_GLOBAL_GROUP && limit->mode == APMU_MODE_STRICT &&
+	       !limit->by_bucket;
 }
 
-static bool apmu_is_overrun(struct apmu_budgets *budgets, const struct apmu_limit *limit,
-			    const struct apmu_sample *first, const struct apmu_sample *last)
+void apmu_state_advance(struct apmu_budgets *budgets)
 {
-	u32 window = apmu_window_cycles(&budgets->rates);
-	u64 events[APMU_NR_TRAFFIC], earned = max(window, last->time - first->time);
-	u32 tolerance = window / 100 * APMU_TOLERANCE_PERCENT;
+	const struct apmu_limits *limits = &budgets->regime->limits;
+	u64 now = apmu_timer_read(budgets->apmu);
+	unsigned long limited = budgets->regime->limited;
+	unsigned int id;
 
-	if (limit->mode == APMU_MODE_YIELD)
-		earned += apmu_earned_by_yielding(budgets, limit, first, last) -
-			  (last->time - first->time);
-	for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
-		events[traffic] = last->charged[limit->group][traffic] -
-				  first->charged[limit->group][traffic];
-	if (apmu_limit_cycles(limit, events) <=
-	    earned + tolerance + limit->burst + limit->reserve + limit->room)
-		return false;
+	lockdep_assert_held(&budgets->lock);
+	for (const struct apmu_limit *limit = limits->limit; limit < limits->limit + limits->nr;
+	     limit++) {
+		struct apmu_debts *debts = &budgets->debts[limit->group];
+		u64 *owed, own, system;
 
-	/* A group that reclaims may be over its own budget, so long as it owes nothing. */
-	return limit->mode != APMU_MODE_RECLAIM ||
-	       budgets->enforcer->debt(budgets->enforcer, limit->group) > (s32)tolerance;
+		if (limit->group == APMU_GLOBAL_GROUP)
+			continue;
+
+		owed = &debts->owed[limit->resource];
+		own = apmu_limit_cycles(limit, debts->unbooked[false]);
+		system = apmu_limit_cycles(limit, debts->unbooked[true]);
+		assign_bit(limit->resource, &debts->by_system, system > own);
+		if (apmu_is_always_paid(limit))
+			*owed = apmu_owed_after(*owed, own, system, now - budgets->booked_at);
+	}
+	for_each_set_bit(id, &limited, APMU_NR_CONTROL_IDS)
+		memset(budgets->debts[id].unbooked, 0, sizeof(budgets->debts[id].unbooked));
+	budgets->booked_at = now;
 }
 
-static struct apmu_sample *apmu_sample_nr(struct apmu_budgets *budgets, u64 nr)
+void apmu_state_carry_over(struct apmu_budgets *budgets, const struct apmu_limits *from,
+			   const struct apmu_limits *to)
 {
-	return &budgets->samples[do_div(nr, APMU_WINDOW_SAMPLES + 1)];
-}
+	lockdep_assert_held(&budgets->lock);
+	for (const struct apmu_limit *old = from->limit; old < from->limit + from->nr; old++) {
+		const struct apmu_limit *new = apmu_find_limit(to, old);
+		struct apmu_debts *debts = &budgets->debts[old->group];
 
-static struct apmu_sample *apmu_take_sample(struct apmu_budgets *budgets, unsigned long groups)
-{
-	struct apmu_sample *sample = apmu_sample_nr(budgets, budgets->nr_samples++);
-	unsigned int group;
+		if (old->group == APMU_GLOBAL_GROUP)
+			continue;
 
-	sample->time = apmu_timer_now(budgets->apmu);
-	sample->critical_time = apmu_critical_time(budgets, sample->time);
-	sample->onsets = budgets->critical.onsets;
-	for_each_set_bit(group, &groups, APMU_NR_CONTROL_IDS)
-		for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
-			sample->charged[group][traffic] = budgets->charged[group][traffic];
-
-	return sample;
-}
-
-/* The newest sample that is a whole window older than @last, or else the oldest. */
-static struct apmu_sample *apmu_window_start(struct apmu_budgets *budgets,
-					     const struct apmu_sample *last)
-{
-	u64 oldest = max_t(s64, budgets->nr_samples - 1 - APMU_WINDOW_SAMPLES, 0);
-	u32 window = apmu_window_cycles(&budgets->rates);
-	u64 nr = budgets->nr_samples - 1;
-
-	while (nr > oldest && last->time - apmu_sample_nr(budgets, nr)->time < window)
-		nr--;
-
-	return apmu_sample_nr(budgets, nr);
+		debts->owed[old->resource] = new && apmu_is_always_paid(new) ?
+			apmu_carry_over(debts->owed[old->resource], old, new, false) : 0;
+		if (!new)
+			WRITE_ONCE(debts->overruns, debts->overruns & ~BIT(old->resource));
+	}
 }
 
 /* Returns whether the overruns have changed. */
-static bool apmu_find_overruns(struct apmu_budgets *budgets)
+static bool apmu_judge_group(struct apmu_budgets *budgets, int id)
 {
-	const struct apmu_limits *limits = &budgets->regime->limits;
-	u8 overruns[APMU_NR_CONTROL_IDS] = {};
-	struct apmu_sample *first, *last;
+	struct apmu_debts *debts = &budgets->debts[id];
+	struct apmu_regulator_report report;
+	u32 burst = apmu_account_burst(budgets->apmu, id);
+	u64 deepest = 0;
+	u8 before;
 
-	last = apmu_take_sample(budgets, budgets->regime->limited);
-	first = apmu_window_start(budgets, last);
-	for (const struct apmu_limit *limit = limits->limit; limit < limits->limit + limits->nr;
-	     limit++)
-		if (limit->group != APMU_GLOBAL_GROUP &&
-		    apmu_is_overrun(budgets, limit, first, last))
-			overruns[limit->group] |= BIT(limit->resource);
+	apmu_regulator_report(budgets->regulator, id, &report);
+	scoped_guard(raw_spinlock, &budgets->lock) {
+		const struct apmu_limits *limits = &budgets->regime->limits;
+		u8 overruns = 0;
 
-	if (!memcmp(overruns, budgets->overruns, sizeof(overruns)))
-		return false;
+		for (const struct apmu_limit *limit = limits->limit;
+		     limit < limits->limit + limits->nr; limit++) {
+			u64 *owed = &debts->owed[limit->resource];
 
-	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++)
-		budgets->nr_overruns[id] += overruns[id] && !budgets->overruns[id];
-	memcpy(budgets->overruns, overruns, sizeof(overruns));
-	return true;
+			if (limit->group != id)
+				continue;
+			if (report.overruns & BIT(limit->resource) ||
+			    *owed > burst + apmu_allowance(&limit->terms))
+				overruns |= BIT(limit->resource);
+			/* The PE knows when the bucket was full, which samples cannot show. */
+			if (apmu_is_always_paid(limit) && !budgets->is_changing)
+				*owed = max_t(u64, *owed, report.ahead[limit->resource]);
+			deepest = max(deepest, *owed);
+		}
+
+		before = debts->overruns;
+		if (overruns && !before) {
+			debts->nr_overruns++;
+			debts->blames_system = test_bit(__ffs(overruns), &debts->by_system);
+		}
+		WRITE_ONCE(debts->overruns, overruns);
+	}
+	apmu_account_set_owed(budgets->apmu, id, deepest);
+
+	return READ_ONCE(debts->overruns) != before;
 }
 
 static void apmu_sample_groups(struct apmu_chore *chore)
 {
 	struct apmu_budgets *budgets = container_of(chore, struct apmu_budgets, sampling);
+	u32 troubles[APMU_NR_HUSH_TROUBLES] = {};
+	unsigned long limited, critical;
 	bool changed = false;
+	unsigned int id;
 
 	scoped_guard(raw_spinlock, &budgets->lock) {
 		apmu_placement_settle(budgets);
 		apmu_placement_expire_idle(budgets);
-		apmu_forewarnings_expire(budgets);
 		apmu_occupancy_update_if_stale(budgets);
-		if (budgets->regime->limited)
-			changed = apmu_find_overruns(budgets);
+		apmu_state_advance(budgets);
+		limited = budgets->regime->limited;
+		critical = budgets->regime->critical;
+	}
+
+	for_each_set_bit(id, &limited, APMU_NR_CONTROL_IDS)
+		changed |= apmu_judge_group(budgets, id);
+	if (critical)
+		apmu_jobs_refresh(&budgets->jobs, troubles);
+	for (int i = 0; i < APMU_NR_HUSH_TROUBLES; i++) {
+		changed |= troubles[i] != budgets->troubles[i];
+		WRITE_ONCE(budgets->troubles[i], troubles[i]);
 	}
 
 	if (changed)
@@ -138,9 +144,12 @@ void apmu_state_watch(struct apmu_budgets *budgets)
 {
 	u64 delay = 0;
 
-	scoped_guard(raw_spinlock_irqsave, &budgets->lock)
-		if (budgets->regime->meters.nr)
-			delay = budgets->regime->limited ? APMU_QUIET_CHORE_NS : APMU_WRAP_NS;
+	scoped_guard(raw_spinlock_irqsave, &budgets->lock) {
+		if (budgets->regime->limited || budgets->regime->hushed)
+			delay = APMU_QUIET_CHORE_NS;
+		else if (budgets->regime->meters.nr)
+			delay = APMU_WRAP_NS;
+	}
 
 	if (delay)
 		apmu_chore_schedule(&budgets->sampling, delay);
@@ -148,32 +157,54 @@ void apmu_state_watch(struct apmu_budgets *budgets)
 
 void apmu_state_forget(struct apmu_budgets *budgets)
 {
-	lockdep_assert_held(&budgets->lock);
-	memset(budgets->overruns, 0, sizeof(budgets->overruns));
-	budgets->nr_samples = 0;
-	apmu_take_sample(budgets, ULONG_MAX);
+	guard(raw_spinlock_irq)(&budgets->lock);
+	apmu_placement_settle(budgets);
+	apmu_state_advance(budgets);
+	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++) {
+		struct apmu_debts *debts = &budgets->debts[id];
+
+		memset(debts->owed, 0, sizeof(debts->owed));
+		WRITE_ONCE(debts->overruns, 0);
+	}
+}
+
+static bool apmu_has_trouble(struct apmu_budgets *budgets, int id, enum apmu_hush_trouble trouble)
+{
+	return budgets->regime->hushed && budgets->regime->critical & BIT(id) &&
+	       READ_ONCE(budgets->troubles[trouble]) & BIT(id);
 }
 
 int apmu_budgets_print_state(struct apmu *apmu, char *buf, size_t size)
 {
+	static const char * const troubles[APMU_NR_HUSH_TROUBLES] = {
+		[APMU_JOB_TOO_LONG] = "has a job that is longer than its job_limit_us",
+		[APMU_NO_GAPS] = "leaves too little time between its jobs",
+	};
 	struct apmu_budgets *budgets = apmu->budgets;
-	const char *failure = budgets->enforcer->failure(budgets->enforcer);
+	const char *failure = apmu_regulator_failure(budgets->regulator);
 	int length = 0;
 
-	if (!apmu_setup_has_budget(&budgets->setup))
+	if (!apmu_setup_has_budget(&budgets->setup) && !budgets->regime->hushed)
 		return scnprintf(buf, size, "idle\n");
 	if (failure)
 		return scnprintf(buf, size, "not enforced: %s\n", failure);
 
 	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++) {
-		u8 overruns = READ_ONCE(budgets->overruns[id]);
+		const struct apmu_debts *debts = &budgets->debts[id];
+		const char *name = budgets->setup.groups[id].name;
+		const char *cause = debts->blames_system ? ", mostly by system traffic" : "";
+		u8 overruns = READ_ONCE(debts->overruns);
 
 		if (overruns)
 			length += scnprintf(buf + length, size - length,
-					    "%s group '%s' exceeds its %s budget",
-					    length ? ";" : "not enforced:",
-					    budgets->setup.groups[id].name,
-					    apmu_resource_name(__ffs(overruns)));
+					    "%s group '%s' exceeds its %s budget%s",
+					    length ? ";" : "not enforced:", name,
+					    apmu_resource_name(__ffs(overruns)), cause);
+		for (int trouble = 0; trouble < APMU_NR_HUSH_TROUBLES; trouble++)
+			if (apmu_has_trouble(budgets, id, trouble))
+				length += scnprintf(buf + length, size - length, "%s group '%s' %s",
+						    length ? ";" : "not enforced:", name,
+						    troubles[trouble]);
 	}
 
 	return length + scnprintf(buf + length, size - length, length ? "\n" : "enforced\n");
@@ -184,14 +215,13 @@ bool apmu_budgets_hold(struct apmu *apmu, int id)
 	struct apmu_budgets *budgets = apmu->budgets;
 
 	return apmu_schemata_has_budget(&budgets->setup.groups[id].schemata) &&
-	       !budgets->enforcer->failure(budgets->enforcer) && !READ_ONCE(budgets->overruns[id]);
+	       !apmu_regulator_failure(budgets->regulator) &&
+	       !READ_ONCE(budgets->debts[id].overruns);
 }
 
 u64 apmu_budgets_overruns(struct apmu *apmu, int id)
 {
-	guard(raw_spinlock_irq)(&apmu->budgets->lock);
-
-	return apmu->budgets->nr_overruns[id];
+	return READ_ONCE(apmu->budgets->debts[id].nr_overruns);
 }
 
 static void apmu_state_notify(struct work_struct *work)

@@ -43,3 +43,82 @@ bool apmu_budgets_usage(struct apmu *apmu, int id, struct apmu_group_counts *cou
 
 	return counted;
 }
+
+static bool apmu_is_part_of(const struct apmu_regime *regime, int part, int id)
+{
+	return part == id || (regime->exists & BIT_ULL(part) && regime->control_of[part] == id);
+}
+
+/* What is booked, and what the counters have gained since. */
+static void apmu_count_events(struct apmu_budgets *budgets, int id, u64 *events)
+{
+	const struct apmu_regime *regime = budgets->regime;
+
+	memset64(events, 0, APMU_NR_TRAFFIC);
+	for (int part = 0; part < APMU_NR_GROUP_IDS; part++) {
+		if (!apmu_is_part_of(regime, part, id))
+			continue;
+		for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
+			events[traffic] += budgets->counted[part][traffic];
+	}
+
+	for (unsigned int i = 0; i < regime->meters.nr; i++) {
+		struct apmu_meter meter = regime->meters.meter[i];
+		const struct apmu_place *place;
+
+		if (!meter.cpus)
+			continue;
+
+		place = per_cpu_ptr(budgets->places, __ffs(meter.cpus));
+		if (apmu_is_part_of(regime, place->group, id))
+			events[meter.traffic] += apmu_meter_advance(&meter);
+	}
+}
+
+bool apmu_budgets_traffic(struct apmu *apmu, int id, struct apmu_group_counts *counts)
+{
+	struct apmu_budgets *budgets = apmu->budgets;
+	u64 events[APMU_NR_TRAFFIC];
+	unsigned int seq;
+
+	do {
+		seq = raw_read_seqcount_begin(&budgets->counted_seq);
+		apmu_count_events(budgets, id, events);
+	} while (read_seqcount_retry(&budgets->counted_seq, seq));
+
+	*counts = (struct apmu_group_counts){
+		.read_bytes = events[APMU_MEM_READS] * budgets->rates.line_bytes,
+		.written_bytes = events[APMU_MEM_WRITES] * budgets->rates.line_bytes,
+	};
+
+	return id != APMU_DEFAULT_GROUP || budgets->regime->meters.nr;
+}
+
+void apmu_budgets_stalls(struct apmu *apmu, int id, u64 *count, u64 *ns)
+{
+	apmu_account_stalls(apmu, id, count, ns);
+}
+
+/* As of the last switch or sample, so that this too needs no lock. */
+void apmu_budgets_system_traffic(struct apmu *apmu, int id, u64 events[APMU_NR_TRAFFIC])
+{
+	for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
+		events[traffic] = READ_ONCE(apmu->budgets->debts[id].system[traffic]);
+}
+
+u32 apmu_budgets_burst_us(struct apmu *apmu, int id)
+{
+	const struct apmu_group *group = &apmu->budgets->setup.groups[id];
+	u64 ns = group->burst_is_set ? 0 : apmu_cycles_to_ns(apmu, apmu_account_burst(apmu, id));
+
+	return max_t(u32, group->burst_us, div_u64(ns, NSEC_PER_USEC));
+}
+
+void apmu_budgets_job_stats(struct apmu *apmu, int id, struct apmu_job_stats *stats)
+{
+	const struct apmu_jobs *jobs = &apmu->budgets->jobs;
+
+	/* A job that ends meanwhile may be in some of the figures only. */
+	*stats = data_race(jobs->stats[id]);
+	stats->lead = jobs->rules.lead[id] ?: READ_ONCE(jobs->lead);
+}

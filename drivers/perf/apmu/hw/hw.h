@@ -79,6 +79,19 @@ static inline u32 apmu_timer_now(const struct apmu *apmu)
 	return readl_relaxed(apmu->regs + APMU_TIMER_LO);
 }
 
+/* All of it. It has no latch, so the high half is read twice. */
+static inline u64 apmu_timer_read(const struct apmu *apmu)
+{
+	u32 high, low;
+
+	do {
+		high = readl_relaxed(apmu->regs + APMU_TIMER_HI);
+		low = apmu_timer_now(apmu);
+	} while (high != readl_relaxed(apmu->regs + APMU_TIMER_HI));
+
+	return (u64)high << 32 | low;
+}
+
 /* Stop the PE and every counter, and start the timer. */
 int apmu_reset_hardware(struct apmu *apmu);
 /* Lower and disable the interrupt of a counter that is not counting. */
@@ -148,6 +161,11 @@ void apmu_llc_shut_down(struct apmu *apmu);
 static inline u64 apmu_cycles_to_ns(const struct apmu *apmu, u32 cycles)
 {
 	return div_u64((u64)cycles * NSEC_PER_SEC, apmu->clock_hz);
+}
+
+static inline u64 apmu_ns_to_cycles(const struct apmu *apmu, u64 ns)
+{
+	return mul_u64_u32_div(ns, apmu->clock_hz, NSEC_PER_SEC);
 }
 
 /*

@@ -11,9 +11,9 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
-#include "thread_events.h"
+#include <trace/events/sched.h>
 
-struct linux_binprm;
+#include "thread_events.h"
 
 #define APMU_REVIEW_NS	(4 * NSEC_PER_MSEC)
 #define APMU_TURN_MS	20
@@ -229,7 +229,7 @@ int apmu_turns_start(struct apmu_thread_events *thread, struct task_struct *task
 	turns->start_reviews = IRQ_WORK_INIT_HARD(apmu_start_reviews);
 	apmu_chore_init(thread->apmu, &turns->review, apmu_review_turn);
 
-	err = apmu_probe_attach(&turns->exec, "sched_process_exec", apmu_turns_on_exec, thread) ?:
+	err = apmu_probe_attach(&turns->exec, sched_process_exec, apmu_turns_on_exec, thread) ?:
 	      apmu_switch_watch_start(&turns->switches);
 	if (err)
 		apmu_turns_stop(thread);

@@ -4,6 +4,7 @@
 #include <linux/math64.h>
 #include <linux/string.h>
 
+#include "apmu.h"
 #include "internal.h"
 
 enum { CPU_MASK, CPU_LIST };
@@ -268,7 +269,7 @@ static void id_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 
 static void burst_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	seq_buf_printf(out, "%u\n", group_of(access)->burst_us);
+	seq_buf_printf(out, "%u\n", apmu_budgets_burst_us(access->apmu, access->id));
 }
 
 static int burst_edit(struct apmu_resctrl_access *access, char *text)
@@ -310,14 +311,41 @@ static int burst_is_set_edit(struct apmu_resctrl_access *access, char *text)
 /* What a token bucket holds back is requests, and nothing counts those. */
 static void stalls_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	struct apmu_group_counts usage;
+	u64 count, ns;
 
-	apmu_budgets_usage(access->apmu, access->id, &usage);
+	apmu_budgets_stalls(access->apmu, access->id, &count, &ns);
 	if (group_of(access)->by_bucket)
 		seq_buf_printf(out, "Unavailable\n");
 	else
-		seq_buf_printf(out, "%llu\n", access->arg == STALL_COUNT ? usage.stalls :
-			       div_u64(usage.stalled_ns, NSEC_PER_USEC));
+		seq_buf_printf(out, "%llu\n",
+			       access->arg == STALL_COUNT ? count : div_u64(ns, NSEC_PER_USEC));
+}
+
+static void system_traffic_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	u64 events[APMU_NR_TRAFFIC];
+
+	apmu_budgets_system_traffic(access->apmu, access->id, events);
+	seq_buf_printf(out, "llc_reads %llu\nllc_writes %llu\nmem_reads %llu\nmem_writes %llu\n",
+		       events[APMU_LLC_READS], events[APMU_LLC_WRITES], events[APMU_MEM_READS],
+		       events[APMU_MEM_WRITES]);
+}
+
+static u64 cycles_to_us(struct apmu_resctrl_access *access, u64 cycles)
+{
+	return mul_u64_u32_div(cycles, USEC_PER_SEC, access->apmu->clock_hz);
+}
+
+static void job_stats_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	struct apmu_job_stats stats;
+
+	apmu_budgets_job_stats(access->apmu, access->id, &stats);
+	seq_buf_printf(out, "jobs %llu\nforeseen %llu\ntoo_long %llu\n", stats.jobs, stats.foreseen,
+		       stats.too_long);
+	seq_buf_printf(out, "worst_response_us %llu\nlead_us %llu\n",
+		       cycles_to_us(access, stats.worst_response),
+		       cycles_to_us(access, stats.lead));
 }
 
 static void enforced_show(struct apmu_resctrl_access *access, struct seq_buf *out)
@@ -333,7 +361,9 @@ static void overruns_show(struct apmu_resctrl_access *access, struct seq_buf *ou
 static void bytes_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
 	struct apmu_group_counts usage;
-	bool counted = apmu_budgets_usage(access->apmu, access->id, &usage);
+	bool counted = access->arg == APMU_RESOURCE_L3 ?
+		       apmu_budgets_usage(access->apmu, access->id, &usage) :
+		       apmu_budgets_traffic(access->apmu, access->id, &usage);
 	const u64 bytes[APMU_NR_RESOURCES] = {
 		[APMU_RESOURCE_MB] = usage.read_bytes + usage.written_bytes,
 		[APMU_RESOURCE_MBR] = usage.read_bytes,
@@ -400,6 +430,8 @@ static const struct apmu_resctrl_file control_files[] = {
 	{ "overrun_count", overruns_show },
 	{ "throttle_count", stalls_show, .arg = STALL_COUNT },
 	{ "throttle_time_us", stalls_show, .arg = STALL_TIME },
+	{ "system_traffic", system_traffic_show, .flags = APMU_FILE_SYSFS_ONLY },
+	{ "job_stats", job_stats_show, .flags = APMU_FILE_SYSFS_ONLY },
 	{ "mon_groups", .children = no_files, .flags = APMU_FILE_STANDARD | APMU_FILE_MONITORS },
 	{}
 };

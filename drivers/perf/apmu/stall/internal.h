@@ -7,8 +7,10 @@
 #include <linux/irq_work.h>
 #include <linux/math64.h>
 #include <linux/mutex.h>
-#include <linux/sched.h>
+#include <linux/sched/rt.h>
+#include <linux/seqlock.h>
 
+#include "compat.h"
 #include "counter/counter.h"
 #include "fw/doorbell.h"
 #include "stall.h"
@@ -17,106 +19,89 @@
 /* A held task's state. It adds nothing to the load, and tells the task from other sleepers. */
 #define APMU_TASK_HELD		(TASK_INTERRUPTIBLE | TASK_NOLOAD)
 
-/* Whatever policies ask for, a task that has spun for this long runs for a while. */
-#define APMU_LONGEST_SPIN_US	50000
+/* A task that yields spins through this many ticks of a job, as a sleep would disturb that. */
+#define APMU_YIELD_SPIN_TICKS	4
 
-#define APMU_MOST_CONTENDERS	16
+/* How deep into debt a task may go while a real-time task waits for its lock. */
+#define APMU_BOOST_CREDIT	7500000
 
-/* A sleep, with whatever else the kernel does meanwhile, costs as much as this many ticks. */
-#define APMU_TICKS_PER_SLEEP	5
-
-/**
- * struct apmu_lumps - the largest recent lump of traffic
- * @ns: in this epoch, and in the one before
- * @epoch: when this one began
- */
-struct apmu_lumps {
-	s64 ns[2];
-	ktime_t epoch;
-};
+#define APMU_MOST_BLOCKED	16
+#define APMU_NR_SEEN		32
 
 /**
- * struct apmu_spacing - how far apart an account's releases must be
- * @paid: when the second bucket is full again, or 0 if there is no need of one
- * @busy: when a task last came or left
- * @updated: when @paid was last worked out, or 0
- * @spent: the account's traffic until then
- * @round_ns: what it has spent since a task last came or left
- * @rounds: the most of that
- * @forks: likewise, of the rounds that ended with a fork
+ * struct apmu_queue - tasks that sleep until they are released
+ * @lock: guards @sleepers
+ * @sleepers: the boosted ones, and then the others in the order in which they came
  */
-struct apmu_spacing {
-	ktime_t paid;
-	ktime_t busy;
-	ktime_t updated;
-	u32 spent;
-	s64 round_ns;
-	struct apmu_lumps rounds;
-	struct apmu_lumps forks;
+struct apmu_queue {
+	raw_spinlock_t lock;
+	struct list_head sleepers;
 };
 
 /**
  * struct apmu_account - what the tasks of one group are held against
  * @stall: the layer
  * @limit: or NULL; read with interrupts off
- * @refill: as in the last limit
- * @tick: likewise
- * @burst: likewise
- * @speed: likewise
- * @yields: likewise
- * @waiters: how many tasks are spinning or sleeping
- * @sleep_turns: how many more waits are to sleep, as spinning did not lower the debt
- * @turn_given: when a task was last released to make a long call, in jiffies
- * @lowest_debt: that its waiting long calls have lately reached
- * @lowered: when they did, in jiffies
- * @lock: guards what follows
- * @sleepers: those with credit, and then the others in the order in which they came
- * @timer: releases them
- * @batch: how many it releases at once
- * @waking_ns: the debt that its own interrupt may cause, which it overlooks
- * @spacing: of releases
+ * @id: its index
+ * @yields: as in @limit
+ * @is_long: the long burst is in force; set under the queue's lock
+ * @repaid_at: when the group is no longer ahead, by the exact count
+ * @refills: counts the spins that saw their debt paid, so that the others end too
+ * @spin_failed: when a spin was last futile, in jiffies
+ * @held_at: when a hold thread last had one of its tasks behind it, likewise
+ * @queue: its sleepers. The lock guards what follows too.
+ * @queue_state: for the rules
+ * @timer: releases the sleepers
  * @stalls: how many waits have ended
  * @stalled_ns: their total length
  */
 struct apmu_account {
 	struct apmu_stall *stall;
 	const struct apmu_account_limit __rcu *limit;
-	u32 refill;
-	u32 tick;
-	u32 burst;
-	u32 speed;
+	u8 id;
 	bool yields;
-	atomic_t waiters;
-	unsigned int sleep_turns;
-	unsigned long turn_given;
-	s32 lowest_debt;
-	unsigned long lowered;
-	raw_spinlock_t lock;
-	struct list_head sleepers;
+	bool is_long;
+	u32 repaid_at;
+	unsigned int refills;
+	unsigned long spin_failed;
+	unsigned long held_at;
+	struct apmu_queue queue;
+	struct apmu_queue_state queue_state;
 	struct hrtimer timer;
-	unsigned int batch;
-	s64 waking_ns;
-	struct apmu_spacing spacing;
 	u64 stalls;
 	u64 stalled_ns;
 };
 
+/* In jiffies. All timers of some kind expire within this span. */
+struct apmu_timer_span {
+	unsigned long first;
+	unsigned long last;
+};
+
 /**
- * struct apmu_stall_cpu - one CPU's part. Only that CPU uses it, with interrupts off.
+ * struct apmu_stall_cpu - one CPU's part. Unless said, only that CPU uses it, with interrupts off.
  * @stall: the whole
  * @account: of the running task; set from any CPU
  * @has_doorbell: @doorbell may be used
  * @muted: the doorbell will not ring again during this hold
- * @rings: how often the running task has been rung since it last waited
- * @first_rung: the first of those, in jiffies
- * @stalled_in_kernel: the running task has waited in this system call
- * @long_call: the account of the last system call that waited here, or NULL; read from any CPU
- * @long_call_waited: when it did, in jiffies; likewise
- * @spinning: the running task is waiting on its way to user space
- * @steps: the doorbell's last interval
- * @graced_at: when the running task last ended a wait
- * @grace: for how long after that it is left alone
- * @fingerprint: of the registers of the kernel code that last waited
+ * @waiting: the running task is in a wait
+ * @in_grace: the running task is left alone until @grace_end
+ * @rings: how often @caller has been rung since it last waited
+ * @grace_end: see @in_grace
+ * @caller: the task that was last rung, until it returns to user space; only compared
+ * @first_rung: when its first ring was, in jiffies
+ * @ip: where its last was
+ * @held: the account for whose debt the hold thread is due, or NULL; read from any CPU
+ * @held_since: when @held was set; likewise
+ * @thread_is_due: the hold thread is woken or at work
+ * @wanted: the hold must give way; set from any CPU
+ * @has_real_time: a real-time task has wanted this CPU since its last hush; likewise
+ * @opened: the &apmu_quiet.from of a hush in which a spared task needs this CPU; likewise
+ * @is_silent: it spins for a hush; read from any CPU
+ * @silenced: that of the last hush in which this CPU fell silent
+ * @spared_timers: those that spared tasks have started here: the near ones, and the far ones
+ * @seen: tasks that have lately wanted this CPU, hashed by pid; set from any CPU
+ * @thread: the hold thread, once it has started
  * @doorbell: its counter
  * @users: how many policies may ring it, under &apmu_stall.lock
  * @user_policies: how many of those are not the regulator, likewise
@@ -126,16 +111,24 @@ struct apmu_stall_cpu {
 	struct apmu_account *account;
 	bool has_doorbell;
 	bool muted;
+	bool waiting;
+	bool in_grace;
 	u8 rings;
+	u32 grace_end;
+	const struct task_struct *caller;
 	unsigned long first_rung;
-	bool stalled_in_kernel;
-	struct apmu_account *long_call;
-	unsigned long long_call_waited;
-	bool spinning;
-	u16 steps;
-	u32 graced_at;
-	u32 grace;
-	unsigned long fingerprint;
+	unsigned long ip;
+	struct apmu_account *held;
+	u32 held_since;
+	bool thread_is_due;
+	bool wanted;
+	bool has_real_time;
+	u32 opened;
+	bool is_silent;
+	u32 silenced;
+	struct apmu_timer_span spared_timers[2];
+	pid_t seen[APMU_NR_SEEN];
+	struct task_struct *thread;
 	struct apmu_claim doorbell;
 	unsigned int users;
 	unsigned int user_policies;
@@ -143,12 +136,14 @@ struct apmu_stall_cpu {
 
 /**
  * struct apmu_marks - the task works that make tasks wait
+ * @wait: what a marked task runs
  * @lock: guards @free and each mark's task
  * @free: a list through the works' own links
  * @in_use: the marks that are queued, and the tasks that are running one
  * @pool: all of them
  */
 struct apmu_marks {
+	void (*wait)(struct apmu_stall *stall);
 	raw_spinlock_t lock;
 	struct callback_head *free;
 	atomic_t in_use;
@@ -156,70 +151,78 @@ struct apmu_marks {
 };
 
 /**
- * struct apmu_contender - a task without a limit that is waiting for a sleeping lock
- * @id: stands for the task and the lock, or is 0
- * @since: in jiffies
+ * struct apmu_blocked - the tasks that last went into an uninterruptible sleep, and still are
+ * @lock: guards changes
+ * @nr: how many there are
+ * @tasks: each with its account, or %APMU_NR_ACCOUNTS, and the time in jiffies
  */
-struct apmu_contender {
-	unsigned long id;
-	unsigned long since;
+struct apmu_blocked {
+	raw_spinlock_t lock;
+	unsigned int nr;
+	struct apmu_blocked_task {
+		const struct task_struct *task;
+		unsigned long since;
+		u8 account;
+	} tasks[APMU_MOST_BLOCKED];
 };
 
 /**
  * struct apmu_stall - this layer's state
  * @apmu: the device
- * @idle_is_quiet: see apmu_idle_is_quiet()
- * @critical: a critical task is runnable
- * @critical_since: in jiffies
- * @yielding_sleepers: how many tasks sleep in the queues of accounts that yield
- * @wake_yielding: releases them
  * @cpus: each CPU's part
+ * @quiet_seq: for reading @quiet
+ * @quiet: the present or next one
+ * @urgent_prio: see apmu_stall_set_urgent()
+ * @silence_time: see apmu_stall_take_silence_time()
+ * @quiet_sleepers: how many tasks sleep until @quiet ends, if not sooner
+ * @end_quiet: releases them
+ * @hushed: those that sleep for a hush
+ * @members: of the accounts
  * @accounts: by id
  * @marks: for tasks that are to wait
- * @contenders: those that are known
- * @wake_boosted: wakes held tasks that have inherited a priority
+ * @blocked: tasks that may be waiting for a held task's lock
+ * @wake_boosted: wakes sleepers that have inherited a priority
  * @lock: guards the doorbells' users, and what follows
  * @users: of all doorbells together
  * @user_policies: likewise
  * @switches: for policies; with budgets their layer reports the switches
- * @boost: hears of inherited priorities
- * @contention_begin: hears of tasks that wait for a lock
- * @contention_end: and of the end of that
+ * @probes: hear of tasks that want a CPU
  */
 struct apmu_stall {
 	struct apmu *apmu;
-	bool idle_is_quiet;
-	bool critical;
-	unsigned long critical_since;
-	atomic_t yielding_sleepers;
-	struct irq_work wake_yielding;
 	struct apmu_stall_cpu __percpu *cpus;
+	seqcount_t quiet_seq;
+	struct apmu_quiet quiet;
+	int urgent_prio;
+	s32 silence_time;
+	atomic_t quiet_sleepers;
+	struct irq_work end_quiet;
+	struct apmu_queue hushed;
+	struct apmu_members members;
 	struct apmu_account accounts[APMU_NR_ACCOUNTS];
 	struct apmu_marks marks;
-	struct apmu_contender contenders[APMU_MOST_CONTENDERS];
+	struct apmu_blocked blocked;
 	struct irq_work wake_boosted;
 	struct mutex lock;	/* see above */
 	unsigned int users;
 	unsigned int user_policies;
 	struct apmu_switch_watch switches;
-	struct apmu_probe boost;
-	struct apmu_probe contention_begin;
-	struct apmu_probe contention_end;
+	struct apmu_probe probes[4];
 };
 
 /**
- * struct apmu_wait - one wait of the running task
+ * struct apmu_wait - one wait of the running task, or of the task behind a hold thread
  * @stall: the layer
  * @account: the task's
  * @ip: where the task was stopped
- * @must_end: says whether a spin must end early, and sets @end if so
- * @watched: in the kernel, a lock that the task may hold for writing
- * @copies: in the kernel, its system call spends most of its time in copies
- * @needs_turn: it follows a long call, and those take turns
+ * @must_end: says whether a spin or a sleep must end early, and may set @end
+ * @has_turn: if set, a spin whose debt is paid goes on until this says so
+ * @began_at: when it began
  * @begun: it has really waited
  * @slept: it was released from the queue
+ * @is_boosted: it sleeps ahead of the others
  * @hid_signal: it has put off a signal, which must be flagged again
- * @ns: for how long it has waited
+ * @ns: for how long it had waited at @began_at
  * @end: why it ended
  */
 struct apmu_wait {
@@ -227,38 +230,15 @@ struct apmu_wait {
 	struct apmu_account *account;
 	unsigned long ip;
 	bool (*must_end)(struct apmu_wait *wait);
-	struct rw_semaphore *watched;
-	bool copies;
-	bool needs_turn;
+	bool (*has_turn)(struct apmu_wait *wait);
+	u32 began_at;
 	bool begun;
 	bool slept;
+	bool is_boosted;
 	bool hid_signal;
 	u64 ns;
 	enum apmu_stall_end end;
 };
-
-static inline s32 apmu_us_to_cycles(const struct apmu *apmu, u32 us)
-{
-	return div_u64((u64)us * apmu->clock_hz, USEC_PER_SEC);
-}
-
-/* It yields, and there is nobody to yield to. */
-static inline bool apmu_account_runs_free(const struct apmu_account *account)
-{
-	return READ_ONCE(account->yields) && !READ_ONCE(account->stall->critical);
-}
-
-/* It yields, and the critical task is likely to be done soon. */
-static inline bool apmu_account_yields_briefly(const struct apmu_account *account)
-{
-	return READ_ONCE(account->yields) &&
-	       jiffies - READ_ONCE(account->stall->critical_since) < APMU_YIELD_SPIN_TICKS;
-}
-
-static inline bool apmu_account_is_limited(const struct apmu_account *account)
-{
-	return rcu_access_pointer(account->limit) && !apmu_account_runs_free(account);
-}
 
 /*
  * @task holds a priority-inheriting lock that a more urgent real-time task
@@ -269,60 +249,124 @@ static inline bool apmu_is_boosted(const struct task_struct *task)
 	return READ_ONCE(task->prio) < min(task->normal_prio, MAX_RT_PRIO);
 }
 
-/* doorbell.c: these need interrupts off, and do nothing on a CPU without a doorbell. */
-void apmu_ring_again_in(struct apmu_stall_cpu *cpu, unsigned int steps);
-void apmu_grant_grace(struct apmu_stall_cpu *cpu, unsigned int steps);
-void apmu_doorbell_mute(struct apmu_stall_cpu *cpu);
-bool apmu_in_grace(struct apmu_stall_cpu *cpu);
+/* SCHED_DEADLINE too. */
+static inline bool apmu_is_real_time(const struct task_struct *task)
+{
+	return READ_ONCE(task->prio) < MAX_RT_PRIO;
+}
+
+/* The account that @task has on @cpu. Interrupts must be off. */
+static inline u8 apmu_account_of(struct apmu_stall *stall, const struct task_struct *task,
+				 unsigned int cpu)
+{
+	const struct apmu_tags *tags = READ_ONCE(stall->members.tags);
+
+	return READ_ONCE(stall->members.account_of_tag[tags ? apmu_tag_of(tags, task) : 0]) ?:
+	       READ_ONCE(stall->members.account_of_cpu[cpu]);
+}
+
+static inline bool apmu_account_is_hushed(const struct apmu_account *account)
+{
+	return READ_ONCE(account->stall->members.hushed) & BIT(account->id);
+}
+
+static inline void apmu_note_seen(struct apmu_stall_cpu *cpu, const struct task_struct *task)
+{
+	WRITE_ONCE(cpu->seen[task->pid % APMU_NR_SEEN], task->pid);
+}
+
+/* The CPU's answers to its doorbell. Interrupts must be off. */
+static inline void apmu_doorbell_answer(struct apmu_stall_cpu *cpu, u16 answer)
+{
+	cpu->muted = answer == APMU_DOORBELL_QUIET;
+	if (cpu->has_doorbell)
+		apmu_doorbell_write_upper(&cpu->doorbell, answer);
+}
+
+static inline void apmu_doorbell_mute(struct apmu_stall_cpu *cpu)
+{
+	apmu_doorbell_answer(cpu, APMU_DOORBELL_QUIET);
+}
+
+static inline void apmu_ring_again_in(struct apmu_stall_cpu *cpu, u32 cycles)
+{
+	apmu_doorbell_answer(cpu, APMU_DOORBELL_AGAIN_IN(DIV_ROUND_UP(cycles,
+								      APMU_DOORBELL_STEP_CYCLES)));
+}
+
+/* The grace that is left, or 0 if too little to be worth another interrupt. */
+static inline u32 apmu_grace_left(struct apmu_stall_cpu *cpu)
+{
+	u32 left = cpu->in_grace ? cpu->grace_end - apmu_timer_now(cpu->stall->apmu) : 0;
+
+	cpu->in_grace = left > APMU_LEAST_GRACE / 2 && left <= APMU_MOST_GRACE;
+	return cpu->in_grace ? left : 0;
+}
+
+/* Each file below calls only those above it. */
 
 /* mark.c */
-int apmu_marks_init(struct apmu_stall *stall);
+int apmu_marks_init(struct apmu_stall *stall, void (*wait)(struct apmu_stall *stall));
 /* @task is running on this CPU, or about to, and interrupts are off. Marks can run out. */
 bool apmu_mark(struct apmu_stall *stall, struct task_struct *task);
 void apmu_unmark_current(struct apmu_stall *stall);
 void apmu_marks_drain(struct apmu_stall *stall);
 
-/* on_return.c */
-void apmu_wait_on_return(struct apmu_stall *stall);
-bool apmu_signal_ends_wait(struct apmu_wait *wait);
+/* quiet.c */
+/* Fills in @quiet, and returns whether it is now. */
+bool apmu_quiet_now(struct apmu_stall *stall, struct apmu_quiet *quiet);
+bool apmu_must_yield(struct apmu_stall *stall);
+/* Whether @task, in @account, is left to run during a hush. */
+bool apmu_is_spared(const struct apmu_account *account, const struct task_struct *task);
+/* Whether the running task, or the CPU if that is the kernel's, must now be silent. */
+bool apmu_must_hush(struct apmu_account *account, struct apmu_quiet *quiet);
+/* Whether this CPU must go on taking its timers and running other tasks meanwhile. */
+bool apmu_cpu_is_reserved(struct apmu_stall_cpu *cpu, const struct apmu_quiet *quiet);
 
-/* in_kernel.c */
-bool apmu_wait_in_kernel(struct apmu_stall_cpu *cpu, struct pt_regs *regs);
-int apmu_contention_watch(struct apmu_stall *stall);
-void apmu_contention_unwatch(struct apmu_stall *stall);
-
-/* long_calls.c: these need interrupts off. */
-/* If not, the calls that are waiting get nowhere, and had better end and pay asleep. */
-bool apmu_long_call_may_wait(struct apmu_stall_cpu *cpu, struct apmu_account *account, s32 debt);
-void apmu_long_call_has_paid(struct apmu_account *account);
-/* Returns whether the task must wait for a turn before its next. */
-bool apmu_long_call_end(struct apmu_stall_cpu *cpu, struct apmu_account *account);
-void apmu_long_call_give_turn(struct apmu_account *account);
-bool apmu_long_call_turn_is_taken(struct apmu_account *account);
-
-/* spin.c */
+/* account.c */
+void apmu_account_init(struct apmu_stall *stall, struct apmu_account *account);
+/* Returns whether the account has a limit that applies now, and then fills in @standing. */
+bool apmu_account_read(struct apmu_account *account, struct apmu_standing *standing);
+void apmu_account_set_long(struct apmu_account *account, bool is_long);
 void apmu_wait_begin(struct apmu_wait *wait);
 void apmu_wait_end(struct apmu_wait *wait);
-/* Both return false if &apmu_wait.must_end cut them short. */
-bool apmu_spin_for(struct apmu_wait *wait, u32 cycles);
-bool apmu_spin_while_held(struct apmu_wait *wait);
-
-/* spacing.c */
-/* Returns the second bucket's debt in nanoseconds. This needs the account's lock. */
-s64 apmu_spacing_update(struct apmu_account *account, ktime_t now, s32 debt);
-/* The running task is about to sleep. This needs the lock, and an update under the same hold. */
-void apmu_spacing_end_round(struct apmu_account *account);
-/* In nanoseconds, the most that one task has lately spent between two sleeps. */
-s64 apmu_spacing_lump(struct apmu_account *account);
 
 /* queue.c */
-void apmu_account_init(struct apmu_stall *stall, struct apmu_account *account);
-/* Far below zero for an account without a limit. */
-s32 apmu_account_debt(struct apmu_account *account);
-/* Waits until the debt is down to @credit. Returns false if the task left before its turn. */
-bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt, s32 credit);
-void apmu_wake_yielding(struct irq_work *work);
-int apmu_boosts_watch(struct apmu_stall *stall);
-void apmu_boosts_unwatch(struct apmu_stall *stall);
+void apmu_queues_init(struct apmu_stall *stall);
+void apmu_queues_exit(struct apmu_stall *stall);
+/* Returns false if the task left before its turn. */
+bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *standing,
+			   bool shares_cpu);
+void apmu_sleep_for_hush(struct apmu_wait *wait);
+
+/* spin.c */
+/* Returns the verdict that ended it. That is %APMU_SPIN if &apmu_wait.must_end did. */
+enum apmu_verdict apmu_spin_for_budget(struct apmu_wait *wait, struct apmu_standing *standing,
+				       u32 unreviewed);
+/* Returns whether a user's policy was holding the CPU. */
+bool apmu_spin_for_policy(struct apmu_wait *wait);
+/* Spins until the hush ends, or another task wants the CPU. Returns false if that is reserved. */
+bool apmu_spin_for_hush(struct apmu_wait *wait, const struct apmu_quiet *quiet);
+void apmu_note_silence(struct apmu_stall *stall, const struct apmu_quiet *quiet);
+
+/* on_return.c */
+void apmu_wait_on_return(struct apmu_stall *stall);
+
+/* outsiders.c */
+int apmu_outsiders_watch(struct apmu_stall *stall);
+void apmu_outsiders_unwatch(struct apmu_stall *stall);
+/* Whether one has been blocked since about @since, in jiffies. */
+bool apmu_outsider_is_blocked(struct apmu_account *account, unsigned long since);
+/* Whether one is runnable on this CPU. */
+bool apmu_outsider_is_runnable(struct apmu_stall_cpu *cpu, struct apmu_account *account);
+
+/* hold.c */
+int apmu_threads_start(struct apmu_stall *stall);
+/* From the doorbell's interrupt. The first returns false if the task must not be held now. */
+bool apmu_start_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account);
+void apmu_wake_thread(struct apmu_stall_cpu *cpu);
+
+/* ring.c */
+void apmu_doorbell_irq(void *data);
 
 #endif /* APMU_STALL_INTERNAL_H */

@@ -37,7 +37,7 @@ static void apmu_mark_run(struct callback_head *work)
 
 	apmu_mark_free(&stall->marks, mark);
 	if (!(current->flags & PF_EXITING))
-		apmu_wait_on_return(stall);
+		stall->marks.wait(stall);
 	atomic_dec(&stall->marks.in_use);
 }
 
@@ -54,7 +54,8 @@ bool apmu_mark(struct apmu_stall *stall, struct task_struct *task)
 	struct apmu_marks *marks = &stall->marks;
 
 	lockdep_assert_irqs_disabled();
-	if (task->flags & (PF_KTHREAD | PF_EXITING))
+	/* These never return to user space, and io_uring's threads run works under a mutex. */
+	if (task->flags & (PF_KTHREAD | PF_EXITING | PF_IO_WORKER))
 		return false;
 	if (apmu_is_mark(marks, first))
 		return true;
@@ -133,7 +134,7 @@ static void apmu_marks_exit(void *pool)
 	kvfree(pool);
 }
 
-int apmu_marks_init(struct apmu_stall *stall)
+int apmu_marks_init(struct apmu_stall *stall, void (*wait)(struct apmu_stall *stall))
 {
 	struct apmu_marks *marks = &stall->marks;
 
@@ -141,6 +142,7 @@ int apmu_marks_init(struct apmu_stall *stall)
 	if (!marks->pool)
 		return -ENOMEM;
 
+	marks->wait = wait;
 	raw_spin_lock_init(&marks->lock);
 	for (struct apmu_mark *mark = marks->pool; mark < marks->pool + APMU_NR_MARKS; mark++) {
 		mark->work.func = apmu_mark_run;

@@ -1,220 +1,151 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Each account's queue of sleeping tasks.
- *
- * Waking a task costs traffic that nothing can stop. So one timer releases the
- * sleepers in turn, and only as many at once as the budget has shown room for.
- */
+/* Tasks that sleep: each account's, which a timer releases in turn, and those that are hushed. */
 #include <linux/rcupdate.h>
 
-#include "compat.h"
 #include "internal.h"
-#include "trace.h"
-
-#define APMU_MOST_RELEASED	32
-#define APMU_WAKING_STEP_NS	(3 * NSEC_PER_MSEC)
-/* A long call that ends sets the timer for the next. This is for one that blocks, or dies. */
-#define APMU_TURN_POLL_NS	(100 * NSEC_PER_MSEC)
 
 struct apmu_sleeper {
 	struct list_head node;
 	struct task_struct *task;
-	s32 credit;
-	bool needs_turn;
+	bool is_boosted;
 };
 
-s32 apmu_account_debt(struct apmu_account *account)
+/* Returns false if the queue is empty. */
+static bool apmu_release_first(struct apmu_queue *queue)
 {
-	const struct apmu_account_limit *limit;
+	struct apmu_sleeper *sleeper =
+		list_first_entry_or_null(&queue->sleepers, struct apmu_sleeper, node);
 
-	guard(irqsave)();
-	limit = rcu_dereference_sched(account->limit);
+	lockdep_assert_held(&queue->lock);
+	if (!sleeper)
+		return false;
 
-	return limit && !apmu_account_runs_free(account) ? limit->debt(limit) : S32_MIN / 2;
-}
-
-static void apmu_release(struct apmu_account *account, struct apmu_sleeper *sleeper)
-{
-	lockdep_assert_held(&account->lock);
-	if (sleeper->needs_turn)
-		apmu_long_call_give_turn(account);
 	list_del_init(&sleeper->node);
 	wake_up_process(sleeper->task);
+	return true;
 }
 
-/* The first that is not waiting for another's long call to end, or NULL. */
-static struct apmu_sleeper *apmu_next_sleeper(struct apmu_account *account)
+/* One at a time, so that in a task interrupts are not off for long. */
+static void apmu_release_all(struct apmu_queue *queue)
 {
-	struct apmu_sleeper *sleeper;
-	bool is_taken = false;
+	bool more = !list_empty_careful(&queue->sleepers);
 
-	list_for_each_entry(sleeper, &account->sleepers, node) {
-		if (!sleeper->needs_turn)
-			return sleeper;
-
-		is_taken = is_taken || apmu_long_call_turn_is_taken(account);
-		if (!is_taken)
-			return sleeper;
+	while (more) {
+		guard(raw_spinlock_irqsave)(&queue->lock);
+		more = apmu_release_first(queue);
 	}
-
-	return NULL;
 }
 
-/* The deeper of the account's two debts, less the first sleeper's credit. */
-static s64 apmu_overdue_ns(struct apmu_account *account, ktime_t now, s32 debt)
+/* The timer runs on a sleeper's CPU, so that it disturbs nobody else. */
+static void apmu_start_timer(struct apmu_account *account, u32 cycles)
 {
-	struct apmu_sleeper *first = list_first_entry(&account->sleepers, typeof(*first), node);
-	struct apmu *apmu = account->stall->apmu;
-	s64 debt_ns = apmu_cycles_to_ns(apmu, abs(debt));
-
-	return max(debt < 0 ? -debt_ns : debt_ns, apmu_spacing_update(account, now, debt)) -
-	       (s64)apmu_cycles_to_ns(apmu, first->credit);
+	hrtimer_start(&account->timer, apmu_cycles_to_ns(account->stall->apmu, cycles),
+		      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
-/*
- * When to release the next task. It takes a while to get a CPU, in which a full bucket
- * would lose budget. For the same reason a timer that runs on ticks is set early.
- */
-static ktime_t apmu_release_time(struct apmu_account *account, ktime_t now, s64 overdue_ns)
-{
-	s64 refill_ns = apmu_cycles_to_ns(account->stall->apmu, READ_ONCE(account->refill));
-
-	return now + max(overdue_ns, 0LL) + max(refill_ns / 2 - hrtimer_resolution, 1LL);
-}
-
-static void apmu_release_batch(struct apmu_account *account, ktime_t now, s64 overdue_ns)
-{
-	s64 refill_ns = apmu_cycles_to_ns(account->stall->apmu, READ_ONCE(account->refill));
-
-	account->spacing.busy = now;
-	account->spacing.round_ns = 0;
-	for (int i = 0; i < account->batch; i++) {
-		struct apmu_sleeper *sleeper = apmu_next_sleeper(account);
-
-		if (!sleeper)
-			break;
-		apmu_release(account, sleeper);
-	}
-
-	/* More than a refill is unspent, so the last batch was too small. */
-	if (overdue_ns < -refill_ns * 9 / 8)
-		account->batch = min(2 * account->batch, APMU_MOST_RELEASED);
-}
-
-static enum hrtimer_restart apmu_release_sleepers(struct hrtimer *timer)
+static enum hrtimer_restart apmu_release_in_turn(struct hrtimer *timer)
 {
 	struct apmu_account *account = container_of(timer, struct apmu_account, timer);
-	s32 debt = apmu_account_debt(account);
-	ktime_t now = ktime_get();
-	s64 overdue_ns;
+	struct apmu_standing standing;
+	struct apmu_release release;
+	struct apmu_sleeper *first;
 
-	guard(raw_spinlock)(&account->lock);
-	if (list_empty(&account->sleepers))
-		return HRTIMER_NORESTART;
-	if (!apmu_next_sleeper(account)) {
-		hrtimer_start(timer, now + APMU_TURN_POLL_NS, HRTIMER_MODE_ABS_PINNED_HARD);
+	if (!apmu_account_read(account, &standing)) {
+		apmu_release_all(&account->queue);
 		return HRTIMER_NORESTART;
 	}
 
-	overdue_ns = apmu_overdue_ns(account, now, debt);
-	if (overdue_ns > 0)
-		account->batch = max(account->batch / 2, 1U);
-	if (overdue_ns <= account->waking_ns)
-		apmu_release_batch(account, now, overdue_ns);
-	/*
-	 * Under a small budget this interrupt alone costs more than a burst, every time.
-	 * A debt that is there only once or twice is a running task's, and must be paid.
-	 */
-	account->waking_ns = clamp_t(s64, overdue_ns * 3 / 2, 0,
-				     2 * account->waking_ns + APMU_WAKING_STEP_NS);
+	guard(raw_spinlock)(&account->queue.lock);
+	first = list_first_entry_or_null(&account->queue.sleepers, struct apmu_sleeper, node);
+	if (!first)
+		return HRTIMER_NORESTART;
 
-	if (!list_empty(&account->sleepers))
-		hrtimer_start(timer, apmu_release_time(account, now, overdue_ns),
-			      HRTIMER_MODE_ABS_PINNED_HARD);
+	standing.debt -= first->is_boosted ? APMU_BOOST_CREDIT : 0;
+	release = apmu_plan_release(&standing, &account->queue_state,
+				    apmu_timer_now(account->stall->apmu));
+	if (!first->is_boosted)
+		apmu_account_set_long(account, release.is_long);
+	while (release.tasks--)
+		apmu_release_first(&account->queue);
+	if (!list_empty(&account->queue.sleepers))
+		apmu_start_timer(account, release.delay);
 
 	return HRTIMER_NORESTART;
 }
 
-/* Returns the node that @sleeper goes before. */
-static struct list_head *apmu_place_in_queue(struct apmu_account *account,
-					     const struct apmu_sleeper *sleeper)
+static void apmu_enqueue(struct apmu_queue *queue, struct apmu_sleeper *sleeper)
 {
 	struct apmu_sleeper *other;
 
-	if (sleeper->credit)
-		list_for_each_entry(other, &account->sleepers, node)
-			if (!other->credit)
-				return &other->node;
-
-	return &account->sleepers;
+	lockdep_assert_held(&queue->lock);
+	if (sleeper->is_boosted) {
+		list_for_each_entry(other, &queue->sleepers, node) {
+			if (!other->is_boosted) {
+				list_add_tail(&sleeper->node, &other->node);
+				return;
+			}
+		}
+	}
+	list_add_tail(&sleeper->node, &queue->sleepers);
 }
 
-static void apmu_enqueue(struct apmu_account *account, struct apmu_sleeper *sleeper, s32 debt,
-			 ktime_t now)
+/* Returns whether the task was released, and did not leave by itself. */
+static bool apmu_sleep(struct apmu_wait *wait, struct apmu_queue *queue,
+		       struct apmu_sleeper *sleeper, bool ends_with_quiet)
 {
-	struct hrtimer *timer = &account->timer;
-	ktime_t release;
-	s64 overdue_ns;
+	bool released;
 
-	guard(raw_spinlock_irqsave)(&account->lock);
-	if (!apmu_account_is_limited(account))
-		return;
-
-	list_add_tail(&sleeper->node, apmu_place_in_queue(account, sleeper));
-	account->spacing.busy = now;
-	overdue_ns = apmu_overdue_ns(account, now, debt);
-	apmu_spacing_end_round(account);
-	release = apmu_release_time(account, now, overdue_ns);
-	/* The timer runs on a sleeper's CPU, so that it disturbs nobody else. */
-	if (!hrtimer_is_queued(timer) || hrtimer_get_expires(timer) < now + overdue_ns ||
-	    hrtimer_get_expires(timer) > release)
-		hrtimer_start(timer, release, HRTIMER_MODE_ABS_PINNED_HARD);
-}
-
-static bool apmu_has_gained_credit(const struct apmu_sleeper *sleeper)
-{
-	return !sleeper->credit && apmu_is_boosted(sleeper->task);
-}
-
-static bool apmu_must_leave_queue(struct apmu_wait *wait, const struct apmu_sleeper *sleeper)
-{
-	return apmu_signal_ends_wait(wait) || apmu_has_gained_credit(sleeper) ||
-	       this_cpu_read(wait->stall->cpus->account) != wait->account;
-}
-
-bool apmu_sleep_in_queue(struct apmu_wait *wait, s32 debt, s32 credit)
-{
-	struct apmu_sleeper sleeper = {
-		LIST_HEAD_INIT(sleeper.node), current, credit, wait->needs_turn
-	};
-	struct apmu_account *account = wait->account;
-	bool released, yields = READ_ONCE(account->yields);
-	ktime_t start = ktime_get();
-
-	apmu_wait_begin(wait);
-	atomic_inc(&account->waiters);
-	/* Fully ordered: pairs with apmu_stall_set_critical(). */
-	if (yields)
-		atomic_inc_return(&wait->stall->yielding_sleepers);
-	apmu_enqueue(account, &sleeper, debt, start);
-	while (!list_empty_careful(&sleeper.node) && !apmu_must_leave_queue(wait, &sleeper)) {
+	/* Fully ordered: pairs with apmu_stall_set_quiet(). */
+	if (ends_with_quiet)
+		atomic_inc_return(&wait->stall->quiet_sleepers);
+	for (;;) {
 		set_current_state(APMU_TASK_HELD);
-		if (!list_empty_careful(&sleeper.node) && !apmu_has_gained_credit(&sleeper) &&
-		    this_cpu_read(wait->stall->cpus->account) == account)
-			schedule();
-		__set_current_state(TASK_RUNNING);
+		if (list_empty_careful(&sleeper->node) || wait->must_end(wait))
+			break;
+		/* The APMU's timer wraps within seconds, and a sleep can be longer. */
+		schedule_timeout(HZ);
+		this_cpu_write(wait->stall->cpus->waiting, true);
+		apmu_wait_begin(wait);
 	}
+	__set_current_state(TASK_RUNNING);
+	if (ends_with_quiet)
+		atomic_dec(&wait->stall->quiet_sleepers);
 
-	scoped_guard(raw_spinlock_irqsave, &account->lock) {
-		released = list_empty(&sleeper.node);
-		list_del(&sleeper.node);
-	}
-	atomic_dec(&account->waiters);
-	if (yields)
-		atomic_dec(&wait->stall->yielding_sleepers);
-	wait->ns += ktime_get() - start;
+	guard(raw_spinlock_irq)(&queue->lock);
+	released = list_empty(&sleeper->node);
+	list_del(&sleeper->node);
 
 	return released;
+}
+
+bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *standing,
+			   bool shares_cpu)
+{
+	struct apmu_sleeper sleeper = { .task = current, .is_boosted = wait->is_boosted };
+	struct apmu_account *account = wait->account;
+
+	apmu_wait_begin(wait);
+	scoped_guard(raw_spinlock_irq, &account->queue.lock) {
+		if (list_empty(&account->queue.sleepers))
+			account->queue_state.lowest_debt = S32_MAX;
+		apmu_enqueue(&account->queue, &sleeper);
+		account->queue_state.shared_sleeps += shares_cpu;
+		if (list_is_first(&sleeper.node, &account->queue.sleepers))
+			apmu_start_timer(account, apmu_sleep_time(standing));
+	}
+
+	return apmu_sleep(wait, &account->queue, &sleeper, READ_ONCE(account->yields));
+}
+
+void apmu_sleep_for_hush(struct apmu_wait *wait)
+{
+	struct apmu_sleeper sleeper = { .task = current };
+	struct apmu_queue *queue = &wait->stall->hushed;
+
+	apmu_wait_begin(wait);
+	scoped_guard(raw_spinlock_irq, &queue->lock)
+		apmu_enqueue(queue, &sleeper);
+	apmu_sleep(wait, queue, &sleeper, true);
 }
 
 void apmu_stall_rouse(struct task_struct *task)
@@ -223,46 +154,35 @@ void apmu_stall_rouse(struct task_struct *task)
 		wake_up_process(task);
 }
 
-/* One at a time, so that interrupts are not off for long. */
-static void apmu_release_if_unlimited(struct apmu_account *account)
+static void apmu_end_quiet(struct irq_work *work)
 {
-	bool more = true;
+	struct apmu_stall *stall = container_of(work, struct apmu_stall, end_quiet);
+	struct apmu_standing standing;
 
-	while (more) {
-		guard(raw_spinlock_irqsave)(&account->lock);
-		more = !apmu_account_is_limited(account) && !list_empty(&account->sleepers);
-		if (more) {
-			account->batch = 1;
-			account->spacing = (struct apmu_spacing){};
-			apmu_release(account, list_first_entry(&account->sleepers,
-							       struct apmu_sleeper, node));
-		}
-	}
+	apmu_release_all(&stall->hushed);
+	for (struct apmu_account *account = stall->accounts;
+	     account < stall->accounts + APMU_NR_ACCOUNTS; account++)
+		if (READ_ONCE(account->yields) && !apmu_account_read(account, &standing))
+			apmu_release_all(&account->queue);
 }
 
-void apmu_wake_yielding(struct irq_work *work)
+static void apmu_wake_boosted_in(struct apmu_queue *queue)
 {
-	struct apmu_stall *stall = container_of(work, struct apmu_stall, wake_yielding);
+	struct apmu_sleeper *sleeper;
 
+	guard(raw_spinlock_irqsave)(&queue->lock);
+	list_for_each_entry(sleeper, &queue->sleepers, node)
+		if (!sleeper->is_boosted && apmu_is_boosted(sleeper->task))
+			wake_up_process(sleeper->task);
+}
+
+static void apmu_wake_boosted(struct irq_work *work)
+{
+	struct apmu_stall *stall = container_of(work, struct apmu_stall, wake_boosted);
+
+	apmu_wake_boosted_in(&stall->hushed);
 	for (int id = 0; id < APMU_NR_ACCOUNTS; id++)
-		if (READ_ONCE(stall->accounts[id].yields))
-			apmu_release_if_unlimited(&stall->accounts[id]);
-}
-
-void apmu_stall_set_critical(struct apmu *apmu, bool critical)
-{
-	struct apmu_stall *stall = apmu->stall;
-
-	WRITE_ONCE(stall->critical_since, jiffies);
-	WRITE_ONCE(stall->critical, critical);
-	trace_apmu_critical(critical);
-	if (critical)
-		return;
-
-	/* A task on its way to sleep either is counted by now, or will see that it is free. */
-	smp_mb();
-	if (atomic_read(&stall->yielding_sleepers))
-		irq_work_queue(&stall->wake_yielding);
+		apmu_wake_boosted_in(&stall->accounts[id].queue);
 }
 
 void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
@@ -270,97 +190,45 @@ void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
 {
 	struct apmu_account *account = &apmu->stall->accounts[id];
 
-	if (limit) {
-		WRITE_ONCE(account->refill, limit->refill);
-		WRITE_ONCE(account->tick, limit->tick);
-		WRITE_ONCE(account->burst, limit->burst);
-		WRITE_ONCE(account->speed, limit->speed);
-	}
-	WRITE_ONCE(account->yields, limit && limit->yields);
-	rcu_assign_pointer(account->limit, limit);
-	WRITE_ONCE(account->sleep_turns, 0);
-
-	/* What was spent under the old limit is in other units. */
-	scoped_guard(raw_spinlock_irq, &account->lock) {
-		account->spacing = (struct apmu_spacing){};
-		account->waking_ns = 0;
+	scoped_guard(raw_spinlock_irq, &account->queue.lock) {
+		if (!limit) {
+			apmu_account_set_long(account, false);
+			account->queue_state = (struct apmu_queue_state){};
+		}
+		WRITE_ONCE(account->repaid_at, apmu_timer_now(apmu));
+		WRITE_ONCE(account->yields, limit && limit->yields);
+		rcu_assign_pointer(account->limit, limit);
+		/* The timer was set for the old limit. */
+		if (limit && !list_empty(&account->queue.sleepers))
+			apmu_start_timer(account, 0);
 	}
 
-	apmu_release_if_unlimited(account);
+	if (!limit)
+		apmu_release_all(&account->queue);
 }
 
-void apmu_account_stalls(struct apmu *apmu, unsigned int id, u64 *count, u64 *ns)
+static void apmu_queue_init(struct apmu_queue *queue)
 {
-	struct apmu_account *account = &apmu->stall->accounts[id];
-
-	guard(raw_spinlock_irqsave)(&account->lock);
-	*count = account->stalls;
-	*ns = account->stalled_ns;
+	raw_spin_lock_init(&queue->lock);
+	INIT_LIST_HEAD(&queue->sleepers);
 }
 
-void apmu_account_forget_stalls(struct apmu *apmu, unsigned int id)
+void apmu_queues_init(struct apmu_stall *stall)
 {
-	struct apmu_account *account = &apmu->stall->accounts[id];
-
-	guard(raw_spinlock_irq)(&account->lock);
-	account->stalls = 0;
-	account->stalled_ns = 0;
-}
-
-void apmu_account_init(struct apmu_stall *stall, struct apmu_account *account)
-{
-	account->stall = stall;
-	account->batch = 1;
-	account->speed = 1;
-	raw_spin_lock_init(&account->lock);
-	INIT_LIST_HEAD(&account->sleepers);
-	hrtimer_setup(&account->timer, apmu_release_sleepers, CLOCK_MONOTONIC,
-		      HRTIMER_MODE_ABS_PINNED_HARD);
-}
-
-static void apmu_wake_boosted(struct irq_work *work)
-{
-	struct apmu_stall *stall = container_of(work, struct apmu_stall, wake_boosted);
-
-	for (int id = 0; id < APMU_NR_ACCOUNTS; id++) {
-		struct apmu_account *account = &stall->accounts[id];
-		struct apmu_sleeper *sleeper;
-
-		guard(raw_spinlock)(&account->lock);
-		list_for_each_entry(sleeper, &account->sleepers, node)
-			if (apmu_has_gained_credit(sleeper))
-				wake_up_process(sleeper->task);
-	}
-}
-
-/* Runs under the scheduler's locks, before @task has its new priority. */
-static void apmu_on_boost(void *data, struct task_struct *task, struct task_struct *donor)
-{
-	struct apmu_stall *stall = data;
-	struct apmu_stall_cpu *cpu = per_cpu_ptr(stall->cpus, task_cpu(task));
-	bool runs_limited = READ_ONCE(task->on_cpu) &&
-			    apmu_account_is_limited(READ_ONCE(cpu->account));
-
-	/* A task that is running may be about to sleep, having seen its old priority. */
-	if (donor && (READ_ONCE(task->__state) == APMU_TASK_HELD || runs_limited))
-		irq_work_queue(&stall->wake_boosted);
-}
-
-int apmu_boosts_watch(struct apmu_stall *stall)
-{
-	if (stall->boost.tracepoint)
-		return 0;
-
+	stall->end_quiet = IRQ_WORK_INIT_HARD(apmu_end_quiet);
 	stall->wake_boosted = IRQ_WORK_INIT_HARD(apmu_wake_boosted);
-	return apmu_probe_attach(&stall->boost, "sched_pi_setprio", apmu_on_boost, stall);
+	apmu_queue_init(&stall->hushed);
+	for (int id = 0; id < APMU_NR_ACCOUNTS; id++) {
+		apmu_queue_init(&stall->accounts[id].queue);
+		hrtimer_setup(&stall->accounts[id].timer, apmu_release_in_turn, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
+	}
 }
 
-void apmu_boosts_unwatch(struct apmu_stall *stall)
+void apmu_queues_exit(struct apmu_stall *stall)
 {
-	if (!stall->boost.tracepoint)
-		return;
-
-	apmu_probe_detach(&stall->boost);
-	apmu_probes_synchronize();
+	irq_work_sync(&stall->end_quiet);
 	irq_work_sync(&stall->wake_boosted);
+	for (int id = 0; id < APMU_NR_ACCOUNTS; id++)
+		hrtimer_cancel(&stall->accounts[id].timer);
 }

@@ -5,65 +5,79 @@
  * They keep time by the APMU's timer, since reading the CPU's own clock traps to
  * the firmware. They read it seldom, as each read crosses the interconnect.
  */
-#include "internal.h"
-#include "trace.h"
+#include <asm/csr.h>
 
-/* A turn of the empty loop takes fewer cycles than this. */
-#define APMU_TURN_CYCLES	8
-#define APMU_TURNS_PER_CHECK	200
-/* A check of &apmu_wait.must_end with its turns takes fewer cycles than this. */
-#define APMU_CHECK_CYCLES	(APMU_TURNS_PER_CHECK * APMU_TURN_CYCLES)
+#include "internal.h"
+
+/* A pause, with the checks between two of them, takes fewer cycles than this. */
+#define APMU_PAUSE_CYCLES	1600
+#define APMU_TURNS_PER_PAUSE	200
+
+/* How often a spin looks at the debt again. */
+#define APMU_REVIEW_CYCLES	250000
 
 /* A doorbell that has stood still for this long belongs to a dead PE. */
 #define APMU_SILENCE_CYCLES	500000
 
-void apmu_wait_begin(struct apmu_wait *wait)
+/* Whatever policies ask for, a task that has spun for this long runs for a while. */
+#define APMU_LONGEST_POLICY_NS	(50 * NSEC_PER_MSEC)
+
+static void apmu_pause(void)
 {
-	if (!wait->begun)
-		trace_apmu_throttle_begin(wait->ip);
-	wait->begun = true;
+	for (int turn = 0; turn < APMU_TURNS_PER_PAUSE; turn++)
+		barrier();
 }
 
-void apmu_wait_end(struct apmu_wait *wait)
+/* Returns false if &apmu_wait.must_end cut it short. */
+static bool apmu_spin_until(struct apmu_wait *wait, u32 end)
 {
-	struct apmu_account *account = wait->account;
+	s32 left;
 
-	if (!wait->begun)
-		return;
-
-	trace_apmu_throttle_end(wait->ns, wait->end, account - wait->stall->accounts);
-	guard(raw_spinlock_irqsave)(&account->lock);
-	account->stalls++;
-	account->stalled_ns += wait->ns;
-}
-
-/* Pass some time, but less than @cycles if that is more than one check takes. */
-static bool apmu_spin_blind(struct apmu_wait *wait, u32 cycles)
-{
-	for (u32 checks = max(cycles / APMU_CHECK_CYCLES, 1U); checks; checks--) {
-		if (wait->must_end(wait))
-			return false;
-		for (int turn = 0; turn < APMU_TURNS_PER_CHECK; turn++)
-			barrier();
+	while ((left = end - apmu_timer_now(wait->stall->apmu)) > 0) {
+		for (left = min(left, APMU_LEAST_GRACE); left > 0; left -= APMU_PAUSE_CYCLES) {
+			if (wait->must_end(wait))
+				return false;
+			apmu_pause();
+		}
 	}
 
 	return true;
 }
 
-bool apmu_spin_for(struct apmu_wait *wait, u32 cycles)
+enum apmu_verdict apmu_spin_for_budget(struct apmu_wait *wait, struct apmu_standing *standing,
+				       u32 unreviewed)
 {
+	struct apmu_account *account = wait->account;
+	unsigned int refills = READ_ONCE(account->refills);
 	struct apmu *apmu = wait->stall->apmu;
-	u32 start = apmu_timer_now(apmu), passed = 0;
-	bool whole = true;
+	s32 first_debt = standing->debt;
+	enum apmu_verdict verdict;
+	u32 now, end;
 
 	apmu_wait_begin(wait);
-	while (whole && passed < cycles) {
-		whole = apmu_spin_blind(wait, cycles - passed);
-		passed = apmu_timer_now(apmu) - start;
-	}
-	wait->ns += apmu_cycles_to_ns(apmu, passed);
+	now = wait->began_at;
+	end = now + apmu_spin_time(standing);
+	for (;;) {
+		if (!apmu_spin_until(wait, now + min_t(u32, end - now, APMU_REVIEW_CYCLES)))
+			return APMU_SPIN;
+		/* Otherwise the first task to go on could take every refill. */
+		if ((!wait->has_turn && READ_ONCE(account->refills) != refills) ||
+		    !apmu_account_read(account, standing))
+			return APMU_RUN;
 
-	return whole;
+		now = apmu_timer_now(apmu);
+		verdict = apmu_review_spin(standing, first_debt, now - wait->began_at);
+		if (verdict == APMU_SLEEP && now - wait->began_at >= unreviewed)
+			return APMU_SLEEP;
+		if (verdict != APMU_RUN) {
+			end = now + apmu_spin_time(standing);
+		} else if (wait->has_turn && !wait->has_turn(wait)) {
+			end = now + APMU_REVIEW_CYCLES;
+		} else if ((s32)(end - now) <= 0) {
+			WRITE_ONCE(account->refills, refills + 1);
+			return APMU_RUN;
+		}
+	}
 }
 
 /* The doorbell of the CPU that this runs on, or 0 if no user's policy can be holding it. */
@@ -81,43 +95,85 @@ static u32 apmu_read_policy_hold(struct apmu_stall *stall)
 	value = apmu_counter_read(&cpu->doorbell);
 	if (value & APMU_DOORBELL_HOLD && (value & APMU_DOORBELL_RING || !cpu->muted ||
 					   !(value & APMU_DOORBELL_STEPS))) {
-		apmu_ring_again_in(cpu, APMU_DOORBELL_MOST_STEPS);
+		apmu_doorbell_answer(cpu, APMU_DOORBELL_AGAIN_IN(APMU_DOORBELL_MOST_STEPS));
 		cpu->muted = true;
 	}
 
 	return value;
 }
 
-bool apmu_spin_while_held(struct apmu_wait *wait)
+bool apmu_spin_for_policy(struct apmu_wait *wait)
 {
-	u32 start, heard, now, last = 0, value = apmu_read_policy_hold(wait->stall);
+	u32 heard, last = 0, value = apmu_read_policy_hold(wait->stall);
 	struct apmu *apmu = wait->stall->apmu;
-	bool whole = true;
 
 	if (!(value & APMU_DOORBELL_HOLD))
-		return true;
+		return false;
 
 	apmu_wait_begin(wait);
-	start = apmu_timer_now(apmu);
-	for (now = start, heard = start; whole && value & APMU_DOORBELL_HOLD;
-	     now = apmu_timer_now(apmu)) {
+	for (heard = wait->began_at; value & APMU_DOORBELL_HOLD && !wait->must_end(wait);
+	     last = value, value = apmu_read_policy_hold(wait->stall)) {
+		u32 now = apmu_timer_now(apmu);
+
 		if (value != last)
 			heard = now;
-		if (now - heard > APMU_SILENCE_CYCLES) {
+		if (now - heard > APMU_SILENCE_CYCLES)
 			wait->end = APMU_STALL_ABANDONED;
-			break;
-		}
-		if (wait->ns + apmu_cycles_to_ns(apmu, now - start) >
-		    APMU_LONGEST_SPIN_US * NSEC_PER_USEC) {
+		else if (apmu_cycles_to_ns(apmu, now - wait->began_at) > APMU_LONGEST_POLICY_NS)
 			wait->end = APMU_STALL_RESPITE;
+		if (wait->end != APMU_STALL_RELEASED)
+			break;
+		apmu_pause();
+	}
+
+	return true;
+}
+
+void apmu_note_silence(struct apmu_stall *stall, const struct apmu_quiet *quiet)
+{
+	s32 time = apmu_timer_now(stall->apmu) - quiet->from;
+
+	if (this_cpu_xchg(stall->cpus->silenced, quiet->from) != quiet->from &&
+	    time > READ_ONCE(stall->silence_time))
+		WRITE_ONCE(stall->silence_time, time);
+}
+
+/* Ordinary tasks that are hushed too, and ordinary kernel threads, wait for the CPU. */
+static bool apmu_hush_must_give_way(struct apmu_stall_cpu *cpu, const struct apmu_quiet *quiet)
+{
+	return quiet->reserved & BIT(smp_processor_id()) || READ_ONCE(cpu->opened) == quiet->from ||
+	       (need_resched() && (READ_ONCE(cpu->has_real_time) || apmu_is_real_time(current)));
+}
+
+/*
+ * Ticks would be most of what a job loses, so the timer interrupt is masked. Preemption is off,
+ * so no other task can run that way. Linux 6.1 unmasks the timer whenever it programs it.
+ */
+bool apmu_spin_for_hush(struct apmu_wait *wait, const struct apmu_quiet *quiet)
+{
+	struct apmu_quiet latest = *quiet;
+	struct apmu_stall_cpu *cpu;
+	unsigned long timer;
+
+	guard(preempt)();
+	cpu = this_cpu_ptr(wait->stall->cpus);
+	if (apmu_cpu_is_reserved(cpu, quiet))
+		return false;
+
+	timer = csr_read_clear(CSR_IE, IE_TIE) & IE_TIE;
+	apmu_wait_begin(wait);
+	apmu_note_silence(wait->stall, quiet);
+	WRITE_ONCE(cpu->is_silent, true);
+	while (!apmu_hush_must_give_way(cpu, &latest)) {
+		if (!apmu_must_hush(wait->account, &latest)) {
+			WRITE_ONCE(cpu->has_real_time, false);
 			break;
 		}
-
-		whole = apmu_spin_blind(wait, APMU_DOORBELL_STEP_CYCLES);
-		last = value;
-		value = apmu_read_policy_hold(wait->stall);
+		timer |= csr_read_clear(CSR_IE, IE_TIE) & IE_TIE;
+		apmu_pause();
 	}
-	wait->ns += apmu_cycles_to_ns(apmu, now - start);
+	WRITE_ONCE(cpu->is_silent, false);
+	csr_set(CSR_IE, timer);
 
-	return whole;
+	return true;
 }

@@ -1,85 +1,101 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Holding tasks back, for a budget or a policy.
+ * Holding tasks back: for a budget, for a policy, or to hush them for a critical job.
  *
- * The PE rings a CPU's doorbell. The interrupt handler only marks the running
- * task, which waits on its way back to user space, where it has no kernel lock.
- * It spins through a short wait, and otherwise sleeps in its account's queue.
+ * The PE rings a CPU's doorbell. The interrupt handler marks the running task, which waits on
+ * its way back to user space, or wakes a kernel thread that preempts it. rules.h has the theory.
  *
  * Whatever the PE asks for, these stay true:
  *
- * - A task that has no limited account, on a CPU that no policy holds, never waits.
+ * - Nothing waits in an interrupt, and no task sleeps off a debt with a kernel lock held.
+ * - A task waits only if its group is limited or hushed, or a policy holds its CPU.
+ * - A hold thread gives way to any task from outside the group that wants its CPU, or that
+ *   may be waiting for a lock of the held task's.
  * - A waiting task can be killed, stopped, frozen and traced, and sees no EINTR.
- * - A task that has waited then runs for some thousands of cycles.
- * - A task waits inside the kernel only in a long call, where it has no spinlock,
- *   and goes on as soon as an outsider wants a sleeping lock.
+ * - A task that has waited for a budget or a policy then runs for some thousands of cycles.
+ * - The timer interrupt is masked only inside one loop, which ends by the APMU's clock.
  */
 #ifndef APMU_STALL_H
 #define APMU_STALL_H
 
 #include <linux/sched.h>
-#include <linux/string.h>
+
+#include "rules.h"
 
 struct apmu;
+struct apmu_tags;
 
 enum apmu_stall_end {
-	APMU_STALL_RELEASED,	/* the debt is paid, and no policy holds the CPU */
-	APMU_STALL_INTERRUPTED,	/* by a signal that ends or stops the task, or an interrupt */
+	APMU_STALL_RELEASED,	/* the debt is paid, or the hush or the policy's hold is over */
+	APMU_STALL_INTERRUPTED,	/* by a signal that ends or stops the task, or by an outsider */
 	APMU_STALL_BOOSTED,	/* another task waits for a lock that this one may hold */
 	APMU_STALL_RESPITE,	/* the task has been held for so long that it must run */
 	APMU_STALL_ABANDONED,	/* the PE has gone silent */
 };
 
-/* A budget holds over any window of this length. */
-#define APMU_WINDOW_NS		(200 * NSEC_PER_MSEC)
-
-/* About what the way into a wait and out of it takes. */
-#define APMU_WAIT_CYCLES	25000
-
 /* An account is what the tasks of one group are held against. CPUs start with the first. */
 #define APMU_NR_ACCOUNTS	17
+#define APMU_NR_TAGS		64
+
+#define APMU_NO_DEBT		(S32_MIN / 2)
 
 /**
- * struct apmu_account_limit - an account's limit
- * @debt: returns the cycles until the account is back within its burst, or minus
- *        the burst that it has left. It is called with interrupts off.
- * @spent: likewise returns all its traffic so far, in the cycles that earn it
- * @burst: in cycles
- * @refill: how much of the burst to wait for, so that waits are few
- * @tick: the debt that one tick of one CPU adds
- * @room: the cycles that its rate already leaves unused in each window, for a lump
- * @speed: how many times faster than its budget one CPU can spend
- * @yields: it applies only while a critical task is runnable
- * @reclaims: @spent includes what it was given beyond its rate
+ * struct apmu_account_limit - an account's limit. Its functions run with interrupts off.
+ * @debt: returns the debt beyond @burst, as the PE has it; %APMU_NO_DEBT lifts the limit
+ * @set_long: tells the PE which burst is in force
+ * @terms: of the budget
+ * @yields: it applies only while &struct apmu_quiet says so
  */
 struct apmu_account_limit {
-	s32 (*debt)(const struct apmu_account_limit *limit);
-	u32 (*spent)(const struct apmu_account_limit *limit);
-	u32 burst;
-	u32 refill;
-	u32 tick;
-	u32 room;
-	u32 speed;
+	s32 (*debt)(const struct apmu_account_limit *limit, u32 burst);
+	void (*set_long)(const struct apmu_account_limit *limit, bool is_long);
+	struct apmu_terms terms;
 	bool yields;
-	bool reclaims;
 };
 
-/*
- * The idle task is never held. Nor are the threads in which PREEMPT_RT does what other
- * kernels do in interrupts, and each ring would only add to their traffic.
+/**
+ * struct apmu_members - who is in which account, and who is to hear of waits
+ * @tags: each task's
+ * @account_of_tag: 0 leaves the account to the task's CPU
+ * @account_of_cpu: see above
+ * @hushed: a bit for each account that is hushed
+ * @has_spared_tags: a task of an account that is not hushed, nor critical, can be on any CPU
+ * @spinning: this CPU's task begins or ceases to spin for its budget
+ * @quiet_is_over: &apmu_quiet.until has passed, so a new one is due; any context
  */
-static inline bool apmu_is_never_held(struct task_struct *task)
-{
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) && task->flags & PF_KTHREAD &&
-	    (task->normal_prio < MAX_RT_PRIO || str_has_prefix(task->comm, "ksoftirqd/")))
-		return true;
+struct apmu_members {
+	const struct apmu_tags *tags;
+	u8 account_of_tag[APMU_NR_TAGS];
+	u8 account_of_cpu[BITS_PER_TYPE(u32)];
+	u32 hushed;
+	bool has_spared_tags;
+	void (*spinning)(struct apmu *apmu, bool spinning);
+	void (*quiet_is_over)(struct apmu *apmu);
+};
 
-	return is_idle_task(task);
-}
+/**
+ * struct apmu_quiet - the time around a critical job, present or foreseen
+ * @from: by the APMU's timer
+ * @until: likewise
+ * @cpus: where hushed tasks fall silent
+ * @staying: those of them that are to be silent before @from too
+ * @reserved: those of them that the job needs. There tasks sleep, and timers run.
+ * @sender: the task that is to release the job, which is not hushed; only compared
+ * @yields: the budgets in yield mode apply
+ * @yields_now: they do so whatever the time
+ */
+struct apmu_quiet {
+	u32 from;
+	u32 until;
+	u32 cpus;
+	u32 staying;
+	u32 reserved;
+	const struct task_struct *sender;
+	bool yields;
+	bool yields_now;
+};
 
 int apmu_stall_init(struct apmu *apmu);
-/* Whether an idle CPU stops its tick, so that a sleeping task causes no traffic. */
-bool apmu_idle_is_quiet(struct apmu *apmu);
 
 /**
  * apmu_doorbells_get() - give CPUs a doorbell each, so that the PE can hold their tasks
@@ -97,23 +113,50 @@ void apmu_doorbells_put(struct apmu *apmu, unsigned long cpus, bool for_budgets)
 /* The counter that is @cpu's doorbell, between get and put. */
 unsigned int apmu_doorbell_counter(struct apmu *apmu, unsigned int cpu);
 
+/* Once nothing is limited or hushed: wait until no task can call into &struct apmu_members. */
+void apmu_stall_drain(struct apmu *apmu);
+
+/* The caller edits these in place, and serialises that. Readers may see half of a change. */
+struct apmu_members *apmu_stall_members(struct apmu *apmu);
+
 /* With NULL all sleepers go. The old limit is in use until an RCU grace period ends. */
 void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
 			    const struct apmu_account_limit *limit);
+/* Say how far ahead the group is by an exact count. Call it often; it also shortens the burst. */
+void apmu_account_set_owed(struct apmu *apmu, unsigned int id, u64 cycles);
+/* The burst in force, or 0 without a limit. */
+u32 apmu_account_burst(struct apmu *apmu, unsigned int id);
 /* How many waits have ended, and their total length, since they were last forgotten. */
 void apmu_account_stalls(struct apmu *apmu, unsigned int id, u64 *count, u64 *ns);
 void apmu_account_forget_stalls(struct apmu *apmu, unsigned int id);
 
-/* A task that yields spins through this many ticks of critical work, and then sleeps. */
-#define APMU_YIELD_SPIN_TICKS	4
-/* Whether a critical task is runnable. The caller serialises this, in any context. */
-void apmu_stall_set_critical(struct apmu *apmu, bool critical);
+/* The caller serialises these four, with interrupts off. */
+void apmu_stall_set_quiet(struct apmu *apmu, const struct apmu_quiet *quiet);
+void apmu_stall_extend_quiet(struct apmu *apmu, u32 until);
+/* Real-time tasks with a &task_struct.prio of at most @prio are not hushed. */
+void apmu_stall_set_urgent(struct apmu *apmu, int prio);
+/* How long the slowest CPU took to fall silent, since the last call. */
+u32 apmu_stall_take_silence_time(struct apmu *apmu);
+/* The CPUs that are spinning for a hush. */
+u32 apmu_stall_silent_cpus(struct apmu *apmu);
+/* The running task has started a timer, which expires at @expires on CLOCK_MONOTONIC. */
+void apmu_stall_note_timer(struct apmu *apmu, ktime_t expires);
 
-/* Say which account the task on @cpu has. Any CPU may call this. */
+/* Say which account the traffic of @cpu goes to. Any CPU may call this. */
 void apmu_stall_set_account(struct apmu *apmu, unsigned int cpu, unsigned int id);
-/* Call this at every task switch while any account has a limit, once the account is set. */
+/* Call this at a switch to a limited or hushed account, once that is set. */
 void apmu_stall_switch(struct apmu *apmu, struct task_struct *next);
+/* Call this at each switch away from a task that apmu_is_blocked(). */
+void apmu_stall_blocked(struct apmu *apmu, struct task_struct *task);
 /* If @task sleeps in a queue, have it look whether that is still its account's. */
 void apmu_stall_rouse(struct task_struct *task);
+
+/* Whether the task may be waiting for a lock. */
+static inline bool apmu_is_blocked(const struct task_struct *task)
+{
+	unsigned int state = READ_ONCE(task->__state);
+
+	return state & (TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT) && !(state & TASK_NOLOAD);
+}
 
 #endif /* APMU_STALL_H */

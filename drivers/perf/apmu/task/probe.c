@@ -18,7 +18,7 @@ static void apmu_match_tracepoint(struct tracepoint *tracepoint, void *data)
 		search->found = tracepoint;
 }
 
-int apmu_probe_attach(struct apmu_probe *probe, const char *name, void *function, void *data)
+int __apmu_probe_attach(struct apmu_probe *probe, const char *name, void *function, void *data)
 {
 	struct apmu_tracepoint_search search = { .name = name };
 	int err;
@@ -44,4 +44,14 @@ void apmu_probe_detach(struct apmu_probe *probe)
 void apmu_probes_synchronize(void)
 {
 	tracepoint_synchronize_unregister();
+}
+
+void apmu_probes_stop(struct apmu_probe *probes, unsigned int nr)
+{
+	if (!probes[0].tracepoint)
+		return;
+
+	while (nr--)
+		apmu_probe_detach(&probes[nr]);
+	apmu_probes_synchronize();
 }

@@ -1,88 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Tasks that begin or cease to want a CPU. */
-#include <linux/kernel.h>
-#include <linux/percpu.h>
+/* Tasks that begin or cease to want a CPU, and the timers that they start. */
+#include <linux/mm_types.h>
 #include <linux/sched/task_stack.h>
 
+#include <trace/events/sched.h>
 #include <trace/events/timer.h>
 
 #include "compat.h"
 #include "task.h"
 
-/* When the running task's own timer expires, if it has started one since it was switched in. */
-static DEFINE_PER_CPU(ktime_t, apmu_own_timer);
-
-/* The timer of a sleep or of a timeout is on the sleeper's stack. */
+/* The scheduler's own timers are started in whichever task runs, and are all hard. */
 static void apmu_on_timer_start(void *data, struct hrtimer *timer, enum hrtimer_mode mode)
 {
-	if (in_task() && object_is_on_stack(timer))
-		this_cpu_write(apmu_own_timer, apmu_hrtimer_expiry(timer));
+	struct apmu_runnable_watch *watch = data;
+
+	if (timer == &current->dl.dl_timer ||
+	    (in_task() && (!(mode & HRTIMER_MODE_HARD) || object_is_on_stack(timer))))
+		watch->timer(watch, apmu_hrtimer_expiry(timer));
 }
 
-static void apmu_on_timer_restart(void *data, struct hrtimer *timer, enum hrtimer_mode mode,
-				  bool was_armed)
+static void __maybe_unused apmu_on_timer_restart(void *data, struct hrtimer *timer,
+						 enum hrtimer_mode mode, bool was_armed)
 {
 	apmu_on_timer_start(data, timer, mode);
 }
 
-static void apmu_on_timer_cancel(void *data, struct hrtimer *timer)
-{
-	if (in_task() && object_is_on_stack(timer))
-		this_cpu_write(apmu_own_timer, 0);
-}
-
-static void apmu_on_wakeup(void *data, struct task_struct *task)
+/* It is the earliest sign, and names the waker. But it can come before the switch it undoes. */
+static void apmu_on_waking(void *data, struct task_struct *task)
 {
 	struct apmu_runnable_watch *watch = data;
 
-	watch->changed(watch, task, true);
+	watch->runnable(watch, task, in_task());
+}
+
+static void apmu_on_woken(void *data, struct task_struct *task)
+{
+	struct apmu_runnable_watch *watch = data;
+
+	watch->runnable(watch, task, false);
 }
 
 static void apmu_on_runnable_switch(void *data, bool preempt, struct task_struct *prev,
 				    struct task_struct *next, unsigned int prev_state)
 {
-	ktime_t until = __this_cpu_xchg(apmu_own_timer, 0);
 	struct apmu_runnable_watch *watch = data;
 
 	/* In this order there is no gap between one task and the next. */
-	watch->changed(watch, next, true);
+	watch->runnable(watch, next, false);
 	/* A signal can have kept @prev from sleeping, whatever @prev_state says. */
-	if (preempt || task_is_running(prev))
-		return;
-
-	watch->changed(watch, prev, false);
-	if (until)
-		watch->sleeps(watch, prev, until);
+	if ((!preempt && !task_is_running(prev)) ||
+	    (prev->policy == SCHED_DEADLINE && prev->dl.dl_throttled))
+		watch->sleeps(watch, prev);
 }
 
-/*
- * sched_waking is the earliest sign, but can come before the switch that it undoes.
- * sched_wakeup always comes after that. Sleeps are listened to first, so none is missed.
- */
-static const struct {
-	const char *name;
-	void *function;
-} apmu_runnable_probes[] = {
-	{ "sched_switch", apmu_on_runnable_switch },
-	{ "sched_waking", apmu_on_wakeup },
-	{ "sched_wakeup", apmu_on_wakeup },
-	{ "sched_wakeup_new", apmu_on_wakeup },
-	{ "hrtimer_cancel", apmu_on_timer_cancel },
-	{ "hrtimer_start",
-	  APMU_TIMER_TRACE_HAS_WAS_ARMED ? (void *)apmu_on_timer_restart : apmu_on_timer_start },
-};
-
+/* Sleeps are listened to first, so that none is missed. */
 int apmu_runnable_watch_start(struct apmu_runnable_watch *watch)
 {
-	int err = 0;
+	struct apmu_probe *probes = watch->probes;
+	int err;
 
-	BUILD_BUG_ON(ARRAY_SIZE(apmu_runnable_probes) != ARRAY_SIZE(watch->probes));
-	if (watch->probes[0].tracepoint)
+	if (probes[0].tracepoint)
 		return 0;
 
-	for (int i = 0; i < ARRAY_SIZE(watch->probes) && !err; i++)
-		err = apmu_probe_attach(&watch->probes[i], apmu_runnable_probes[i].name,
-					apmu_runnable_probes[i].function, watch);
+	err = apmu_probe_attach(&probes[0], sched_switch, apmu_on_runnable_switch, watch) ?:
+	      apmu_probe_attach(&probes[1], sched_waking, apmu_on_waking, watch) ?:
+	      apmu_probe_attach(&probes[2], sched_wakeup, apmu_on_woken, watch) ?:
+	      apmu_probe_attach(&probes[3], sched_wakeup_new, apmu_on_woken, watch) ?:
+	      apmu_probe_attach(&probes[4], hrtimer_start,
+				__builtin_choose_expr(APMU_TIMER_TRACE_HAS_WAS_ARMED,
+						      apmu_on_timer_restart, apmu_on_timer_start),
+				watch);
 	if (err)
 		apmu_runnable_watch_stop(watch);
 
@@ -91,10 +78,5 @@ int apmu_runnable_watch_start(struct apmu_runnable_watch *watch)
 
 void apmu_runnable_watch_stop(struct apmu_runnable_watch *watch)
 {
-	if (!watch->probes[0].tracepoint)
-		return;
-
-	for (int i = 0; i < ARRAY_SIZE(watch->probes); i++)
-		apmu_probe_detach(&watch->probes[i]);
-	apmu_probes_synchronize();
+	apmu_probes_stop(watch->probes, ARRAY_SIZE(watch->probes));
 }

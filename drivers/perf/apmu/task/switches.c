@@ -3,9 +3,9 @@
 #include <linux/sched/task.h>
 #include <linux/smp.h>
 
-#include "task.h"
+#include <trace/events/sched.h>
 
-struct linux_binprm;
+#include "task.h"
 
 static void apmu_on_switch(void *data, bool preempt, struct task_struct *prev,
 			   struct task_struct *next, unsigned int prev_state)
@@ -20,16 +20,12 @@ int apmu_switch_watch_start(struct apmu_switch_watch *watch)
 	if (watch->probe.tracepoint)
 		return 0;
 
-	return apmu_probe_attach(&watch->probe, "sched_switch", apmu_on_switch, watch);
+	return apmu_probe_attach(&watch->probe, sched_switch, apmu_on_switch, watch);
 }
 
 void apmu_switch_watch_stop(struct apmu_switch_watch *watch)
 {
-	if (!watch->probe.tracepoint)
-		return;
-
-	apmu_probe_detach(&watch->probe);
-	apmu_probes_synchronize();
+	apmu_probes_stop(&watch->probe, 1);
 }
 
 static void apmu_switch_repeat_here(void *data)
@@ -85,7 +81,7 @@ int apmu_thread_watch_start(struct apmu_thread_watch *watch, struct task_struct 
 		.switches.switching = apmu_thread_switching,
 	};
 
-	err = apmu_probe_attach(&watch->exec, "sched_process_exec", apmu_thread_on_exec, watch);
+	err = apmu_probe_attach(&watch->exec, sched_process_exec, apmu_thread_on_exec, watch);
 	if (!err)
 		err = apmu_switch_watch_start(&watch->switches);
 	if (err) {

@@ -6,6 +6,7 @@
  * the tags are one array with room for every pid, which a switch reads in one load.
  * A cgroup's tag is written there too, whenever a task is forked or changes cgroup.
  */
+#include <linux/cgroup.h>
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/sched/signal.h>
@@ -13,10 +14,14 @@
 #include <linux/threads.h>
 #include <linux/vmalloc.h>
 
-#include "task.h"
+#ifdef CONFIG_CGROUPS
+#include <trace/events/cgroup.h>
+#endif
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
 
-struct cgroup;
-struct linux_binprm;
+#include "compat.h"
+#include "task.h"
 
 static u8 apmu_own_tag(const struct apmu_tags *tags, pid_t pid)
 {
@@ -58,7 +63,8 @@ static void apmu_tags_repeat_here(void *data)
 	tags->watch->switching(tags->watch, current, current);
 }
 
-static void apmu_tags_on_fork(void *data, struct task_struct *child, u64 clone_flags)
+static void apmu_tags_on_fork(void *data, struct task_struct *child,
+			      APMU_CLONE_FLAGS_TYPE clone_flags)
 {
 	apmu_tag_inherit(data, child, current->pid);
 }
@@ -77,6 +83,7 @@ static void apmu_tags_on_exec(void *data, struct task_struct *task, pid_t old_pi
 	local_irq_restore(flags);
 }
 
+#ifdef CONFIG_CGROUPS
 /* Interrupts may be off, so this cannot wait for another CPU. cgroup_mutex serialises it. */
 static void apmu_tags_on_migrate(void *data, struct cgroup *cgroup, const char *path,
 				 struct task_struct *task, bool all_threads)
@@ -94,6 +101,17 @@ static void apmu_tags_on_migrate(void *data, struct cgroup *cgroup, const char *
 		}
 	}
 }
+
+static int apmu_tags_follow_cgroups(struct apmu_tags *tags)
+{
+	return apmu_probe_attach(&tags->migrate, cgroup_attach_task, apmu_tags_on_migrate, tags);
+}
+#else
+static int apmu_tags_follow_cgroups(struct apmu_tags *tags)
+{
+	return 0;
+}
+#endif
 
 int apmu_tags_start(struct apmu_tags *tags, struct apmu_switch_watch *watch)
 {
@@ -120,12 +138,11 @@ int apmu_tags_start(struct apmu_tags *tags, struct apmu_switch_watch *watch)
 	/* A switch that sees the array sees its zeroes. */
 	smp_store_release(&tags->by_pid, by_pid);
 
-	err = apmu_probe_attach(&tags->fork, "task_newtask", apmu_tags_on_fork, tags);
+	err = apmu_probe_attach(&tags->fork, task_newtask, apmu_tags_on_fork, tags);
 	if (!err)
-		err = apmu_probe_attach(&tags->exec, "sched_process_exec", apmu_tags_on_exec, tags);
-	if (!err && IS_ENABLED(CONFIG_CGROUPS))
-		err = apmu_probe_attach(&tags->migrate, "cgroup_attach_task", apmu_tags_on_migrate,
-					tags);
+		err = apmu_probe_attach(&tags->exec, sched_process_exec, apmu_tags_on_exec, tags);
+	if (!err)
+		err = apmu_tags_follow_cgroups(tags);
 	if (err)
 		apmu_tags_stop(tags);
 

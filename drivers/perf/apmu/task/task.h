@@ -30,12 +30,24 @@ struct apmu_probe {
 	void *data;
 };
 
-/* Returns 0, -ENOENT if the kernel has no tracepoint called @name, or -ENOMEM. */
-int apmu_probe_attach(struct apmu_probe *probe, const char *name, void *function, void *data);
+/*
+ * Returns 0, -ENOENT if the kernel has no tracepoint called @name, or -ENOMEM. The compiler
+ * checks @function's type against the tracepoint's, so its header must be included.
+ */
+#define apmu_probe_attach(probe, name, function, data) ({				\
+	typeof(function) *__function = (function);					\
+											\
+	check_trace_callback_type_##name(__function);					\
+	__apmu_probe_attach(probe, #name, __function, data);				\
+})
+
+int __apmu_probe_attach(struct apmu_probe *probe, const char *name, void *function, void *data);
 /* Does nothing to a probe that is not attached. Calls may still be running. */
 void apmu_probe_detach(struct apmu_probe *probe);
 /* Wait for the running calls of every probe that has been detached. */
 void apmu_probes_synchronize(void);
+/* Detach @nr probes and wait, unless the first is not attached. */
+void apmu_probes_stop(struct apmu_probe *probes, unsigned int nr);
 
 /**
  * struct apmu_switch_watch - a listener to every CPU's task switches
@@ -58,17 +70,20 @@ void apmu_switch_repeat(struct apmu_switch_watch *watch, const struct cpumask *c
 
 /**
  * struct apmu_runnable_watch - a listener to which tasks want a CPU
- * @changed: @task is waking or is switched in, or it has gone to sleep or exited.
- *           It can be told the same twice. It runs on any CPU, under the scheduler's
- *           locks, and mostly with interrupts off.
- * @sleeps: follows @changed if a timer of @task's own will end its sleep at the
- *          latest at @until, on CLOCK_MONOTONIC. It runs on @task's CPU.
+ * @runnable: @task is waking or is switched in; with @by_current, the running task wakes it.
+ *            It can be told the same twice. It runs on any CPU, under the scheduler's locks.
+ * @sleeps: @task has gone to sleep or exited, or SCHED_DEADLINE has throttled it. This runs on
+ *          its CPU, with interrupts off.
+ * @timer: the running task has started a timer, which @expires on CLOCK_MONOTONIC. Interrupts
+ *         are off.
  * @probes: private
  */
 struct apmu_runnable_watch {
-	void (*changed)(struct apmu_runnable_watch *watch, struct task_struct *task, bool runnable);
-	void (*sleeps)(struct apmu_runnable_watch *watch, struct task_struct *task, ktime_t until);
-	struct apmu_probe probes[6];
+	void (*runnable)(struct apmu_runnable_watch *watch, struct task_struct *task,
+			 bool by_current);
+	void (*sleeps)(struct apmu_runnable_watch *watch, struct task_struct *task);
+	void (*timer)(struct apmu_runnable_watch *watch, ktime_t expires);
+	struct apmu_probe probes[5];
 };
 
 /* As for a switch watch. */

@@ -3,9 +3,11 @@
 #include <kunit/test.h>
 
 #include "budget/buckets.c"
+#include "budget/costs.c"
 #include "budget/limits.c"
 #include "budget/regime.c"
 #include "budget/setup.c"
+#include "stall/rules.c"
 #include "task/cgroups.c"
 
 /* A clock at which 1 MiB/s is one 64-byte line in 4096 cycles. */
@@ -108,7 +110,7 @@ static void a_group_needs_counters_only_where_it_can_run(struct kunit *test)
 	add_group(test, "g", 0)->schemata.values[APMU_RESOURCE_ACT] = 25 * APMU_BUDGET_ONE;
 	KUNIT_ASSERT_EQ(test, plan(f, 0), 0);
 	KUNIT_EXPECT_NULL(test, memchr_inv(f->needs.traffic, 0, sizeof(f->needs.traffic)));
-	KUNIT_EXPECT_EQ(test, f->regime.limits.cpus, 0);
+	KUNIT_EXPECT_EQ(test, f->regime.limits.rung_cpus, 0);
 
 	set_cpus(f, 1, 0x6);
 	KUNIT_ASSERT_EQ(test, plan(f, 0), 0);
@@ -120,12 +122,12 @@ static void a_group_needs_counters_only_where_it_can_run(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, f->needs.traffic[0], APMU_DRAM_TRAFFIC);
 	KUNIT_EXPECT_EQ(test, f->needs.traffic[1], ACT_TRAFFIC);
 	KUNIT_EXPECT_EQ(test, f->needs.peers[1], 0x6);
-	KUNIT_EXPECT_EQ(test, f->regime.limits.cpus, 0x6);
+	KUNIT_EXPECT_EQ(test, f->regime.limits.rung_cpus, 0x6);
 
 	KUNIT_ASSERT_EQ(test, plan(f, BIT(1)), 0);
 	KUNIT_EXPECT_EQ(test, f->needs.traffic[0], ACT_TRAFFIC);
 	KUNIT_EXPECT_EQ(test, f->needs.peers[1], 0x2);
-	KUNIT_EXPECT_EQ(test, f->regime.limits.cpus, cpumask_bits(cpu_possible_mask)[0]);
+	KUNIT_EXPECT_EQ(test, f->regime.limits.rung_cpus, cpumask_bits(cpu_possible_mask)[0]);
 }
 
 static void an_event_costs_the_time_that_earns_it(struct kunit *test)
@@ -151,7 +153,7 @@ static void an_event_costs_the_time_that_earns_it(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, limit[2].costs[APMU_MEM_WRITES], 2048 * APMU_COST_SCALE);
 
 	/* 15625 us are 1/64 s. */
-	KUNIT_EXPECT_EQ(test, limit[2].burst, 1 << 20);
+	KUNIT_EXPECT_EQ(test, limit[2].terms.burst[false], 1 << 20);
 }
 
 static void add_meter(struct apmu_meters *meters, unsigned long cpus, enum apmu_traffic traffic)

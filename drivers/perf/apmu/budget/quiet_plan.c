@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From the jobs that run and those that are foreseen, to when and where others keep quiet. */
+#include "jobs.h"
+#include "stall/stall.h"
+
+/* The PE and the waiting CPUs compare 32-bit times, so a plan reaches no further than this. */
+#define APMU_HORIZON	BIT(29)
+
+static u64 apmu_job_limit(const struct apmu_jobs *jobs, const struct apmu_critical_task *job)
+{
+	return job->release + jobs->rules.limit[job->group];
+}
+
+static void apmu_reserve_for(struct apmu_quiet *quiet, const struct apmu_critical_task *task)
+{
+	quiet->reserved |= BIT(task->cpu);
+	if (task->sender) {
+		quiet->reserved |= BIT(task->sender_cpu);
+		quiet->sender = task->sender;
+	}
+}
+
+/* The job that may be hushed for longest, or NULL. One that is too long spoils no other's hush. */
+static const struct apmu_critical_task *apmu_review_jobs(struct apmu_jobs *jobs,
+							 struct apmu_quiet *quiet, u64 now)
+{
+	const struct apmu_critical_task *job, *last = NULL;
+
+	for (job = jobs->runnable; job < jobs->runnable + jobs->nr; job++) {
+		apmu_reserve_for(quiet, job);
+		if (apmu_job_limit(jobs, job) <= now && jobs->rules.hushed_cpus) {
+			jobs->troubles[APMU_JOB_TOO_LONG] |= BIT(job->group);
+			quiet->yields_now = jobs->rules.yields;
+		} else if (!last || apmu_job_limit(jobs, job) > apmu_job_limit(jobs, last)) {
+			last = job;
+		}
+	}
+
+	return last;
+}
+
+/* These two return whether the others are to be hushed. */
+static bool apmu_plan_for_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job, u64 now)
+{
+	if (!jobs->from || jobs->from > now) {
+		jobs->from = now;
+		jobs->is_late = true;
+	}
+
+	jobs->group = job->group;
+	jobs->until = jobs->rules.hushed_cpus ? apmu_job_limit(jobs, job) : now + APMU_HORIZON;
+	if (!jobs->gaps.resting)
+		return jobs->rules.hushed_cpus;
+
+	jobs->troubles[APMU_NO_GAPS] |= BIT(job->group);
+	jobs->until = min(jobs->until, now + jobs->gaps.owed);
+	return false;
+}
+
+static bool apmu_plan_for_release(struct apmu_jobs *jobs, struct apmu_quiet *quiet, u64 now)
+{
+	bool has_begun = jobs->from && jobs->from <= now;
+	struct apmu_sleeping_task *first = NULL;
+	u64 due = now + APMU_HORIZON, in_time, from;
+
+	for (int i = 0; i < APMU_MOST_FORECASTS && jobs->sleeping[i].known.task; i++) {
+		u64 next = apmu_forecast_next(&jobs->sleeping[i].forecast, now);
+
+		if (next && next < due) {
+			due = next;
+			first = &jobs->sleeping[i];
+		}
+	}
+	if (!first) {
+		jobs->from = 0;
+		return false;
+	}
+
+	jobs->group = first->known.group;
+	in_time = due - (jobs->rules.lead[jobs->group] ?: jobs->lead);
+	from = max(in_time, min(jobs->gap_end, due));
+	if (from > now || !has_begun) {
+		jobs->from = max(from, now);
+		jobs->is_late = jobs->from > in_time;
+	}
+	jobs->until = due + APMU_PATIENCE;
+	apmu_reserve_for(quiet, &first->known);
+
+	return jobs->rules.hushed_cpus && !jobs->gaps.resting;
+}
+
+static void apmu_advance_gaps(struct apmu_jobs *jobs, u64 now)
+{
+	lockdep_assert_held(&jobs->lock);
+	apmu_gaps_advance(&jobs->gaps, jobs->from, jobs->is_hush ? jobs->until : 0, now,
+			  jobs->rules.limit[jobs->group]);
+}
+
+static void apmu_publish_quiet(struct apmu_jobs *jobs, struct apmu_quiet *quiet, u64 now)
+{
+	u32 rung;
+
+	quiet->from = jobs->from + APMU_HORIZON < now ? now - APMU_HORIZON : jobs->from;
+	quiet->until = jobs->until;
+	quiet->cpus = jobs->is_hush ? jobs->rules.hushed_cpus : 0;
+	quiet->yields = jobs->is_hush ? jobs->rules.yields_in_hush :
+					jobs->from && jobs->rules.yields;
+	jobs->reserved = quiet->reserved;
+	jobs->staying &= quiet->cpus & ~quiet->reserved;
+	quiet->staying = jobs->staying;
+
+	/* A ring would only disturb a CPU that is silent, or a job that is under way. */
+	rung = quiet->cpus & ~quiet->staying;
+	for (unsigned int i = 0; i < jobs->nr; i++)
+		rung &= ~BIT(jobs->runnable[i].cpu);
+
+	/* A doorbell must never find that there is no need. */
+	apmu_stall_set_quiet(jobs->apmu, quiet);
+	apmu_regulator_set_quiet(jobs->regulator, quiet, rung, jobs->is_late || jobs->staying);
+}
+
+/* Of the @silent CPUs, returns those for which the gap has no room. */
+static u32 apmu_take_turns(struct apmu_jobs *jobs, u32 silent)
+{
+	unsigned int room = apmu_gaps_room(&jobs->gaps, jobs->until - APMU_PATIENCE);
+
+	for (; room && silent; room--) {
+		jobs->turn = __ffs(silent & -2U << jobs->turn ?: silent);
+		silent &= ~BIT(jobs->turn);
+	}
+
+	return silent;
+}
+
+void apmu_plan_quiet(struct apmu_jobs *jobs, u64 now)
+{
+	struct apmu_quiet quiet = {};
+	const struct apmu_critical_task *job = apmu_review_jobs(jobs, &quiet, now);
+	bool gap_begins = jobs->is_for_job && !job;
+	u32 silent = gap_begins && jobs->is_hush ? apmu_stall_silent_cpus(jobs->apmu) : 0;
+
+	apmu_advance_gaps(jobs, now);
+	if (now >= jobs->until)
+		jobs->staying = 0;
+	if (gap_begins) {
+		jobs->gap_end = apmu_gaps_end(&jobs->gaps);
+		jobs->from = 0;
+	}
+
+	jobs->is_for_job = job;
+	jobs->is_hush = job ? apmu_plan_for_job(jobs, job, now) :
+			      apmu_plan_for_release(jobs, &quiet, now);
+	if (gap_begins)
+		jobs->staying = apmu_take_turns(jobs, silent);
+	apmu_publish_quiet(jobs, &quiet, now);
+}
+
+/* A job that begins in a hush which leaves it its CPU only extends that. This is the usual case. */
+void apmu_plan_for_new_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job)
+{
+	if (!jobs->is_hush || job->release < jobs->from || job->release >= jobs->until ||
+	    !(jobs->reserved & BIT(job->cpu))) {
+		apmu_plan_quiet(jobs, job->release);
+		return;
+	}
+
+	jobs->is_for_job = true;
+	jobs->until = max(jobs->until, apmu_job_limit(jobs, job));
+	apmu_stall_extend_quiet(jobs->apmu, jobs->until);
+}

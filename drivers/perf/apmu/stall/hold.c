@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Each CPU's hold thread, which takes it from code in the kernel: for a debt, a policy or a hush.
+ *
+ * The thread wakes at the lowest real-time priority, so the scheduler preempts that code as soon
+ * as that is safe. It is then not preempted itself, or the scheduler would give the held task
+ * its turns. It gives way on its own, within microseconds: see outsiders.c.
+ */
+#include <linux/device.h>
+#include <linux/sched/stat.h>
+#include <linux/smpboot.h>
+
+#include "internal.h"
+
+/*
+ * The scheduler keeps 5% of each second from real-time tasks, and a held task would get that at
+ * full speed. So for this much of each second the thread spins as an ordinary one.
+ */
+#define APMU_ORDINARY_JIFFIES	(HZ / 8)
+
+/* smpboot passes no data to its threads. A chip has one APMU. */
+static struct apmu_stall *apmu_threads_stall;
+static DEFINE_PER_CPU(struct task_struct *, apmu_hold_thread);
+
+static struct apmu_stall_cpu *apmu_thread_cpu(unsigned int nr)
+{
+	return per_cpu_ptr(apmu_threads_stall->cpus, nr);
+}
+
+/*
+ * An idle CPU pulls the held task over, and must then hold it too. The thread that has lost its
+ * task stays while that lasts, or the task would be pulled back and forth at every tick.
+ */
+static bool apmu_hold_has_use(struct apmu_account *account)
+{
+	if (!single_task_running() && time_after(jiffies, READ_ONCE(account->held_at)))
+		WRITE_ONCE(account->held_at, jiffies);
+
+	return time_before_eq(jiffies, READ_ONCE(account->held_at) + 1);
+}
+
+static void apmu_set_real_time(bool real_time)
+{
+	if (real_time == apmu_is_real_time(current))
+		return;
+
+	if (real_time)
+		sched_set_fifo_low(current);
+	else
+		sched_set_normal(current, MIN_NICE);
+}
+
+static bool apmu_hold_must_end(struct apmu_wait *wait)
+{
+	struct apmu_stall_cpu *cpu = this_cpu_ptr(wait->stall->cpus);
+	struct apmu_quiet quiet;
+
+	if (apmu_outsider_is_blocked(wait->account, cpu->first_rung))
+		wait->end = APMU_STALL_BOOSTED;
+	else if (READ_ONCE(cpu->wanted) || !apmu_hold_has_use(wait->account) ||
+		 apmu_must_hush(wait->account, &quiet))
+		wait->end = APMU_STALL_INTERRUPTED;
+	else
+		apmu_set_real_time(jiffies % HZ >= APMU_ORDINARY_JIFFIES);
+
+	return wait->end != APMU_STALL_RELEASED;
+}
+
+/* Holds end one at a time, the oldest first, since each costs about a burst to end and begin. */
+static bool apmu_is_oldest_hold(struct apmu_wait *wait)
+{
+	const struct apmu_stall_cpu *own = this_cpu_ptr(wait->stall->cpus);
+	unsigned int nr;
+
+	for_each_online_cpu(nr) {
+		const struct apmu_stall_cpu *other = apmu_thread_cpu(nr);
+
+		if (READ_ONCE(other->held) == wait->account &&
+		    (s32)(READ_ONCE(other->held_since) - own->held_since) < 0)
+			return false;
+	}
+
+	return true;
+}
+
+static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
+{
+	struct apmu_wait wait = {
+		.stall = cpu->stall, .account = cpu->held, .ip = cpu->ip,
+		.must_end = apmu_hold_must_end, .has_turn = apmu_is_oldest_hold,
+	};
+	struct apmu_standing standing = { .is_held = true };
+
+	guard(preempt)();
+	if (!apmu_account_read(wait.account, &standing) || !apmu_spin_time(&standing))
+		apmu_spin_for_policy(&wait);
+	else if (apmu_spin_for_budget(&wait, &standing, APMU_LONGEST_FUTILE_WAIT) == APMU_SLEEP)
+		wait.end = APMU_STALL_RESPITE;
+	apmu_wait_end(&wait);
+	apmu_set_real_time(true);
+
+	/*
+	 * The task's next ring is deferred, as other holds that end can use up its credit. For an
+	 * outsider that blocks again and again, the deferrals go on growing.
+	 */
+	if (wait.begun && wait.end != APMU_STALL_BOOSTED)
+		WRITE_ONCE(cpu->rings, 0);
+}
+
+static void apmu_hold_for_hush(struct apmu_stall_cpu *cpu)
+{
+	struct apmu_wait wait = { .stall = cpu->stall, .account = READ_ONCE(cpu->account) };
+	struct apmu_quiet quiet;
+
+	while (apmu_must_hush(wait.account, &quiet) && apmu_spin_for_hush(&wait, &quiet))
+		cond_resched();
+	/* Otherwise the CPU would only have been idle. */
+	if (!single_task_running())
+		apmu_wait_end(&wait);
+}
+
+static void apmu_hold(unsigned int nr)
+{
+	struct apmu_stall_cpu *cpu = apmu_thread_cpu(nr);
+
+	scoped_guard(irq) {
+		apmu_doorbell_mute(cpu);
+		cpu->waiting = true;
+	}
+
+	if (cpu->held) {
+		apmu_hold_for_debt(cpu);
+		WRITE_ONCE(cpu->held, NULL);
+	}
+	apmu_hold_for_hush(cpu);
+
+	guard(irq)();
+	cpu->waiting = false;
+	cpu->thread_is_due = cpu->held;
+}
+
+static bool apmu_thread_is_ready(struct apmu_stall_cpu *cpu)
+{
+	return cpu->thread && cpu_active(smp_processor_id());
+}
+
+void apmu_wake_thread(struct apmu_stall_cpu *cpu)
+{
+	if (cpu->thread_is_due || !apmu_thread_is_ready(cpu))
+		return;
+
+	cpu->thread_is_due = true;
+	wake_up_process(cpu->thread);
+}
+
+static unsigned int apmu_count_holds(struct apmu_account *account)
+{
+	unsigned int nr, holds = 0;
+
+	for_each_online_cpu(nr)
+		holds += READ_ONCE(apmu_thread_cpu(nr)->held) == account;
+
+	return holds;
+}
+
+bool apmu_start_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account)
+{
+	struct apmu_standing standing = {};
+	bool has_debt;
+
+	/* The thread is woken, but has not got the CPU yet. */
+	if (cpu->thread_is_due)
+		return true;
+	if (!apmu_thread_is_ready(cpu) || apmu_is_real_time(current) ||
+	    apmu_outsider_is_blocked(account, cpu->first_rung))
+		return false;
+
+	has_debt = apmu_account_read(account, &standing) && standing.debt > 0;
+	if (has_debt ? !apmu_should_hold(&standing, apmu_count_holds(account)) :
+		       !READ_ONCE(cpu->user_policies))
+		return false;
+
+	WRITE_ONCE(cpu->wanted, false);
+	WRITE_ONCE(cpu->held_since, apmu_timer_now(cpu->stall->apmu));
+	/* Pairs with apmu_on_arrival(): a task that wakes here is found below, or sets @wanted. */
+	smp_store_mb(cpu->held, account);
+	if (apmu_outsider_is_runnable(cpu, account)) {
+		WRITE_ONCE(cpu->held, NULL);
+		return false;
+	}
+
+	apmu_wake_thread(cpu);
+	return true;
+}
+
+static int apmu_thread_is_due(unsigned int nr)
+{
+	return READ_ONCE(apmu_thread_cpu(nr)->thread_is_due);
+}
+
+static void apmu_thread_setup(unsigned int nr)
+{
+	sched_set_fifo_low(current);
+	WRITE_ONCE(apmu_thread_cpu(nr)->thread, current);
+}
+
+static struct smp_hotplug_thread apmu_hold_threads = {
+	.store = &apmu_hold_thread,
+	.thread_should_run = apmu_thread_is_due,
+	.thread_fn = apmu_hold,
+	.setup = apmu_thread_setup,
+	.thread_comm = "apmu_hold/%u",
+};
+
+static void apmu_threads_stop(void *threads)
+{
+	smpboot_unregister_percpu_thread(threads);
+}
+
+int apmu_threads_start(struct apmu_stall *stall)
+{
+	apmu_threads_stall = stall;
+
+	return smpboot_register_percpu_thread(&apmu_hold_threads) ?:
+	       devm_add_action_or_reset(stall->apmu->dev, apmu_threads_stop, &apmu_hold_threads);
+}

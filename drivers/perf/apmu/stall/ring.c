@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Answering the doorbell: deciding who waits, and having it ring again when that changes. */
+#include <asm/irq_regs.h>
+
+#include "internal.h"
+#include "trace.h"
+
+/* What stands in for a budget's terms while only a policy holds the CPU. */
+static const struct apmu_terms apmu_policy_terms = { .speed = 1 };
+
+/* Long enough for a switch to end, and for the regulator to notice it. */
+#define APMU_AFTER_SWITCH	8000
+
+static void apmu_ring_for_hush(struct apmu_stall_cpu *cpu, const struct apmu_quiet *quiet,
+			       bool in_user_mode)
+{
+	bool will_wait = apmu_mark(cpu->stall, current) && in_user_mode;
+
+	apmu_doorbell_mute(cpu);
+	if (!will_wait && !apmu_cpu_is_reserved(cpu, quiet))
+		apmu_wake_thread(cpu);
+}
+
+static void apmu_ring_for_debt(struct apmu_stall_cpu *cpu, struct apmu_account *account,
+			       struct pt_regs *regs)
+{
+	const struct apmu_account_limit *limit = rcu_dereference_sched(account->limit);
+	const struct apmu_terms *terms = limit ? &limit->terms : &apmu_policy_terms;
+	bool marked = apmu_mark(cpu->stall, current);
+
+	if (cpu->caller != current) {
+		cpu->caller = current;
+		cpu->first_rung = jiffies;
+		cpu->rings = 0;
+	}
+	cpu->rings += cpu->rings < APMU_MOST_RINGS;
+	if (marked && user_mode(regs)) {
+		apmu_ring_again_in(cpu, APMU_MOST_GRACE);
+		return;
+	}
+
+	/* Most system calls end before the second ring. Each ring adds to the debt. */
+	cpu->ip = instruction_pointer(regs);
+	if (cpu->rings == 1 || !apmu_start_hold(cpu, account))
+		trace_apmu_throttle_defer(cpu->ip);
+	apmu_ring_again_in(cpu, apmu_deferral(terms, cpu->rings));
+}
+
+/* There are no @regs when a task, such as the one that migrates others, runs a pending IPI. */
+static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs, bool is_high)
+{
+	struct apmu_account *account = READ_ONCE(cpu->account);
+	struct apmu_quiet quiet;
+	u32 grace;
+
+	if (!cpu->waiting && apmu_must_hush(account, &quiet)) {
+		apmu_ring_for_hush(cpu, &quiet, regs && user_mode(regs));
+		return;
+	}
+	if (cpu->waiting || current->flags & PF_KTHREAD ||
+	    !(rcu_access_pointer(account->limit) || READ_ONCE(cpu->user_policies))) {
+		apmu_doorbell_mute(cpu);
+		return;
+	}
+
+	/*
+	 * The PLIC keeps a request whose line has dropped: the way here alone can pay a small debt.
+	 * A task in user mode still waits for a refill, or it would be rung again at once.
+	 */
+	grace = regs ? apmu_grace_left(cpu) : APMU_AFTER_SWITCH;
+	if (grace)
+		apmu_ring_again_in(cpu, grace);
+	else if (is_high || user_mode(regs))
+		apmu_ring_for_debt(cpu, account, regs);
+}
+
+void apmu_doorbell_irq(void *data)
+{
+	struct apmu_stall_cpu *cpu = data;
+
+	apmu_doorbell_rung(cpu, get_irq_regs(),
+			   apmu_counter_read(&cpu->doorbell) & APMU_COUNT_OVERFLOW);
+	/* The line must be low before the PLIC hears that the handler is done. */
+	apmu_counter_read(&cpu->doorbell);
+}
+
+void apmu_stall_set_account(struct apmu *apmu, unsigned int cpu, unsigned int id)
+{
+	WRITE_ONCE(per_cpu_ptr(apmu->stall->cpus, cpu)->account, &apmu->stall->accounts[id]);
+}
+
+/* Whether @next may find a hush, and could be gone again before the doorbell rang. */
+static bool apmu_may_meet_hush(struct apmu_account *account, struct task_struct *next)
+{
+	struct apmu_quiet quiet;
+
+	return !apmu_is_spared(account, next) && apmu_quiet_now(account->stall, &quiet) &&
+	       quiet.cpus;
+}
+
+void apmu_stall_switch(struct apmu *apmu, struct task_struct *next)
+{
+	struct apmu_stall_cpu *cpu = this_cpu_ptr(apmu->stall->cpus);
+	struct apmu_account *account = READ_ONCE(cpu->account);
+
+	if (next != current) {
+		cpu->waiting = false;
+		cpu->in_grace = false;
+		if (task_is_running(current) && !is_idle_task(current))
+			apmu_note_seen(cpu, current);
+	}
+
+	/* A task that runs only briefly must not pass those that wait. */
+	if (!list_empty_careful(&account->queue.sleepers) || apmu_may_meet_hush(account, next))
+		apmu_mark(apmu->stall, next);
+	if (cpu->muted && next != cpu->thread)
+		apmu_ring_again_in(cpu, APMU_AFTER_SWITCH);
+}
