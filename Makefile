@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 .PHONY: help module demo test test-debug bench lint kernels shell guest qemu docs install deb bundle \
-	test-systemd soundness clean
+	test-systemd soundness test-long test-seeds clean
 
 ifdef KDIR
 .DEFAULT_GOAL := module
@@ -12,6 +12,8 @@ help:
 	@echo 'make test [SUITES=...]    run the tests; CORES=8 runs them on eight cores'
 	@echo 'make test-debug           run them with lockdep, KASAN and kmemleak, and on PREEMPT_RT'
 	@echo 'make test-systemd         test the recipes for services, with systemd in the guest'
+	@echo 'make test-long            run the budget tests that take many seconds each'
+	@echo 'make test-seeds           run the budget tests with five tick phases and page placements'
 	@echo 'make bench [BENCH=...]    run the experiments; BOARD=lab or BOARD=c chooses the chip'
 	@echo 'make soundness [SEED=...] run a million random policies past the verifier'
 	@echo 'make lint [FILES=...]     run the linters'
@@ -38,6 +40,14 @@ test-systemd:
 
 test-debug:
 	@tools/vm/test-kernels debug,rt $(SUITES)
+
+test-long:
+	@RUNS=runs.long tools/vm/test budget
+
+test-seeds:
+	@status=0; for seed in $(or $(SEED),1 2 3 4 5); do \
+		echo "SEED=$$seed"; APMU_TEST_SEED=$$seed tools/vm/test budget || status=1; \
+	done; exit $$status
 
 bench:
 	@tools/bench/run $(BENCH)

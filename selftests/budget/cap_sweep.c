@@ -7,6 +7,7 @@
 #include "kselftest_harness.h"
 #include "policies/backlog.h"
 #include "support/budget.h"
+#include "support/timed.h"
 
 #define WINDOW_MS		200
 /* Longer than any debt takes to pay. */
@@ -15,7 +16,6 @@
 /* As Documentation/benchmarks.rst states, for each CPU of the group. */
 #define OVERSHOOT_LINES		1000
 #define RUNNING_TOKENS		2500
-#define WAKING_TOKENS		10000
 #define TICK_TOKENS		1500
 #define WAIT_TOKENS		700
 /* Without a tick, the kernel reads the clock on each way in and out, and each read traps. */
@@ -26,11 +26,8 @@
 
 /* A kind of hog, and the events that its budget is for. */
 struct load {
-	enum workload_kind kind;
-	const char *resource;
-	unsigned int nr_ids;
-	int ids[3];
-	double weights[3];
+	void (*run)(struct program *program);
+	const struct resource *resource;
 	/* With 1, 2 and 4 hogs at 10%, 50% and 90%, and not just with 2 at 50%. */
 	bool sweeps;
 };
@@ -38,11 +35,11 @@ struct load {
 struct sweep {
 	const struct load *load;
 	/* On CPUs 0-3. A smaller group has the last ones, away from the test itself. */
-	struct hog all[NR_TEST_CPUS], *hogs;
+	struct program *all[NR_TEST_CPUS], **hogs;
 	int count;
 	struct meter meter;
 	struct apmu_policy *observer;
-	double cycles_per_ns;
+	double cycles_per_ns, burst_ns;
 	/* Lines or tokens in a nanosecond, under a budget of 1. */
 	double unit;
 	bool is_act;
@@ -57,18 +54,13 @@ FIXTURE_VARIANT(cap) {
 	struct load load;
 };
 
-#define READS	APMU_EVENT_MEM_READ
-#define WRITES	APMU_EVENT_MEM_WRITE
-#define MB	"MB", 2, { READS, WRITES }, { 1, 1 }
-#define ACT	"ACT", 3, { APMU_EVENT_LLC_READ, READS, WRITES }, { 1, 0.6121, 0.4397 }
-
-FIXTURE_VARIANT_ADD(cap, readers) { { WORKLOAD_MMR, MB, true } };
-FIXTURE_VARIANT_ADD(cap, writers) { { WORKLOAD_MMRW, MB, true } };
-FIXTURE_VARIANT_ADD(cap, dd) { { WORKLOAD_DD, MB, true } };
-FIXTURE_VARIANT_ADD(cap, activity_in_the_llc) { { WORKLOAD_LLCR, ACT, true } };
-FIXTURE_VARIANT_ADD(cap, activity_of_writers) { { WORKLOAD_MMRW, ACT, false } };
-FIXTURE_VARIANT_ADD(cap, reads) { { WORKLOAD_MMRW, "MBR", 1, { READS }, { 1 }, false } };
-FIXTURE_VARIANT_ADD(cap, writes) { { WORKLOAD_MMRW, "MBW", 1, { WRITES }, { 1 }, false } };
+FIXTURE_VARIANT_ADD(cap, readers) { { run_dram_hog, MB, true } };
+FIXTURE_VARIANT_ADD(cap, writers) { { run_dram_writer, MB, true } };
+FIXTURE_VARIANT_ADD(cap, dd) { { run_dd, MB, true } };
+FIXTURE_VARIANT_ADD(cap, activity_in_the_llc) { { run_hog, ACT, true } };
+FIXTURE_VARIANT_ADD(cap, activity_of_writers) { { run_dram_writer, ACT, false } };
+FIXTURE_VARIANT_ADD(cap, reads) { { run_dram_writer, &mbr_resource, false } };
+FIXTURE_VARIANT_ADD(cap, writes) { { run_dram_writer, &mbw_resource, false } };
 
 FIXTURE_SETUP(cap)
 {
@@ -85,13 +77,14 @@ static void prepare(struct sweep *sweep)
 	int most = sweep->load->sweeps ? NR_TEST_CPUS : 2;
 
 	sweep->hogs = sweep->all + NR_TEST_CPUS - most;
-	hogs_spawn(sweep->hogs, most, sweep->load->kind, NR_TEST_CPUS - most);
+	hogs_spawn(sweep->hogs, most, sweep->load->run, NR_TEST_CPUS - most);
 	hogs_pause(sweep->hogs, most);
 	add_group("hogs", "", NULL);
 
 	sweep->cycles_per_ns = pe_info().clock_hz / 1e9;
-	sweep->is_act = !strcmp(sweep->load->resource, "ACT");
-	sweep->unit = sweep->is_act ? 0.0344 * sweep->cycles_per_ns / 100 : MIB / 64 / 1e9;
+	sweep->burst_ns = fix_short_burst("hogs");
+	sweep->is_act = sweep->load->resource == ACT;
+	sweep->unit = resource_rate(sweep->load->resource, 1);
 }
 
 /* The weighted events of at most @accesses accesses, each of which causes one of a kind. */
@@ -99,8 +92,8 @@ static double traffic(const struct load *load, struct reading reading, double ac
 {
 	double sum = 0;
 
-	for (unsigned int i = 0; i < load->nr_ids; i++)
-		sum += load->weights[i] * fmin(reading.counts[i], accesses);
+	for (unsigned int i = 0; i < load->resource->nr_ids; i++)
+		sum += load->resource->weights[i] * fmin(reading.counts[i], accesses);
 	return sum;
 }
 
@@ -121,11 +114,11 @@ static int observe(struct sweep *sweep, double rate)
 {
 	struct apmu_param params[] = {
 		{ "cost0", 0 }, { "cost1", 0 }, { "cost2", 0 },
-		{ "nr_ids", sweep->load->nr_ids }, { "backlog", 0 }, { "worst", 0 },
+		{ "nr_ids", sweep->load->resource->nr_ids }, { "backlog", 0 }, { "worst", 0 },
 	};
 
-	for (unsigned int i = 0; i < sweep->load->nr_ids; i++)
-		params[i].value = lround(BACKLOG_SCALE * sweep->load->weights[i] *
+	for (unsigned int i = 0; i < sweep->load->resource->nr_ids; i++)
+		params[i].value = lround(BACKLOG_SCALE * sweep->load->resource->weights[i] *
 					 sweep->cycles_per_ns / rate);
 	return apmu_policy_update(sweep->observer, params, ARRAY_SIZE(params), 0);
 }
@@ -147,7 +140,7 @@ static long preemptions(const struct sweep *sweep)
 	long total = 0;
 
 	for (int cpu = MAX(NR_TEST_CPUS - sweep->count, 1); cpu < NR_TEST_CPUS; cpu++)
-		total += hog_preemptions(&sweep->all[cpu]);
+		total += hog_preemptions(sweep->all[cpu]);
 	return total;
 }
 
@@ -155,14 +148,15 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 			 double unlimited, int percent)
 {
 	double budget = round(unlimited * percent / sweep->unit) / 100, rate = budget * sweep->unit;
-	double burst = rate * 1000 * get_number("hogs/burst_us");
-	double accesses, allowed, used, own, waking, running, lines, room, waits, kernels;
+	double burst = rate * sweep->burst_ns;
+	const char *name = sweep->load->resource->name;
+	double accesses, allowed, used, own, waking, running, lines, stretch, waits, kernels;
 	bool sleeps = sweep->is_act && WAKING_TOKENS > 0.02 * rate * WINDOW_MS * MS + burst;
 	bool checks_share = percent >= 50;
 	struct reading reading;
 	long woken;
 
-	put("hogs/schemata", "%s:0=%.2f", sweep->load->resource, budget);
+	put("hogs/schemata", "%s:0=%.2f", name, budget);
 	count_throttle_interrupts();
 	sleep_ms(SETTLE_MS);
 	ASSERT_EQ(observe(sweep, rate), 0);
@@ -177,32 +171,33 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	accesses = hogs_accesses(sweep->hogs, sweep->count);
 	sleep_ms(WINDOW_MS);
 	reading = meter_read(&sweep->meter);
-	accesses = hogs_accesses(sweep->hogs, sweep->count) - accesses;
+	/* dd counts its calls. */
+	accesses = sweep->load->run == run_dd ? 0 :
+		   hogs_accesses(sweep->hogs, sweep->count) - accesses;
 	waits = checks_share ? get_number("hogs/throttle_count") - waits : 0;
 
 	running = worst_excess(sweep, rate) - burst;
 	woken = sleeps ? 0 : MIN(preemptions(sweep) - woken, sweep->count);
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
 		EXPECT_EQ(throttle_interrupts(cpu) > 0, cpu >= NR_TEST_CPUS - sweep->count);
-	put("hogs/schemata", "%s:0=max", sweep->load->resource);
+	put("hogs/schemata", "%s:0=max", name);
 	hogs_pause(sweep->hogs, sweep->count);
 
 	allowed = rate * reading.ns;
 	used = traffic(sweep->load, reading, INFINITY);
 	own = traffic(sweep->load, reading, accesses);
 	printf("# %d at %d%% (%s:0=%.2f): error %+.2f%%, overshoot %.0f and then %.0f",
-	       sweep->count, percent, sweep->load->resource, budget, 100 * (used / allowed - 1),
+	       sweep->count, percent, name, budget, 100 * (used / allowed - 1),
 	       waking, running);
 	if (woken)
 		printf(" with a task woken");
 	printf(accesses ? ", own share %.1f%%\n" : "\n", 100 * own / allowed);
-	if (!timing_is_checked())
+	if (!timed_or_skip(_metadata))
 		return;
 
-	EXPECT_TRUE(used <= 1.02 * allowed + burst);
-	/* Where one sleep is more than that margin, each window keeps room for two. */
-	room = sleeps ? 2 * fmax(waking, WAKING_TOKENS) * reading.ns / (WINDOW_MS * MS) : 0;
-	EXPECT_TRUE(used >= 0.98 * allowed - burst - room);
+	/* Where one wake-up is more than the margin, one on each CPU may straddle an end. */
+	stretch = sleeps ? sweep->count * WAKING_TOKENS : 0;
+	EXPECT_TRUE(fabs(used - allowed) <= 0.02 * allowed + burst + stretch);
 	lines = OVERSHOOT_LINES + (accesses ? 0 : rate * DEEP_DEBT_NS);
 	woken = sleeps ? sweep->count : woken;
 	EXPECT_TRUE(waking <= sweep->count * (sweep->is_act ? WAKING_TOKENS : lines));
@@ -223,6 +218,7 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 static void check_hogs(struct __test_metadata *_metadata, struct sweep *sweep, int count)
 {
 	struct apmu_load_options options = APMU_LOAD_OPTIONS(.events = sweep->meter.specs);
+	const struct resource *resource = sweep->load->resource;
 	int first = NR_TEST_CPUS - count;
 	double unlimited;
 
@@ -230,7 +226,7 @@ static void check_hogs(struct __test_metadata *_metadata, struct sweep *sweep, i
 	sweep->hogs = sweep->all + first;
 	sweep->ticking = strcmp(get("/sys/devices/system/cpu/nohz_full"), "1-3") ? count : !first;
 	put("hogs/cpus_list", "%d-%d", first, NR_TEST_CPUS - 1);
-	meter_open(&sweep->meter, sweep->load->ids, sweep->load->nr_ids, first, count);
+	meter_open(&sweep->meter, resource->ids, resource->nr_ids, first, count);
 	options.nr_events = sweep->meter.nr_events;
 	sweep->observer = start_policy("backlog.apmu", &options);
 

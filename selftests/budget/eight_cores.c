@@ -47,7 +47,7 @@ TEST(raw_events_reach_the_wide_ports)
 }
 
 FIXTURE(seven) {
-	struct hog hogs[NR_CORES - 1];
+	struct program *hogs[NR_CORES - 1];
 };
 
 FIXTURE_VARIANT(seven) {
@@ -61,7 +61,7 @@ FIXTURE_VARIANT_ADD(seven, in_three_groups) { 3, { 1, 3, 5, 8 } };
 FIXTURE_SETUP(seven)
 {
 	supervise_from(0);
-	hogs_spawn(self->hogs, NR_CORES - 1, WORKLOAD_MMR, 1);
+	hogs_spawn(self->hogs, NR_CORES - 1, run_dram_hog, 1);
 }
 
 FIXTURE_TEARDOWN_PARENT(seven)

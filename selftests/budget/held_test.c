@@ -9,7 +9,7 @@
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/programs.h"
+#include "support/timed.h"
 
 /* A wait lasts for three quarters of this. */
 #define BURST_US	100000
@@ -55,10 +55,10 @@ FIXTURE_TEARDOWN_PARENT(held)
 	remove_budgets();
 }
 
-static bool is_prompt(uint64_t since)
+static bool is_prompt(struct __test_metadata *_metadata, uint64_t since)
 {
 	return is_below("ms", (double)(workload_now_ns() - since) / MS, PROMPT_MS) ||
-	       !timing_is_checked();
+	       !timed_or_skip(_metadata);
 }
 
 TEST_F(held, dies_of_a_signal)
@@ -87,7 +87,7 @@ TEST_F(held, stops_and_is_still_held_when_it_continues)
 
 	kill(self->hog->pid, SIGSTOP);
 	ASSERT_GT(waitpid(self->hog->pid, &status, WUNTRACED), 0);
-	EXPECT_TRUE(is_prompt(self->since));
+	EXPECT_TRUE(is_prompt(_metadata, self->since));
 	EXPECT_TRUE(WIFSTOPPED(status));
 
 	kill(self->hog->pid, SIGCONT);
@@ -102,7 +102,7 @@ TEST_F(held, is_traced)
 	ASSERT_EQ(ptrace(PTRACE_SEIZE, pid, 0, 0), 0);
 	ASSERT_EQ(ptrace(PTRACE_INTERRUPT, pid, 0, 0), 0);
 	ASSERT_GT(waitpid(pid, &status, 0), 0);
-	EXPECT_TRUE(is_prompt(self->since));
+	EXPECT_TRUE(is_prompt(_metadata, self->since));
 	EXPECT_EQ(status >> 16, PTRACE_EVENT_STOP);
 	EXPECT_EQ(ptrace(PTRACE_PEEKDATA, pid, &self->hog->pid, 0) & UINT32_MAX, pid);
 
@@ -122,7 +122,7 @@ TEST_F(held, is_frozen)
 	put(CGROUPS "/ice/cgroup.freeze", "1");
 	while (!strstr(get(CGROUPS "/ice/cgroup.events"), "frozen 1"))
 		sleep_ms(1);
-	EXPECT_TRUE(is_prompt(self->since));
+	EXPECT_TRUE(is_prompt(_metadata, self->since));
 
 	put(CGROUPS "/ice/cgroup.freeze", "0");
 	await_hold(self->hog);
@@ -163,6 +163,7 @@ FIXTURE_SETUP(turns)
 {
 	program_start(run_dram_hog, 1, NULL);
 	add_group("g", "1", variant->schemata);
+	fix_short_burst("g");
 }
 
 FIXTURE_TEARDOWN_PARENT(turns)
@@ -185,7 +186,7 @@ TEST_F(turns, a_sleeper_gets_its_own_beside_a_hog)
 		sleep_ms(10);
 	EXPECT_TRUE(is_below("ms", (double)(workload_now_ns() - since) / MS,
 			     10 * (10 + 50 + 3 * (resolution.tv_nsec / MS))) ||
-		    !timing_is_checked());
+		    !timed_or_skip(_metadata));
 }
 
 TEST_HARNESS_MAIN

@@ -11,12 +11,13 @@
 #include "events.h"
 #include "kselftest_harness.h"
 #include "support/budget.h"
+#include "support/timed.h"
 
 #define LIMIT_NS		100000
 #define TICK_NS			(4 * MS)
 #define TICK_GAP_NS		70000
 #define QUIET_NS		700000
-#define MAX_SAMPLES		512
+#define MAX_SAMPLES		2048
 #define ENTRY_HRTIMER		8
 #define ENTRY_HRTIMER_NOW	16
 
@@ -154,7 +155,7 @@ static void time_device(struct samples *samples, int cpu, unsigned int ms)
 }
 
 FIXTURE(latency) {
-	struct hog hogs[3];
+	struct program *hogs[3];
 };
 
 /* CPU 0 takes the device's interrupt, and the driver's timer, which would delay a sender. */
@@ -168,15 +169,16 @@ FIXTURE_VARIANT_ADD(latency, tick) { time_ticks, 1, 1, 240 };
 FIXTURE_VARIANT_ADD(latency, tick_among_three) { time_ticks, 1, 3, 240 };
 FIXTURE_VARIANT_ADD(latency, ipi) { time_ipis, 1, 1, 200 };
 FIXTURE_VARIANT_ADD(latency, ipi_among_three) { time_ipis, 1, 3, 200 };
-FIXTURE_VARIANT_ADD(latency, device) { time_device, 0, 1, 600 };
-FIXTURE_VARIANT_ADD(latency, device_among_three) { time_device, 0, 3, 600 };
+/* Over a second, so that the kernel's statistics fall into both series. */
+FIXTURE_VARIANT_ADD(latency, device) { time_device, 0, 1, 1100 };
+FIXTURE_VARIANT_ADD(latency, device_among_three) { time_device, 0, 3, 1100 };
 
 FIXTURE_SETUP(latency)
 {
 	int first = variant->hogs > 1 ? 0 : variant->cpu;
 
 	supervise_from(3);
-	hogs_spawn(self->hogs, variant->hogs, WORKLOAD_MMR, first);
+	hogs_spawn(self->hogs, variant->hogs, run_dram_hog, first);
 	add_group("g", "", NULL);
 	put("g/cpus_list", "%d-%d", first, first + variant->hogs - 1);
 	/* Short stalls, so that many interrupts meet the handler on its way in or out. */
@@ -209,7 +211,7 @@ TEST_F(latency, throttling_adds_at_most_100_us)
 	sleep_ms(8);
 	variant->time(&held, variant->cpu, variant->ms);
 	EXPECT_GT(get_number("g/throttle_count"), 0);
-	if (!timing_is_checked())
+	if (!timed_or_skip(_metadata))
 		return;
 
 	ASSERT_GE(free.count, 40);

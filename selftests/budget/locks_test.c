@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A real-time thread on CPU 0 shares a kernel lock with its siblings, on CPUs 1-3. */
+/* An unlimited thread on CPU 0 shares a kernel lock with its siblings, on CPUs 1-3. */
 #include <err.h>
 #include <fcntl.h>
 #include <math.h>
@@ -10,6 +10,8 @@
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
+#include "support/ring.h"
+#include "support/timed.h"
 
 #define DIRECTORY	"/tmp/shared"
 #define ROUNDS		100
@@ -18,6 +20,7 @@
 
 static char block[LARGE_BYTES];
 static int shared_file;
+static struct ring ring;
 
 static void map_pages(int cpu)
 {
@@ -44,16 +47,44 @@ static void write_file(int cpu)
 		err(1, "pwrite");
 }
 
+/* The reader needs each page of the file, and a writer locks the one that it copies to. */
+static void read_written_file(int cpu)
+{
+	static char copy[LARGE_BYTES];
+
+	if (cpu)
+		write_file(cpu);
+	else if (pread(shared_file, copy, sizeof(copy), 0) < 0)
+		err(1, "pread");
+}
+
+/* The ring's polling thread, on CPU 1, works with a mutex held that registering needs. */
+static void register_with_ring(int cpu)
+{
+	if (!cpu)
+		ring_pin_workers(&ring, 1);
+	else if (cpu == 2)
+		ring_clear(&ring, block, LARGE_BYTES, 0);
+	else
+		pause();
+}
+
 FIXTURE(locks) {
 };
 
 FIXTURE_VARIANT(locks) {
 	void (*call)(int cpu);
+	int policy;
+	/* The worst response may be @factor times that without a budget. */
+	double act, factor;
 };
 
-FIXTURE_VARIANT_ADD(locks, mmap_lock) { map_pages };
-FIXTURE_VARIANT_ADD(locks, directory) { make_file };
-FIXTURE_VARIANT_ADD(locks, file) { write_file };
+FIXTURE_VARIANT_ADD(locks, mmap_lock) { map_pages, SCHED_FIFO, 15, 1 };
+FIXTURE_VARIANT_ADD(locks, directory) { make_file, SCHED_FIFO, 15, 1 };
+FIXTURE_VARIANT_ADD(locks, file) { write_file, SCHED_FIFO, 15, 1 };
+FIXTURE_VARIANT_ADD(locks, reader) { read_written_file, SCHED_OTHER, 5, 2 };
+FIXTURE_VARIANT_ADD(locks, real_time_reader) { read_written_file, SCHED_FIFO, 5, 2 };
+FIXTURE_VARIANT_ADD(locks, sqpoll) { register_with_ring, SCHED_OTHER, 5, 2 };
 
 static void (*call)(int cpu);
 
@@ -71,8 +102,12 @@ FIXTURE_SETUP(locks)
 
 	supervise_from(0);
 	mkdir(DIRECTORY, 0755);
-	shared_file = fileno(tmpfile());
+	shared_file = memfd_create("shared", 0);
 	call = variant->call;
+	if (call == register_with_ring)
+		ring_open(&ring, true, 1);
+	if (variant->policy == SCHED_OTHER)
+		ASSERT_EQ(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){}), 0);
 	for (long cpu = 1; cpu < NR_TEST_CPUS; cpu++)
 		ASSERT_EQ(pthread_create(&thread, NULL, call_for_ever, (void *)cpu), 0);
 	add_group("g", "1-3", NULL);
@@ -98,18 +133,19 @@ static double worst_response_ms(void)
 	return (double)worst / MS;
 }
 
-TEST_F_TIMEOUT(locks, budget_does_not_lengthen_the_worst_response, 300)
+TEST_F_TIMEOUT(locks, budget_does_not_keep_an_outsider_waiting, 300)
 {
+	/* Near the floor, the kernel's work for a task that locks as they do leaves them no turn. */
+	double floors = variant->factor > 1 ? 1 : 2;
 	double free = worst_response_ms(), limited;
 
-	/* Near the floor, the kernel's work for the critical task would leave them no turn. */
-	put("g/schemata", "ACT:0=%g", fmax(15, 2 * at_least_floor("g", "ACT", 0)));
+	put("g/schemata", "ACT:0=%g", fmax(variant->act, floors * at_least_floor("g", "ACT", 0)));
 	limited = worst_response_ms();
 
 	EXPECT_STRNE(get("g/throttle_count"), "0");
 	TH_LOG("%.2f ms without a budget, %.2f with", free, limited);
-	if (timing_is_checked())
-		EXPECT_TRUE(limited <= free);
+	if (timed_or_skip(_metadata))
+		EXPECT_TRUE(limited <= variant->factor * free);
 }
 
 TEST_HARNESS_MAIN

@@ -2,6 +2,7 @@
 /* The protect policy, with a victim on CPU 3 and hogs on CPUs 0-2. */
 #include "kselftest_harness.h"
 #include "support/budget.h"
+#include "support/timed.h"
 
 static const int latency_events[] = {
 	APMU_EVENT_LLC_READ + APMU_EVENT_RESPONSES,
@@ -22,7 +23,7 @@ static double mean_latency(struct meter *meter, unsigned int ms)
 TEST(holds_its_target_and_stalls_nobody_while_its_cpu_is_idle)
 {
 	struct apmu_load_options options = APMU_LOAD_OPTIONS(.nr_events = 2, .throttle_cpus = 0x7);
-	struct hog victim, hogs[3];
+	struct program *victim, *hogs[3];
 	struct apmu_policy *policy;
 	double alone, crowded;
 	struct meter meter;
@@ -30,9 +31,9 @@ TEST(holds_its_target_and_stalls_nobody_while_its_cpu_is_idle)
 
 	supervise_from(0);
 	meter_open(&meter, latency_events, 2, 3, 1);
-	hogs_spawn(&victim, 1, WORKLOAD_CHASE, 3);
+	hogs_spawn(&victim, 1, run_chase, 3);
 	alone = mean_latency(&meter, 10);
-	hogs_spawn(hogs, 3, WORKLOAD_MMRW, 0);
+	hogs_spawn(hogs, 3, run_dram_writer, 0);
 	crowded = mean_latency(&meter, 10);
 	/* Revision c overlaps reads, so its cores barely slow each other. */
 	ASSERT_TRUE(crowded > (pe_info().features & APMU_FEATURE_SNAPSHOT ? 1.03 : 1.5) * alone)
@@ -49,7 +50,7 @@ TEST(holds_its_target_and_stalls_nobody_while_its_cpu_is_idle)
 		mean = mean_latency(&meter, 100);
 		TH_LOG("alone %.1f, crowded %.1f, target %d: %.1f cycles",
 		       alone, crowded, target, mean);
-		if (timing_is_checked())
+		if (timed_or_skip(_metadata))
 			EXPECT_TRUE(mean > 0.9 * target && mean < 1.1 * target);
 	}
 	EXPECT_EQ(throttle_interrupts(3), 0);
@@ -71,7 +72,7 @@ TEST(holds_its_target_and_stalls_nobody_while_its_cpu_is_idle)
 		}
 	}
 	TH_LOG("idle in %d of 20 slices", idle_slices);
-	if (timing_is_checked())
+	if (timed_or_skip(_metadata))
 		EXPECT_GE(idle_slices, 3);
 }
 

@@ -9,6 +9,7 @@
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
+#include "support/timed.h"
 
 #define FIRMWARE_PATH	"/sys/module/firmware_class/parameters/path"
 #define RCU_TIMEOUT	"/sys/module/rcupdate/parameters/rcu_cpu_stall_timeout"
@@ -19,17 +20,17 @@
 
 /* Hogs on CPUs 1 and 2, which share a tight budget. */
 FIXTURE(throttled) {
-	struct hog hogs[2];
+	struct program *hogs[2];
 	double bytes[2];
 };
 
 FIXTURE_SETUP(throttled)
 {
 	supervise_from(0);
-	hogs_spawn(self->hogs, 2, WORKLOAD_MMR, 1);
+	hogs_spawn(self->hogs, 2, run_dram_hog, 1);
 	add_group("g", "1-2", TIGHT_BUDGET);
 	count_throttle_interrupts();
-	ASSERT_TRUE(is_throttled(&self->hogs[1]));
+	ASSERT_TRUE(is_throttled(self->hogs[1]));
 }
 
 FIXTURE_TEARDOWN_PARENT(throttled)
@@ -69,7 +70,7 @@ TEST_F(throttled, budgets_change_cpus_move_and_groups_go)
 		put(steps[i].file, "%s", steps[i].text);
 		sleep_ms(10);
 		for (int hog = 0; hog < 2; hog++) {
-			const struct hog *which = &self->hogs[hog];
+			const struct program *which = self->hogs[hog];
 
 			EXPECT_TRUE(steps[i].held[hog] ? is_throttled(which) : runs_freely(which))
 				TH_LOG("step %zu, hog %d", i, hog);
@@ -78,7 +79,7 @@ TEST_F(throttled, budgets_change_cpus_move_and_groups_go)
 	}
 
 	put("delete_group", "g");
-	EXPECT_TRUE(runs_freely(&self->hogs[0]));
+	EXPECT_TRUE(runs_freely(self->hogs[0]));
 	EXPECT_STREQ(get(TOTAL_BYTES), "Unavailable");
 	add_group("g", "", NULL);
 	EXPECT_STREQ(get("g/" TOTAL_BYTES), "0");
@@ -93,19 +94,19 @@ TEST_F(throttled, cpu_goes_offline_and_comes_back_to_its_budget)
 	EXPECT_TRUE(bytes_have_not_gone_down(self->bytes));
 	ASSERT_EQ(cpu_set_online(2, false), 0);
 	EXPECT_STREQ(get("g/cpus_list"), "1-2");
-	EXPECT_TRUE(is_throttled(&self->hogs[0]));
+	EXPECT_TRUE(is_throttled(self->hogs[0]));
 	EXPECT_TRUE(bytes_have_not_gone_down(self->bytes));
 
 	ASSERT_EQ(cpu_set_online(2, true), 0);
 	CPU_ZERO(&cpu2);
 	CPU_SET(2, &cpu2);
-	ASSERT_EQ(sched_setaffinity(self->hogs[1].pid, sizeof(cpu2), &cpu2), 0);
-	EXPECT_TRUE(is_throttled(&self->hogs[1]));
+	ASSERT_EQ(sched_setaffinity(self->hogs[1]->pid, sizeof(cpu2), &cpu2), 0);
+	EXPECT_TRUE(is_throttled(self->hogs[1]));
 	EXPECT_TRUE(bytes_have_not_gone_down(self->bytes));
 	EXPECT_EQ(throttle_interrupts(0) + throttle_interrupts(3), 0);
 
 	put("g/schemata", "MB:0=max");
-	EXPECT_TRUE(runs_freely(&self->hogs[1]));
+	EXPECT_TRUE(runs_freely(self->hogs[1]));
 }
 
 TEST_F(throttled, module_unloads)
@@ -113,13 +114,13 @@ TEST_F(throttled, module_unloads)
 	if (chip_has_way_masks())
 		put("g/schemata", "L3:0=1");
 	EXPECT_EQ(syscall(SYS_delete_module, "apmu", O_NONBLOCK), 0);
-	EXPECT_TRUE(runs_freely(&self->hogs[0]));
-	EXPECT_TRUE(runs_freely(&self->hogs[1]));
+	EXPECT_TRUE(runs_freely(self->hogs[0]));
+	EXPECT_TRUE(runs_freely(self->hogs[1]));
 
 	ASSERT_EQ(system("modprobe apmu"), 0);
 	EXPECT_STREQ(get("cpus_list"), up_to_last_cpu("0"));
 	add_group("g", "1", TIGHT_BUDGET);
-	EXPECT_TRUE(is_throttled(&self->hogs[0]));
+	EXPECT_TRUE(is_throttled(self->hogs[0]));
 }
 
 static int install_regulator(const char *file, const char *firmware_path)
@@ -145,20 +146,20 @@ TEST_F(throttled, dead_regulator_releases_every_cpu_and_says_so)
 		put(FIRMWARE_PATH, "/tmp/mortal");
 		put("g/schemata", TIGHT_BUDGET);
 		put(FIRMWARE_PATH, "\n");
-		ASSERT_TRUE(is_throttled(&self->hogs[0]));
+		ASSERT_TRUE(is_throttled(self->hogs[0]));
 
 		watch = watch_enforcement();
 		death = workload_now_ns();
 		put("info/period_cycles", "%d", period);
 		sleep_until(death + 10 * MS);
-		EXPECT_TRUE(runs_freely(&self->hogs[0]));
-		EXPECT_TRUE(runs_freely(&self->hogs[1]));
+		EXPECT_TRUE(runs_freely(self->hogs[0]));
+		EXPECT_TRUE(runs_freely(self->hogs[1]));
 		/* The overrun may be seen before its cause. */
 		do {
 			ASSERT_TRUE(enforcement_changed(watch, 1000));
 			watch = watch_enforcement();
 		} while (strstr(get("info/enforcement"), "exceeds"));
-		if (timing_is_checked())
+		if (timed_or_skip(_metadata))
 			EXPECT_LE(workload_now_ns() - death, 100 * MS);
 		TH_LOG("after %llu ms, %s", (workload_now_ns() - death) / MS,
 		       get("info/enforcement"));
@@ -167,7 +168,7 @@ TEST_F(throttled, dead_regulator_releases_every_cpu_and_says_so)
 
 		put("g/schemata", TIGHT_BUDGET);
 		EXPECT_STREQ(get("info/enforcement"), "enforced");
-		EXPECT_TRUE(is_throttled(&self->hogs[0]));
+		EXPECT_TRUE(is_throttled(self->hogs[0]));
 	}
 }
 
@@ -180,18 +181,18 @@ TEST_F(throttled, regulator_of_another_release_is_refused)
 	EXPECT_EQ(try_put("g/schemata", TIGHT_BUDGET), ELIBBAD);
 	EXPECT_NE(strstr(get("info/last_cmd_status"), "from another release"), NULL);
 	EXPECT_STREQ(get("info/enforcement"), "idle");
-	EXPECT_TRUE(runs_freely(&self->hogs[0]));
+	EXPECT_TRUE(runs_freely(self->hogs[0]));
 }
 
 FIXTURE(starved) {
-	struct hog hogs[NR_TEST_CPUS];
+	struct program *hogs[NR_TEST_CPUS];
 	char burst[16];
 };
 
 FIXTURE_SETUP(starved)
 {
 	snprintf(self->burst, sizeof(self->burst), "%s", get("burst_us"));
-	hogs_spawn(self->hogs, NR_TEST_CPUS, WORKLOAD_MMRW, 0);
+	hogs_spawn(self->hogs, NR_TEST_CPUS, run_dram_writer, 0);
 }
 
 FIXTURE_TEARDOWN_PARENT(starved)

@@ -2,11 +2,12 @@
 /* What the regulator costs, its modes and resources, and whom it lives beside. */
 #include "kselftest_harness.h"
 #include "support/budget.h"
+#include "support/timed.h"
 
 static const int dram[] = { APMU_EVENT_MEM_READ, APMU_EVENT_MEM_WRITE };
 
 FIXTURE(regulator) {
-	struct hog hogs[NR_TEST_CPUS];
+	struct program *hogs[NR_TEST_CPUS];
 	struct meter meter;
 };
 
@@ -77,7 +78,7 @@ TEST_F(regulator, pass_over_four_groups_takes_at_most_260_cycles)
 	before = regulator_status();
 	sleep_ms(20);
 	idle = regulator_status();
-	hogs_spawn(self->hogs, NR_TEST_CPUS, WORKLOAD_LLCR, 0);
+	hogs_spawn(self->hogs, NR_TEST_CPUS, run_hog, 0);
 	sleep_ms(20);
 	held = regulator_status();
 
@@ -90,7 +91,7 @@ TEST_F(regulator, pass_over_four_groups_takes_at_most_260_cycles)
 
 TEST_F(regulator, reclaim_gives_what_others_leave_of_the_global_limit)
 {
-	hogs_spawn(self->hogs, 2, WORKLOAD_MMR, 1);
+	hogs_spawn(self->hogs, 2, run_dram_hog, 1);
 	hogs_pause(&self->hogs[1], 1);
 	meter_open(&self->meter, dram, 1, 1, 1);
 	put("info/global_limit", "ACT:0=max\nMB:0=100");
@@ -115,7 +116,7 @@ TEST_F(regulator, tightest_resource_binds_and_monitors_agree_with_perf)
 	struct reading reading;
 	double reads, writes;
 
-	hogs_spawn(self->hogs, 1, WORKLOAD_MMRW, 2);
+	hogs_spawn(self->hogs, 1, run_dram_writer, 2);
 	meter_open(&self->meter, dram, 2, 2, 1);
 	add_group("g", "2", "ACT:0=90\nMB:0=200\nMBR:0=80\nMBW:0=30");
 	sleep_ms(10);
@@ -142,45 +143,38 @@ TEST_F(regulator, tightest_resource_binds_and_monitors_agree_with_perf)
 		     64 * (reading.counts[0] + reading.counts[1]), 0.2);
 }
 
-/* At the least budgets a sleep is a tenth of a window, and each window keeps room for two. */
-static bool is_used(double used, double budget)
-{
-	return is_below("used", used, 1.025 * budget) && is_below("least", 0.75 * budget, used);
-}
-
 TEST_F(regulator, least_budgets_hold_for_one_cpu_which_still_gets_on)
 {
-	static const int ids[] = { APMU_EVENT_LLC_READ, APMU_EVENT_MEM_READ, APMU_EVENT_MEM_WRITE };
 	double mb = get_number("info/MB/min_bandwidth"), act = get_number("info/ACT/min_bandwidth");
 	struct reading r;
 
-	hogs_spawn(self->hogs, 1, WORKLOAD_MMRW, 1);
-	meter_open(&self->meter, ids, 3, 1, 1);
+	hogs_spawn(self->hogs, 1, run_dram_writer, 1);
+	meter_open(&self->meter, ACT->ids, ACT->nr_ids, 1, 1);
 	add_group("g", "1", NULL);
+	fix_short_burst("g");
 	put("g/schemata", "MB:0=%g", mb);
 	sleep_ms(50);
 	meter_read(&self->meter);
 	/* Each window is 100 times the burst and debt, 32 and 12 ms, that may straddle its ends. */
 	EXPECT_GT(hogs_rate(self->hogs, 1, 3200), 0);
 	r = meter_read(&self->meter);
-	if (timing_is_checked())
-		EXPECT_TRUE(is_used((r.counts[1] + r.counts[2]) * 64 / MIB * 1e9 / r.ns, mb));
+	if (timed_or_skip(_metadata))
+		EXPECT_NEAR((r.counts[1] + r.counts[2]) * 64 / MIB * 1e9 / r.ns, mb, 2.5);
 
 	put("g/schemata", "MB:0=max\nACT:0=%g", act);
 	sleep_ms(50);
 	meter_read(&self->meter);
 	EXPECT_GT(hogs_rate(self->hogs, 1, 1200), 0);
 	r = meter_read(&self->meter);
-	if (timing_is_checked())
-		EXPECT_TRUE(is_used(resource_used(&act_resource, r),
-				    resource_rate(&act_resource, act) * r.ns));
+	if (timed_or_skip(_metadata))
+		EXPECT_NEAR(resource_used(ACT, r), resource_rate(ACT, act) * r.ns, 2.5);
 }
 
 TEST_F(regulator, throttle_time_is_what_the_hog_lost)
 {
 	double free, stalled, rate;
 
-	hogs_spawn(self->hogs, 1, WORKLOAD_MMR, 1);
+	hogs_spawn(self->hogs, 1, run_dram_hog, 1);
 	free = hogs_rate(self->hogs, 1, 20);
 	add_group("g", "1", "MB:0=60");
 	sleep_ms(10);
@@ -195,7 +189,7 @@ TEST_F(regulator, frequent_writes_give_no_extra_bursts)
 {
 	struct reading reading;
 
-	hogs_spawn(self->hogs, 1, WORKLOAD_MMR, 1);
+	hogs_spawn(self->hogs, 1, run_dram_hog, 1);
 	meter_open(&self->meter, dram, 1, 1, 1);
 	add_group("g", "1", "MB:0=40");
 	sleep_ms(10);
@@ -215,12 +209,12 @@ TEST_F(regulator, way_mask_is_what_the_group_may_fill)
 		SKIP(return, "this chip has no way masks");
 
 	/* The hog's 128 KiB are two ways. Another flushes what it holds already. */
-	hogs_spawn(self->hogs, 1, WORKLOAD_LLCR, 1);
+	hogs_spawn(self->hogs, 1, run_hog, 1);
 	meter_open(&self->meter, dram, 1, 1, 1);
 	add_group("g", "1", "L3:0=1");
 	put("schemata", "L3:0=ffff");
 	hogs_pause(self->hogs, 1);
-	hogs_spawn(&self->hogs[1], 1, WORKLOAD_MMR, 2);
+	hogs_spawn(&self->hogs[1], 1, run_dram_hog, 2);
 	hogs_pause(&self->hogs[1], 1);
 	hogs_resume(self->hogs, 1);
 
@@ -245,7 +239,7 @@ TEST_F(regulator, four_groups_fit_beside_hist_capture_and_perf)
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
 		events[cpu].config =
 			APMU_PERF_CONFIG_CPU(APMU_EVENT_MEM_READ + APMU_EVENT_BYTES, cpu);
-	hogs_spawn(self->hogs, 1, WORKLOAD_MMR, 3);
+	hogs_spawn(self->hogs, 1, run_dram_hog, 3);
 	add_group("0", "0", NULL);
 	policies[0] = start_policy("hist", NULL);
 	options.period = 250000;
@@ -255,7 +249,7 @@ TEST_F(regulator, four_groups_fit_beside_hist_capture_and_perf)
 	put("0/schemata", "ACT:0=100");
 	for (char cpu[] = "1"; *cpu < '0' + NR_TEST_CPUS; ++*cpu)
 		add_group(cpu, cpu, TIGHT_BUDGET);
-	EXPECT_TRUE(is_throttled(self->hogs));
+	EXPECT_TRUE(is_throttled(self->hogs[0]));
 	EXPECT_TRUE(meter_read(&self->meter).counts[0] > 0);
 	for (int i = 0; i < 2; i++) {
 		ASSERT_EQ(apmu_policy_get_status(policies[i], &status, sizeof(status)), 0);

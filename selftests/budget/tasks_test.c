@@ -7,7 +7,6 @@
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/programs.h"
 
 #define WINDOW_MS	400
 #define NOBODY		65534
@@ -94,6 +93,7 @@ static void run_wandering_threads(struct program *program)
 TEST_F(tasks, budget_follows_threads_across_cpus)
 {
 	add_group("g", "", NULL);
+	fix_short_burst("g");
 	program_start(run_wandering_threads, 1, "g");
 	put("g/schemata", "MB:0=15");
 	sleep_ms(200);
@@ -136,6 +136,7 @@ TEST_F(tasks, budget_follows_fork_and_the_exec_of_a_setuid_program)
 {
 	ASSERT_EQ(system("install -o nobody -m 4755 tasks_test " SETUID_COPY), 0);
 	add_group("g", "", NULL);
+	fix_short_burst("g");
 	program_start(run_setuid_child, 2, "g");
 	put("g/schemata", "MB:0=15");
 	sleep_ms(50);
@@ -163,6 +164,7 @@ TEST_F(tasks, two_groups_on_one_cpu_each_get_their_own_budget)
 
 		snprintf(schemata, sizeof(schemata), "MB:0=%g", budgets[i] * scale);
 		add_group(groups[i], "", schemata);
+		fix_short_burst(groups[i]);
 		join_group(groups[i], pid);
 	}
 	sleep_ms(50);

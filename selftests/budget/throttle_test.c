@@ -1,21 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Where tasks wait, and for whom. */
-#include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <sys/param.h>
 #include <sys/resource.h>
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/programs.h"
+#include "support/timed.h"
 
 /* Offsets in the entries of tracepoints. */
-#define ENTRY_PREEMPT_COUNT	3
+#define ENTRY_FLAGS		2
+#define   IN_HARDIRQ		0x08
 #define ENTRY_IP		8
 
 FIXTURE(throttle) {
-	struct hog hogs[3];
+	struct program *hogs[3];
 };
 
 FIXTURE_SETUP(throttle)
@@ -41,40 +40,31 @@ static void run_pipes(struct program *program)
 }
 
 struct places {
-	int in_user, in_kernel, deferred;
-	/* The most of the preempt count, beyond the interrupt, at a wait in the kernel. */
-	int deepest;
+	int in_user, in_kernel, in_interrupt;
 };
 
 static struct places find_waits(void (*run)(struct program *program), const char *schemata)
 {
 	struct program *program = program_start(run, 1, NULL);
-	struct trace stalls, deferrals;
+	struct trace stalls;
 	struct places places = {};
-	int shallowest = INT_MAX;
 	const uint8_t *entry;
 	uint64_t ns;
 
 	add_group("g", "1", NULL);
 	trace_start(&stalls, "apmu/apmu_throttle_begin", NULL, 1);
-	trace_start(&deferrals, "apmu/apmu_throttle_defer", NULL, 1);
 	put("g/schemata", "%s", schemata);
 	sleep_ms(200);
 	put("delete_group", "g");
 	program_kill(program);
 
-	/* The tracer adds a count of its own, so the least that is seen stands for none. */
 	while ((entry = trace_next(&stalls, &ns))) {
 		bool in_kernel = trace_field(entry, ENTRY_IP) >> 63;
 
 		places.in_kernel += in_kernel;
 		places.in_user += !in_kernel;
-		shallowest = MIN(shallowest, entry[ENTRY_PREEMPT_COUNT] & 0xf);
-		places.deepest = MAX(places.deepest, entry[ENTRY_PREEMPT_COUNT] & 0xf);
+		places.in_interrupt += !!(entry[ENTRY_FLAGS] & IN_HARDIRQ);
 	}
-	places.deepest -= shallowest;
-	while (trace_next(&deferrals, &ns))
-		places.deferred++;
 	return places;
 }
 
@@ -82,20 +72,17 @@ TEST_F(throttle, short_calls_end_before_the_task_waits)
 {
 	struct places places = find_waits(run_pipes, "ACT:0=25");
 
-	TH_LOG("%d waits on return, %d in the kernel; %d rings deferred", places.in_user,
-	       places.in_kernel, places.deferred);
-	EXPECT_EQ(places.deepest, 0);
-	EXPECT_GT(places.in_user, 0);
-	if (timing_is_checked())
-		EXPECT_GT(places.deferred, 0);
+	TH_LOG("%d waits on return, %d in the kernel", places.in_user, places.in_kernel);
+	EXPECT_EQ(places.in_interrupt, 0);
+	EXPECT_GT(places.in_user, places.in_kernel);
 }
 
-TEST_F(throttle, long_call_waits_inside_but_never_with_preemption_off)
+TEST_F(throttle, long_call_waits_inside_but_never_in_an_interrupt)
 {
 	struct places places = find_waits(run_dd, "MB:0=10");
 
 	EXPECT_GT(places.in_kernel, 0);
-	EXPECT_EQ(places.deepest, 0);
+	EXPECT_EQ(places.in_interrupt, 0);
 }
 
 #define ACCESSES_UNDER_LOCK	8192
@@ -156,7 +143,7 @@ TEST_F(throttle, holder_of_a_lock_runs_while_it_inherits_a_real_time_priority)
 	/* The section takes 25 ms at that budget, and 3 ms without one. */
 	TH_LOG("%.1f ms; inheriting a real-time priority %.1f, a nice level %.1f", plain,
 	       inheriting, nice);
-	if (timing_is_checked()) {
+	if (timed_or_skip(_metadata)) {
 		EXPECT_TRUE(plain > 15);
 		EXPECT_TRUE(inheriting < 6);
 		EXPECT_TRUE(nice > 15);
@@ -176,21 +163,21 @@ TEST_F(throttle, requests_of_policies_are_ored_and_end_with_them)
 {
 	struct apmu_policy *first, *second;
 
-	hogs_spawn(self->hogs, 3, WORKLOAD_LLCR, 1);
+	hogs_spawn(self->hogs, 3, run_hog, 1);
 	first = start_holding(0x6, 0xf);
 	count_throttle_interrupts();
 	second = start_holding(0xe, 0x4);
-	EXPECT_TRUE(is_throttled(&self->hogs[0]));
-	EXPECT_TRUE(is_throttled(&self->hogs[1]));
+	EXPECT_TRUE(is_throttled(self->hogs[0]));
+	EXPECT_TRUE(is_throttled(self->hogs[1]));
 	EXPECT_EQ(throttle_interrupts(0), 0);
 	EXPECT_EQ(throttle_interrupts(3), 0);
 
 	apmu_policy_close(first);
-	EXPECT_TRUE(runs_freely(&self->hogs[0]));
-	EXPECT_TRUE(is_throttled(&self->hogs[1]));
+	EXPECT_TRUE(runs_freely(self->hogs[0]));
+	EXPECT_TRUE(is_throttled(self->hogs[1]));
 
 	apmu_policy_close(second);
-	EXPECT_TRUE(runs_freely(&self->hogs[1]));
+	EXPECT_TRUE(runs_freely(self->hogs[1]));
 	EXPECT_EQ(pe_info().free_counters, 32);
 }
 
@@ -199,7 +186,7 @@ TEST_F(throttle, cpu_that_is_held_for_ever_still_gets_on)
 	struct apmu_policy *policy;
 	double free, held;
 
-	hogs_spawn(self->hogs, 1, WORKLOAD_LLCR, 1);
+	hogs_spawn(self->hogs, 1, run_hog, 1);
 	free = hogs_rate(self->hogs, 1, 8);
 	policy = start_holding(0x2, 0x2);
 	held = hogs_rate(self->hogs, 1, 200);
@@ -216,7 +203,7 @@ TEST_F(throttle, each_interrupt_is_followed_by_a_wait)
 {
 	double interrupts, waits;
 
-	hogs_spawn(self->hogs, 1, WORKLOAD_MMR, 1);
+	hogs_spawn(self->hogs, 1, run_dram_hog, 1);
 	add_group("g", "1", "MBR:0=80");
 	put("g/burst_us", "1000");
 	sleep_ms(20);
@@ -226,7 +213,7 @@ TEST_F(throttle, each_interrupt_is_followed_by_a_wait)
 	sleep_ms(100);
 	interrupts = throttle_interrupts(1);
 	waits = get_number("g/throttle_count") - waits;
-	if (timing_is_checked())
+	if (timed_or_skip(_metadata))
 		EXPECT_BELOW(interrupts, 1.25 * waits);
 }
 

@@ -1,11 +1,9 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # For a boot in which CPUs 1-3 have no tick, and each interrupt costs more.
-# The kernel's statistics vary by half of what under_budget allows, so they are put off for it.
 
 ./cap_sweep -v activity_in_the_llc -v activity_of_writers &&
 	./throttle_test -t each_interrupt_is_followed_by_a_wait &&
 	./recovery_test -f starved &&
-	echo 120 >/proc/sys/vm/stat_interval && sleep 2 &&
 	./under_budget &&
 	./dead_pe

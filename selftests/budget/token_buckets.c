@@ -10,7 +10,6 @@
 #include "kselftest_harness.h"
 #include "policies/backlog.h"
 #include "support/budget.h"
-#include "support/programs.h"
 
 #define WINDOW_MS	100
 #define BURST_US	20
@@ -20,7 +19,7 @@
 #define PAPERS_OVERSHOOT_TOKENS	55
 
 FIXTURE(buckets) {
-	struct hog hogs[3];
+	struct program *hogs[3];
 	struct meter meter;
 };
 
@@ -77,7 +76,7 @@ TEST_F(buckets, cap_is_within_1_percent_at_a_20_us_burst)
 	struct apmu_policy *observer;
 	struct backlog backlog;
 
-	hogs_spawn(self->hogs, 1, WORKLOAD_LLCR, 1);
+	hogs_spawn(self->hogs, 1, run_hog, 1);
 	meter_open(&self->meter, act_resource.ids, act_resource.nr_ids, 1, 1);
 	add_bucket_group("g", "1", "ACT:0=25");
 	EXPECT_NEAR(next_use(&self->meter, &act_resource), 25, 1);
@@ -100,7 +99,7 @@ TEST_F(buckets, cap_is_within_1_percent_at_a_20_us_burst)
 
 TEST_F(buckets, a_group_shares_its_dram_budget)
 {
-	hogs_spawn(self->hogs, 3, WORKLOAD_MMRW, 1);
+	hogs_spawn(self->hogs, 3, run_dram_writer, 1);
 	meter_open(&self->meter, mb_resource.ids, mb_resource.nr_ids, 1, 3);
 	add_bucket_group("g", "1-3", "MB:0=30");
 	put("g/burst_us", "%d", TICK_BURST_US);
@@ -125,7 +124,7 @@ TEST_F(buckets, budget_follows_a_task_and_spares_its_neighbour)
 
 TEST_F(buckets, group_yields_only_to_a_runnable_task)
 {
-	hogs_spawn(self->hogs, 1, WORKLOAD_MMR, 1);
+	hogs_spawn(self->hogs, 1, run_dram_hog, 1);
 	meter_open(&self->meter, mb_resource.ids, mb_resource.nr_ids, 1, 1);
 	add_bucket_group("g", "1", "MB:0=20");
 	put("g/burst_us", "%d", TICK_BURST_US);
@@ -153,7 +152,7 @@ TEST_F(buckets, group_reclaims_what_a_master_leaves)
 	struct perf_evsel *writes = uncore_open(APMU_PERF_CONFIG_TOTAL(APMU_EVENT_MEM_WRITE));
 	double lines, ns;
 
-	hogs_spawn(self->hogs, 1, WORKLOAD_MMR, 1);
+	hogs_spawn(self->hogs, 1, run_dram_hog, 1);
 	meter_open(&self->meter, mb_resource.ids, mb_resource.nr_ids, 1, 1);
 	put("info/global_limit", "ACT:0=max\nMB:0=110");
 	add_bucket_group("g", "1", "MB:0=10");
@@ -172,7 +171,7 @@ TEST_F(buckets, group_reclaims_what_a_master_leaves)
 
 TEST_F(buckets, every_cpu_can_be_held_and_go_offline)
 {
-	hogs_spawn(self->hogs, 3, WORKLOAD_MMR, 1);
+	hogs_spawn(self->hogs, 3, run_dram_hog, 1);
 	add_bucket_group("g", up_to_last_cpu("0"), "MB:0=20");
 	ASSERT_EQ(cpu_set_online(2, false), 0);
 	ASSERT_EQ(cpu_set_online(2, true), 0);
@@ -182,7 +181,7 @@ TEST_F(buckets, every_cpu_can_be_held_and_go_offline)
 
 TEST_F(buckets, unloading_the_module_opens_them)
 {
-	hogs_spawn(self->hogs, 3, WORKLOAD_MMR, 1);
+	hogs_spawn(self->hogs, 3, run_dram_hog, 1);
 	add_bucket_group("g", "1-3", "MB:0=5");
 	sleep_ms(8);
 	ASSERT_EQ(syscall(SYS_delete_module, "apmu", O_NONBLOCK), 0);
@@ -200,14 +199,14 @@ TEST_F(buckets, a_hung_pe_leaves_them_open)
 	struct apmu_policy *policy = start_policy("hold.apmu", &options);
 	int watch;
 
-	hogs_spawn(self->hogs, 3, WORKLOAD_MMR, 1);
+	hogs_spawn(self->hogs, 3, run_dram_hog, 1);
 	add_bucket_group("g", up_to_last_cpu("0"), "MB:0=20");
 	watch = watch_enforcement();
 	apmu_policy_update(policy, &fatal, 1, 0);
 	EXPECT_TRUE(enforcement_changed(watch, 1000));
 	EXPECT_EQ(strncmp(get("info/enforcement"), "not enforced: ", 14), 0);
 	EXPECT_TRUE(all_are_open());
-	EXPECT_TRUE(runs_freely(self->hogs));
+	EXPECT_TRUE(runs_freely(self->hogs[0]));
 }
 
 TEST_HARNESS_MAIN

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A group under its budget. */
-#include <math.h>
-
 #include "kselftest_harness.h"
 #include "support/budget.h"
+#include "support/timed.h"
 
 TEST(group_takes_no_interrupt)
 {
-	struct hog hog;
+	struct program *hog;
 
 	supervise_from(0);
-	hogs_spawn(&hog, 1, WORKLOAD_LLCR, 1);
+	hogs_spawn(&hog, 1, run_hog, 1);
 	add_group("g", "1", "ACT:0=75\nMB:0=40");
 	sleep_ms(100);
 	count_throttle_interrupts();
@@ -24,16 +23,13 @@ TEST(group_is_not_slowed)
 {
 	double free = 0, budgeted = 0;
 	uint64_t interrupts = 0;
-	struct hog hog;
+	struct program *hog;
 
 	supervise_from(0);
 	/* It keeps the interconnect busy, so it pays for every miss of the driver's. */
-	hogs_spawn(&hog, 1, WORKLOAD_LLCR, 1);
+	hogs_spawn(&hog, 1, run_hog, 1);
 
-	/*
-	 * A second holds all of the driver's timers. The kernel's own background
-	 * work varies, so take the best of three on each side.
-	 */
+	/* A second holds all of the driver's timers, and the kernel's statistics. */
 	for (int round = 0; round < 3; round++) {
 		double without, with;
 
@@ -48,12 +44,12 @@ TEST(group_is_not_slowed)
 		put("delete_group", "g");
 
 		TH_LOG("accesses in a ms: %.1f without a budget, %.1f with", without, with);
-		free = fmax(free, without);
-		budgeted = fmax(budgeted, with);
+		free += without;
+		budgeted += with;
 	}
 
 	TH_LOG("slower by %.3f%%", 100 * (free / budgeted - 1));
-	if (timing_is_checked()) {
+	if (timed_or_skip(_metadata)) {
 		EXPECT_EQ(interrupts, 0);
 		EXPECT_TRUE(free < 1.001 * budgeted);
 	}

@@ -4,12 +4,12 @@
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/programs.h"
+#include "support/timed.h"
 
 #define BUDGET_MB	20
 
 FIXTURE(yield) {
-	struct hog hogs[2];
+	struct program *hogs[2];
 	struct meter meter;
 	double free_rate;
 };
@@ -25,11 +25,12 @@ FIXTURE_VARIANT_ADD(yield, by_task) { true };
 FIXTURE_SETUP(yield)
 {
 	supervise_from(0);
-	hogs_spawn(self->hogs, 2, WORKLOAD_MMR, 1);
+	hogs_spawn(self->hogs, 2, run_dram_hog, 1);
 	self->free_rate = hogs_rate(self->hogs, 2, 40);
 	meter_open(&self->meter, mb_resource.ids, mb_resource.nr_ids, 1, 2);
 
 	add_group("bulk", "1-2", NULL);
+	fix_short_burst("bulk");
 	put("bulk/budget_mode", "yield");
 	put("bulk/schemata", "MB:0=%d", BUDGET_MB);
 	add_group("loop", variant->by_task ? "" : "0", NULL);
@@ -49,14 +50,13 @@ static void compute_for(uint64_t ns)
 		     (struct workload_span){ .ns = ns }, NULL);
 }
 
-static bool keeps(double rate, double free_rate, double share)
-{
-	return is_below("the least rate", share * free_rate, rate) || !timing_is_checked();
-}
+#define EXPECT_KEEPS(rate, free_rate, share) \
+	EXPECT_TRUE(is_below("the least rate", (share) * (free_rate), rate) || \
+		    !timed_or_skip(_metadata))
 
 TEST_F(yield, runs_free_while_the_critical_task_sleeps)
 {
-	EXPECT_TRUE(keeps(hogs_rate(self->hogs, 2, 200), self->free_rate, 0.95));
+	EXPECT_KEEPS(hogs_rate(self->hogs, 2, 200), self->free_rate, 0.95);
 	EXPECT_STREQ(get("info/enforcement"), "enforced");
 }
 
@@ -76,7 +76,7 @@ TEST_F(yield, gets_its_budget_while_the_critical_task_runs)
 	EXPECT_STREQ(get("info/enforcement"), "enforced");
 
 	/* They have been put to sleep by now. */
-	EXPECT_TRUE(keeps(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9));
+	EXPECT_KEEPS(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9);
 }
 
 TEST_F(yield, saves_up_no_burst)
@@ -90,13 +90,13 @@ TEST_F(yield, saves_up_no_burst)
 	hogs_resume(self->hogs, 2);
 	compute_for(10 * MS);
 	reading = meter_read(&self->meter);
-	if (timing_is_checked())
+	if (timed_or_skip(_metadata))
 		EXPECT_BELOW(resource_used(&mb_resource, reading),
 			     resource_rate(&mb_resource, BUDGET_MB) * reading.ns);
 }
 
 /* Returns the hogs' accesses in a millisecond meanwhile. */
-static double run_loop_beside(const struct hog *hogs, struct workload *load,
+static double run_loop_beside(struct program *const *hogs, struct workload *load,
 			      struct workload_loop loop, struct workload_jobs *jobs)
 {
 	uint64_t accesses = hogs_accesses(hogs, 2), since = workload_now_ns();
@@ -124,7 +124,8 @@ TEST_F(yield, spares_a_control_loop_and_keeps_half_of_its_speed)
 	ASSERT_EQ(workload_init(&load, WORKLOAD_CHASE, WORKLOAD_LLC_BYTES), 0);
 	loop.accesses = 8192 * loop.period_ns * 0.36 /
 			workload_run(&load, WORKLOAD_ACCESSES(8192), NULL).ns;
-	loop.deadline_ns = loop.period_ns;
+	/* Between the 40% of a period that a job takes alone, and the 80% beside free hogs. */
+	loop.deadline_ns = 0.6 * loop.period_ns;
 	/* Its wake-up is part of the 40%. */
 	for (int round = 0; round < 2; round++) {
 		alone = workload_run_loop(&load, loop, 40 * loop.period_ns, NULL);
@@ -134,16 +135,17 @@ TEST_F(yield, spares_a_control_loop_and_keeps_half_of_its_speed)
 
 	hogs_resume(self->hogs, 2);
 	rate = run_loop_beside(self->hogs, &load, loop, &beside);
-	if (!timing_is_checked())
+	if (!timed_or_skip(_metadata))
 		return;
 
 	EXPECT_STREQ(get("info/enforcement"), "enforced");
 	put("bulk/schemata", "ACT:0=max\nMB:0=max");
 	unregulated = run_loop_beside(self->hogs, &load, loop, &unprotected);
-	EXPECT_TRUE(keeps(rate, unregulated, 0.5));
+	EXPECT_KEEPS(rate, unregulated, 0.5);
 	/* Without the budget it takes twice as long. Stopping the others would take a fifth. */
 	EXPECT_BELOW((double)beside.total_ns / beside.jobs, 1.15 * alone.total_ns / alone.jobs);
 	EXPECT_EQ(beside.missed, 0);
+	EXPECT_BELOW(unprotected.jobs / 2, unprotected.missed);
 }
 
 /* Each is killed in a timed sleep, before the others would begin to yield for its end. */
@@ -160,7 +162,7 @@ TEST_F(yield, does_not_wait_for_sleepers_that_have_gone)
 		kill(pid, SIGKILL);
 		waitpid(pid, NULL, 0);
 	}
-	EXPECT_TRUE(keeps(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9));
+	EXPECT_KEEPS(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9);
 }
 
 /* A task that has been preempted is still runnable. */
@@ -175,7 +177,7 @@ TEST_F(yield, lasts_until_the_last_critical_task_has_gone)
 	EXPECT_BELOW(hogs_rate(self->hogs, 2, 100), self->free_rate / 4);
 	program_kill(second);
 	program_kill(outsider);
-	EXPECT_TRUE(keeps(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9));
+	EXPECT_KEEPS(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9);
 }
 
 /* Each round wakes a kernel thread on every CPU. */
@@ -206,14 +208,14 @@ TEST_F(yield, ends_when_no_group_is_critical)
 	put("loop/critical", "0");
 	accesses = hogs_accesses(self->hogs, 2);
 	compute_for(50 * MS);
-	EXPECT_TRUE(keeps((hogs_accesses(self->hogs, 2) - accesses) / 50.0, self->free_rate, 0.9));
+	EXPECT_KEEPS((hogs_accesses(self->hogs, 2) - accesses) / 50.0, self->free_rate, 0.9);
 }
 
 TEST_F(yield, ends_when_a_critical_cpu_goes_offline)
 {
 	put("loop/cpus_list", "3");
 	ASSERT_EQ(cpu_set_online(3, false), 0);
-	EXPECT_TRUE(keeps(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9));
+	EXPECT_KEEPS(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9);
 	ASSERT_EQ(cpu_set_online(3, true), 0);
 }
 

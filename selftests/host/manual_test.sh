@@ -44,7 +44,7 @@ run_on_host() {
 	# The targets that lead back here, wait for a person, take hours or have a test of their
 	# own need only exist.
 	script '$' "$page" "$scratch" |
-		sed -E 's/^\{ make (test|test-debug|lint|shell|bench|deb|bundle)\b/{ make -n \1/' |
+		sed -E 's/^\{ make (test(-[a-z]+)?|lint|shell|bench|deb|bundle)\b/{ make -n \1/' |
 		sed "s|/usr/share/apmu|$scratch/root&|g" >"$scratch/page.sh"
 	if grep -q "$scratch/root" "$scratch/page.sh"; then
 		exits 0 make -C "$scratch/clone" DESTDIR="$scratch/root" PREFIX=/usr install

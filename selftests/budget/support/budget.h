@@ -12,12 +12,15 @@
 #include <linux/apmu_perf.h>
 
 #include "chip.h"
+#include "programs.h"
 #include "system.h"
 #include "workloads.h"
 
 #define RESCTRL		"/sys/class/apmu/apmu0/resctrl/"
 #define MS		1000000ULL
 #define MIB		1048576.0
+/* The most that one sleep and its wake-up cost, none of which can be held back. */
+#define WAKING_TOKENS	10000
 
 void sleep_until(uint64_t ns);
 void sleep_ms(unsigned int ms);
@@ -33,6 +36,8 @@ double get_number(const char *path);
 /* @cpus is a list. @schemata may be NULL. $APMU_TEST_ENFORCER can choose the enforcer. */
 void add_group(const char *name, const char *cpus, const char *schemata);
 void join_group(const char *name, pid_t pid);
+/* Fixes the burst at 500,000 cycles, so that it is small beside a window. Returns it in ns. */
+double fix_short_burst(const char *group);
 /* @budget, or the least that holds for @group, as it is now, if that is more. */
 double at_least_floor(const char *group, const char *resource, double budget);
 bool kernel_stops_idle_ticks(void);
@@ -53,29 +58,20 @@ void set_param(struct apmu_policy *policy, const char *name, uint64_t value);
 /* The regulator's status. Its id is 0 if it is not loaded. */
 struct apmu_policy_status regulator_status(void);
 
-/* As a kind of workload: dd clears a buffer, in the kernel. */
-#define WORKLOAD_DD	WORKLOAD_NR_KINDS
-
-/* An endless workload in a process of its own, whose progress can be seen at any time. */
-struct hog {
-	pid_t pid;
-	uint64_t *accesses;
-};
-
-/* On the CPUs from @first on. They are running on return, and die with the caller. */
-void hogs_spawn(struct hog *hogs, int count, enum workload_kind kind, int first);
-void hogs_pause(const struct hog *hogs, int count);
-void hogs_resume(const struct hog *hogs, int count);
-uint64_t hogs_accesses(const struct hog *hogs, int count);
+/* On the CPUs from @first on. */
+void hogs_spawn(struct program **hogs, int count, void (*run)(struct program *), int first);
+void hogs_pause(struct program *const *hogs, int count);
+void hogs_resume(struct program *const *hogs, int count);
+uint64_t hogs_accesses(struct program *const *hogs, int count);
 /* How often another task has taken its CPU. */
-long hog_preemptions(const struct hog *hog);
+long hog_preemptions(const struct program *hog);
 /* Accesses in a millisecond, over the next @ms. */
-double hogs_rate(const struct hog *hogs, int count, unsigned int ms);
+double hogs_rate(struct program *const *hogs, int count, unsigned int ms);
 
 /* For MMr hogs: 20 MiB/s are 328 lines in a millisecond, and four free hogs get 1300 each. */
 #define TIGHT_BUDGET	"MB:0=20"
-bool is_throttled(const struct hog *hog);
-bool runs_freely(const struct hog *hog);
+bool is_throttled(const struct program *hog);
+bool runs_freely(const struct program *hog);
 
 /* Some events on each of some CPUs, which perf reads all at once. */
 struct meter {
@@ -104,7 +100,10 @@ struct resource {
 	double weights[3];
 };
 
-extern const struct resource act_resource, mb_resource;
+extern const struct resource act_resource, mb_resource, mbr_resource, mbw_resource;
+
+#define ACT	(&act_resource)
+#define MB	(&mb_resource)
 
 /* Lines or tokens in a nanosecond. */
 double resource_rate(const struct resource *resource, double budget);

@@ -71,6 +71,9 @@ const struct resource mb_resource = {
 	"MB", 2, { APMU_EVENT_MEM_READ, APMU_EVENT_MEM_WRITE }, { 1, 1 },
 };
 
+const struct resource mbr_resource = { "MBR", 1, { APMU_EVENT_MEM_READ }, { 1 } };
+const struct resource mbw_resource = { "MBW", 1, { APMU_EVENT_MEM_WRITE }, { 1 } };
+
 double resource_rate(const struct resource *resource, double budget)
 {
 	return budget / 1e9 *

@@ -13,10 +13,10 @@
 
 #include "budget.h"
 #include "events.h"
-#include "programs.h"
 
 #define PAGE_BYTES	4096
 #define BLOCK_BYTES	(2 << 20)
+#define HOG_BATCH	64
 
 struct program *program_start(void (*run)(struct program *), int cpu, const char *group)
 {
@@ -27,6 +27,7 @@ struct program *program_start(void (*run)(struct program *), int cpu, const char
 	if (program == MAP_FAILED)
 		err(1, "mmap");
 	*program = (struct program){ .run = run, .cpu = cpu };
+	sem_init(&program->released, 1, 0);
 
 	pid = fork();
 	if (pid < 0)
@@ -56,9 +57,25 @@ void program_kill(struct program *program)
 	waitpid(program->pid, NULL, 0);
 }
 
+static void advance_by(struct program *program, uint64_t pieces)
+{
+	__atomic_store_n(&program->progress, program_progress(program) + pieces, __ATOMIC_RELAXED);
+}
+
 void program_advance(struct program *program)
 {
-	__atomic_store_n(&program->progress, program_progress(program) + 1, __ATOMIC_RELAXED);
+	advance_by(program, 1);
+}
+
+void program_await_release(struct program *program)
+{
+	program_advance(program);
+	sem_wait(&program->released);
+}
+
+void program_release(struct program *program)
+{
+	sem_post(&program->released);
 }
 
 uint64_t program_progress(const struct program *program)
@@ -84,6 +101,17 @@ void program_move(const struct program *program, int cpu)
 		err(1, "cannot move a program to CPU %d", cpu);
 }
 
+void spread_over_cpus(void)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	for (int cpu = 1; cpu < NR_TEST_CPUS; cpu++)
+		CPU_SET(cpu, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		err(1, "cannot run on CPUs 1-3");
+}
+
 static void hog(struct program *program, enum workload_kind kind)
 {
 	struct workload load;
@@ -91,8 +119,8 @@ static void hog(struct program *program, enum workload_kind kind)
 	if (workload_init(&load, kind, 0))
 		errx(1, "cannot set up %s", workload_name(kind));
 	for (;;) {
-		workload_step(&load, 256);
-		program_advance(program);
+		workload_step(&load, HOG_BATCH);
+		advance_by(program, HOG_BATCH);
 	}
 }
 
@@ -104,6 +132,21 @@ void run_hog(struct program *program)
 void run_dram_hog(struct program *program)
 {
 	hog(program, WORKLOAD_MMR);
+}
+
+void run_dram_writer(struct program *program)
+{
+	hog(program, WORKLOAD_MMRW);
+}
+
+void run_chase(struct program *program)
+{
+	hog(program, WORKLOAD_CHASE);
+}
+
+void run_compute(struct program *program)
+{
+	hog(program, WORKLOAD_COMPUTE);
 }
 
 static void start_thread(void *(*function)(void *), void *data, int priority)
@@ -185,7 +228,7 @@ void run_boosted_hog(struct program *program)
 	run_hog(program);
 }
 
-static char *map_block(size_t bytes, int flags)
+char *map_block(size_t bytes, int flags)
 {
 	char *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags,
 			   -1, 0);

@@ -74,6 +74,15 @@ void join_group(const char *name, pid_t pid)
 	put(path, "%d", pid);
 }
 
+double fix_short_burst(const char *group)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "%s/burst_us", group);
+	put(path, "%.0f", 500000 * 1e6 / pe_info().clock_hz);
+	return 1000 * get_number(path);
+}
+
 double at_least_floor(const char *group, const char *resource, double budget)
 {
 	char path[64], key[16];

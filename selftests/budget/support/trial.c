@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "trial.h"
+
+#define STEPS_IN_WINDOW	10
+#define IDLE_MS		200
+#define INTERLUDE_MS	400
+/* To pay for sixty threads that start at once. */
+#define SETTLE_CYCLES	100000000ULL
+
+/* Totals since the count began. */
+struct sample {
+	double ns, used;
+};
+
+/* What idle CPUs cause in a nanosecond is not a group's of tasks. At first they still tidy up. */
+static double idle_rate(struct meter *meter, const struct resource *resource)
+{
+	struct reading reading;
+
+	sleep_ms(IDLE_MS);
+	meter_read(meter);
+	sleep_ms(IDLE_MS);
+	reading = meter_read(meter);
+	return resource_used(resource, reading) / reading.ns;
+}
+
+static double percent_over(struct sample from, struct sample to, double rate)
+{
+	return 100 * ((to.used - from.used) / (to.ns - from.ns) / rate - 1);
+}
+
+static void count(const struct trial *trial, struct meter *meter, double foreign,
+		  struct outcome *outcome)
+{
+	unsigned int step_ms = outcome->window_ns / MS / STEPS_IN_WINDOW;
+	unsigned int steps = (trial->ms ?: 600) / step_ms;
+	struct sample samples[steps + 1];
+
+	samples[0] = (struct sample){};
+	for (unsigned int last = 1, first = 0; last <= steps; last++) {
+		struct sample *now = &samples[last];
+		struct reading reading;
+
+		if (trial->interlude && last - 1 == INTERLUDE_MS / step_ms)
+			trial->interlude();
+		sleep_ms(step_ms);
+		reading = meter_read(meter);
+		now->ns = now[-1].ns + reading.ns;
+		now->used = now[-1].used + resource_used(trial->resource, reading) -
+			    foreign * reading.ns;
+
+		while (now->ns - samples[first + 1].ns >= outcome->window_ns)
+			first++;
+		if (now->ns - samples[first].ns >= outcome->window_ns)
+			outcome->fullest = fmax(outcome->fullest,
+						percent_over(samples[first], *now, outcome->rate));
+	}
+	outcome->ns = samples[steps].ns;
+	outcome->mean = percent_over(samples[0], samples[steps], outcome->rate);
+}
+
+struct outcome trial_run(const struct trial *trial)
+{
+	struct outcome outcome = { .window_ns = (trial->window_ms ?: 200) * MS, .fullest = -100 };
+	int nr_programs = trial->nr_programs ?: 3, nr_cpus = trial->nr_cpus ?: nr_programs;
+	const struct resource *resource = trial->resource;
+	struct program *programs[NR_TEST_CPUS];
+	struct meter meter;
+	double foreign = 0;
+
+	meter_open(&meter, resource->ids, resource->nr_ids, 1, nr_cpus);
+	add_group("g", "", NULL);
+	if (trial->by_task)
+		foreign = idle_rate(&meter, resource);
+	else
+		put("g/cpus_list", "1-%d", nr_cpus);
+	if (!trial->automatic_burst)
+		fix_short_burst("g");
+	outcome.budget = at_least_floor("g", resource->name, trial->budget);
+	outcome.rate = resource_rate(resource, outcome.budget);
+	for (int i = 0; i < nr_programs; i++)
+		programs[i] = program_start(trial->run, 1 + i, trial->by_task ? "g" : NULL);
+
+	put("g/schemata", "%s:0=%g", resource->name, outcome.budget);
+	if (trial->settles) {
+		sleep_ms(SETTLE_CYCLES * 1000 / pe_info().clock_hz);
+		outcome.waits = -get_number("g/throttle_count");
+		outcome.overruns = -get_number("g/overrun_count");
+	}
+	meter_read(&meter);
+	for (int i = 0; i < nr_programs; i++)
+		program_release(programs[i]);
+	count(trial, &meter, foreign, &outcome);
+
+	/* Before any output, which may wake its reader on the group's CPUs. */
+	outcome.enforced = !strcmp(get("info/enforcement"), "enforced");
+	outcome.overruns += get_number("g/overrun_count");
+	outcome.waits += get_number("g/throttle_count");
+	outcome.burst_ns = 1000 * get_number("g/burst_us");
+	put("g/schemata", "%s:0=max", resource->name);
+	for (int i = 0; i < nr_programs; i++)
+		program_kill(programs[i]);
+	meter_close(&meter);
+
+	printf("# %s:0=%g, burst %g ms: fullest %g ms %+.2f%%, all %.0f ms %+.2f%%, ",
+	       resource->name, outcome.budget, outcome.burst_ns / MS, outcome.window_ns / MS,
+	       outcome.fullest, outcome.ns / MS, outcome.mean);
+	printf("%d waits, %d overruns\n", outcome.waits, outcome.overruns);
+	fflush(stdout);
+	return outcome;
+}

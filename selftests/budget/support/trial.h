@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Runs programs under a budget in the group "g", and compares it with what perf counts. */
+#ifndef BUDGET_TRIAL_H
+#define BUDGET_TRIAL_H
+
+#include "budget.h"
+
+/* The count starts as soon as the budget is written. A member that is 0 has its default. */
+struct trial {
+	void (*run)(struct program *program);
+	const struct resource *resource;
+	/* Raised to the floor. */
+	double budget;
+	/* 3, on the CPUs from 1 on. */
+	int nr_programs;
+	/* One for each program. */
+	int nr_cpus;
+	/* The group has the programs' tasks, and no CPUs. */
+	bool by_task;
+	/* Otherwise it is fixed at 500,000 cycles. */
+	bool automatic_burst;
+	/* The count starts later: the first waits of many threads are more than one stretch. */
+	bool settles;
+	/* 600 and 200. */
+	unsigned int ms, window_ms;
+	/* Called 400 ms into the count. */
+	void (*interlude)(void);
+};
+
+struct outcome {
+	double budget;
+	/* Lines or tokens in a nanosecond. */
+	double rate;
+	double ns, window_ns, burst_ns;
+	/* Percent over the budget: in the whole count, and in its fullest window. */
+	double mean, fullest;
+	/* During the count, and at its end. */
+	int waits, overruns;
+	bool enforced;
+};
+
+/* Logs the outcome in one line. The programs have ended on return, and the group remains. */
+struct outcome trial_run(const struct trial *trial);
+
+#endif
