@@ -19,18 +19,21 @@ FIXTURE_VARIANT(kernel_work) {
 	bool ends;
 };
 
-#define ONE_CALL(run)	{ run, ACT, 15, 1, .ms = 1000 }, FREEING, true
-
 FIXTURE_VARIANT_ADD(kernel_work, pipeline) { { run_pipeline, ACT, 15, 1, 3, .ms = 1000 }, COPYING };
-FIXTURE_VARIANT_ADD(kernel_work, exit) { ONE_CALL(run_large_exit) };
-FIXTURE_VARIANT_ADD(kernel_work, munmap) { ONE_CALL(run_large_munmap) };
-FIXTURE_VARIANT_ADD(kernel_work, unlink) { ONE_CALL(run_large_unlink) };
+FIXTURE_VARIANT_ADD(kernel_work, exit) { { run_large_exit, ACT, 15, 1 }, FREEING, true };
+FIXTURE_VARIANT_ADD(kernel_work, munmap) { { run_large_munmap, ACT, 15, 1 }, FREEING, true };
+FIXTURE_VARIANT_ADD(kernel_work, unlink) { { run_large_unlink, ACT, 15, 1 }, FREEING, true };
 FIXTURE_VARIANT_ADD(kernel_work, populate) { { run_populate, ACT, 15 }, FREEING };
 FIXTURE_VARIANT_ADD(kernel_work, sendfile) { { run_sendfile, MB, 5 }, COPYING };
 FIXTURE_VARIANT_ADD(kernel_work, tcp) { { run_tcp, ACT, 25 }, COPYING };
 FIXTURE_VARIANT_ADD(kernel_work, io_uring) { { run_io_uring, MB, 5 }, COPYING };
 FIXTURE_VARIANT_ADD(kernel_work, io_uring_worker) { { run_io_uring_worker, MB, 5 }, COPYING };
 FIXTURE_VARIANT_ADD(kernel_work, io_uring_sqpoll) { { run_io_uring_sqpoll, MB, 5 }, COPYING };
+/* Its stages meet on a pipe's mutex only now and then. */
+FIXTURE_VARIANT_ADD(kernel_work, long_pipeline) {
+	.trial = { run_pipeline, ACT, 15, 1, 3, .ms = 6000 }, .margin = COPYING
+};
+
 /* On the lab's board the burst adds 1 to a window of a second. */
 FIXTURE_VARIANT_ADD(kernel_work, tmpfs_files) {
 	.trial = { run_tmpfs_files, ACT, 40, .ms = 1500, .window_ms = 1000 }, .margin = 2

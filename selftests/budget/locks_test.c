@@ -135,7 +135,7 @@ static double worst_response_ms(void)
 
 TEST_F_TIMEOUT(locks, budget_does_not_keep_an_outsider_waiting, 300)
 {
-	/* Near the floor, the kernel's work for a task that locks as they do leaves them no turn. */
+	/* Near the floor, the kernel's work for a fellow writer would leave them no turn. */
 	double floors = variant->factor > 1 ? 1 : 2;
 	double free = worst_response_ms(), limited;
 

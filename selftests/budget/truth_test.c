@@ -78,7 +78,7 @@ static bool becomes_enforced(void)
 }
 
 /* Of ACT's events, in their order. */
-static struct reading system_traffic(void)
+static struct reading shown_traffic(void)
 {
 	const char *text = get("g/system_traffic");
 	struct reading reading = {};
@@ -191,22 +191,22 @@ TEST_F(truth, system_traffic_is_an_idle_cpus_and_not_a_hogs)
 	double shown, caused;
 
 	put("g/schemata", "ACT:0=100");
-	shown = resource_used(ACT, system_traffic());
+	shown = resource_used(ACT, shown_traffic());
 	meter_read(&self->meter);
 	for (int i = 0; i < 1000; i++)
 		event_count(self->clock);
 	sleep_ms(NOTICE_MS);
 	caused = resource_used(ACT, meter_read(&self->meter));
-	EXPECT_NEAR(resource_used(ACT, system_traffic()) - shown, caused, 10);
+	EXPECT_NEAR(resource_used(ACT, shown_traffic()) - shown, caused, 10);
 
 	program_start(run_hog, 1, NULL);
 	sleep_ms(NOTICE_MS);
-	shown = resource_used(ACT, system_traffic());
+	shown = resource_used(ACT, shown_traffic());
 	meter_read(&self->meter);
 	sleep_ms(NOTICE_MS);
 	caused = resource_used(ACT, meter_read(&self->meter));
 	if (timed_or_skip(_metadata))
-		EXPECT_BELOW(resource_used(ACT, system_traffic()) - shown, caused / 10);
+		EXPECT_BELOW(resource_used(ACT, shown_traffic()) - shown, caused / 10);
 }
 
 FIXTURE(machine) {
@@ -233,7 +233,7 @@ TEST_F_TIMEOUT(machine, starting_programs_is_charged_or_shown, 120)
 		SKIP(return, "this chip has too few counters");
 
 	outcome = trial_run(&trial);
-	shown = 100 * resource_used(ACT, system_traffic()) / outcome.rate / outcome.ns;
+	shown = 100 * resource_used(ACT, shown_traffic()) / outcome.rate / outcome.ns;
 	TH_LOG("its CPUs cause %+.1f%%; system traffic is %.1f%% of the budget", outcome.mean,
 	       shown);
 	if (timed_or_skip(_metadata)) {

@@ -57,7 +57,7 @@ void run_pipeline(struct program *program)
 
 void run_spawns(struct program *program)
 {
-	char *argv[] = { "true", NULL };
+	static char *const argv[] = { "true", NULL };
 	pid_t pid;
 
 	while (!posix_spawnp(&pid, *argv, NULL, NULL, argv, environ) && waitpid(pid, NULL, 0) > 0)

@@ -13,7 +13,7 @@ struct program {
 	void (*run)(struct program *program);
 	pid_t pid;
 	int cpu;
-	/* Raised once it is set up, and for every piece of work after that: for a hog, an access. */
+	/* Raised once it is set up, and then for every piece of work. Hogs count accesses. */
 	uint64_t progress;
 	sem_t released;
 };
