@@ -26,6 +26,8 @@ FIXTURE_VARIANT(promise) {
 	struct trial trial;
 	/* Under a small budget a wake-up on each CPU is more than the margin. */
 	int wake_ups;
+	/* Its calls are long, so a hold may give way in the middle of one. */
+	bool gives_way;
 };
 
 FIXTURE_VARIANT_ADD(promise, least_hogs) { { run_hog, ACT, 5 }, 3 };
@@ -34,13 +36,16 @@ FIXTURE_VARIANT_ADD(promise, sleepers) { { run_sleepers, ACT, 25, .settles = tru
 FIXTURE_VARIANT_ADD(promise, cyclic) { { run_cyclic, ACT, 25, .settles = true } };
 FIXTURE_VARIANT_ADD(promise, sampled_hogs) { { run_sampled_hog, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, boosted_hogs) { { run_boosted_hog, ACT, 25 } };
-FIXTURE_VARIANT_ADD(promise, dd) { { run_dd, MB, 5 } };
+FIXTURE_VARIANT_ADD(promise, dd) { { run_dd, MB, 5 }, .gives_way = true };
 FIXTURE_VARIANT_ADD(promise, forks) { { run_forks, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, signals) { { run_signals, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, orphaned_stops) { { run_orphaned_stops, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, page_faults) { { run_page_faults, ACT, 25 } };
-FIXTURE_VARIANT_ADD(promise, file_io) { { run_file_io, MB, 5 } };
-FIXTURE_VARIANT_ADD(promise, dd_by_task) { { run_dd, MB, 5, .by_task = true } };
+FIXTURE_VARIANT_ADD(promise, file_io) { { run_file_io, MB, 5 }, .gives_way = true };
+FIXTURE_VARIANT_ADD(promise, dd_by_task) {
+	.trial = { run_dd, MB, 5, .by_task = true }, .gives_way = true
+};
+
 FIXTURE_VARIANT_ADD(promise, sleepers_by_task) {
 	.trial = { run_sleepers, ACT, 25, .by_task = true, .settles = true }
 };
@@ -74,11 +79,11 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		return;
 
 	ahead_ns = outcome.burst_ns + variant->wake_ups * WAKING_TOKENS / outcome.rate +
-		   (boosted ? BOOSTED_NS : 0);
+		   (boosted ? BOOSTED_NS : 0) + (variant->gives_way ? slice_ns(&outcome) : 0);
 	EXPECT_BELOW(outcome.fullest, MARGIN_PERCENT + 100 * ahead_ns / outcome.window_ns);
 	EXPECT_BELOW(fabs(outcome.mean), USE_PERCENT + 100 * ahead_ns / outcome.ns);
-	/* A few wake-ups may or may not pass the allowance of a small budget. */
-	if (!variant->wake_ups) {
+	/* A few wake-ups, or a slice, may or may not pass the allowance of a small budget. */
+	if (!variant->wake_ups && !variant->gives_way) {
 		EXPECT_EQ(outcome.enforced, !boosted);
 		EXPECT_EQ(outcome.overruns > 0, boosted);
 	}

@@ -42,4 +42,13 @@ struct outcome {
 /* Logs the outcome in one line. The programs have ended on return, and the group remains. */
 struct outcome trial_run(const struct trial *trial);
 
+/*
+ * When a hold gives way to an ordinary thread, the scheduler may first let the held task finish
+ * its slice. That is at most 4 ms, at a line in 100 cycles. Returns the time that earns it.
+ */
+static inline double slice_ns(const struct outcome *outcome)
+{
+	return 4e-3 * pe_info().clock_hz / 100 / outcome->rate;
+}
+
 #endif
