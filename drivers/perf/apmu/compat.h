@@ -185,10 +185,8 @@ static inline void apmu_inode_init_ts(struct inode *inode)
 #define APMU_CLONE_FLAGS_TYPE	u64
 #endif
 
-/* Whether an idle CPU stops its tick. */
-static inline bool apmu_idle_stops_tick(void)
-{
-	return get_cpu_idle_time_us(raw_smp_processor_id(), NULL) != -1ULL;
-}
+#if APMU_KERNEL_BEFORE(7, 2)
+#define tick_nohz_is_active()	(get_cpu_idle_time_us(raw_smp_processor_id(), NULL) != -1ULL)
+#endif
 
 #endif /* APMU_COMPAT_H */

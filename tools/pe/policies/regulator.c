@@ -176,14 +176,14 @@ static noinline void finish_pass(struct apmu_regulator_state *state, uint32_t no
 	/* The driver writes them in the other order. */
 	if ((int32_t)(read_register(state->stamp + APMU_REGULATOR_FROM_OFFSET) -
 		      read_register(state->timer)) > 0)
-		quiet = 0;
+		quiet = quiet / APMU_REGULATOR_YIELD_NOW * APMU_REGULATOR_CRITICAL;
 
 	held |= quiet & APMU_REGULATOR_CRITICAL;
 	for (; (uint32_t)bucket > 1; bucket = (void *)bucket->next)
 		held = check_bucket(state, bucket, now, held);
 	if (WITH_TOKEN_BUCKETS && ((struct apmu_regulator_table *)state->table)->token_groups)
 		held = hold_with_token_buckets(state, held);
-	apmu_throttle((held & stamp) | quiet);
+	apmu_throttle(((held | quiet >> APMU_REGULATOR_QUIET_SHIFT) & stamp) | quiet);
 
 	if (placement != state->placement) {
 		state->placement = placement;

@@ -319,7 +319,7 @@ int apmu_budgets_init(struct apmu *apmu)
 		.tick_reads = apmu_tick_reads(),
 		.tick_period = apmu->clock_hz / HZ,
 		.timer_resolution = apmu_ns_to_cycles(apmu, hrtimer_resolution),
-		.idle_is_quiet = apmu_idle_stops_tick(),
+		.idle_is_quiet = tick_nohz_is_active(),
 	};
 	budgets->regulator = apmu_regulator_create(apmu, apmu_state_changed);
 	if (!budgets->regulator)

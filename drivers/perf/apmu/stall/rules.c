@@ -132,7 +132,7 @@ u32 apmu_deferral(const struct apmu_terms *terms, unsigned int rings)
 bool apmu_should_hold(const struct apmu_standing *standing, unsigned int holds)
 {
 	const struct apmu_terms *terms = &standing->terms;
-	s32 least = apmu_spin_is_cheap(standing) ? 0 : terms->sleep / 2;
+	s32 least = apmu_spin_is_cheap(standing) ? 0 : terms->burst[standing->is_long] / 4;
 
 	return standing->debt > least && apmu_spin_time(standing) > terms->sleep &&
 	       apmu_affords_ticks(terms, holds + 1);
