@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* When others must be quiet for a critical job, and who is spared from a hush. */
+#include <linux/ktime.h>
 #include <linux/sched/stat.h>
-#include <linux/timekeeping.h>
 
 #include "internal.h"
 
