@@ -9,7 +9,7 @@
 #include <linux/bitmap.h>
 #include <linux/math64.h>
 
-#include "internal.h"
+#include "budget/internal.h"
 
 #define APMU_SHARE_BITS		24
 #define APMU_WHOLE_WAY		BIT(APMU_SHARE_BITS)

@@ -2,7 +2,7 @@
 /* Each group's latency of LLC reads. It takes two counters a CPU, so it is counted on request. */
 #include <linux/slab.h>
 
-#include "internal.h"
+#include "budget/internal.h"
 #include "refuse.h"
 
 static const u8 apmu_latency_events[APMU_NR_LATENCY_METERS] = {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What each group has used and suffered. */
-#include "internal.h"
+#include "budget/internal.h"
 #include "stall/stall.h"
 
 void apmu_usage_update(struct apmu_budgets *budgets)

@@ -10,7 +10,7 @@
 #include <linux/poll.h>
 #include <linux/slab.h>
 
-#include "internal.h"
+#include "budget/internal.h"
 #include "refuse.h"
 #include "stall/stall.h"
 
