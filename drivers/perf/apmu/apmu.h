@@ -30,10 +30,13 @@
  *
  * The raw spinlocks follow, which are taken with interrupts off.
  *
+ *	apmu_queue.lock
  *	apmu_pe.lock
- *	apmu_account.lock
  *	the scheduler's run queues, and perf's context spinlocks
  *	apmu_budgets.lock
+ *	apmu_jobs.lock
+ *	apmu_regulator.lock
+ *	apmu_blocked.lock
  *	apmu_tags.lock
  *	apmu_marks.lock
  *	apmu_system_pmu.lock
