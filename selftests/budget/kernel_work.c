@@ -52,8 +52,9 @@ FIXTURE_TEARDOWN_PARENT(kernel_work)
 TEST_F_TIMEOUT(kernel_work, is_held_in_every_window, 300)
 {
 	struct outcome outcome = trial_run(&variant->trial);
-	double ahead_ns = outcome.burst_ns + (variant->trial.resource == MB ? slice_ns(&outcome) : 0);
-	double burst = 100 * ahead_ns / outcome.window_ns;
+	double stretch_ns = variant->trial.resource == MB ? slice_ns(&outcome) :
+							    WAKING_TOKENS / outcome.rate;
+	double burst = 100 * (outcome.burst_ns + stretch_ns) / outcome.window_ns;
 
 	EXPECT_GT(outcome.waits, 0);
 	if (!timed_or_skip(_metadata))

@@ -137,6 +137,8 @@ TEST_F_TIMEOUT(locks, budget_does_not_keep_an_outsider_waiting, 300)
 {
 	/* Near the floor, the kernel's work for a fellow writer would leave them no turn. */
 	double floors = variant->factor > 1 ? 1 : 2;
+	/* Without preemption, held tasks stay queued for the lock, which is its worst case. */
+	double factor = fmax(variant->factor, kernel_stops_idle_ticks() ? 1 : 1.5);
 	double free = worst_response_ms(), limited;
 
 	put("g/schemata", "ACT:0=%g", fmax(variant->act, floors * at_least_floor("g", "ACT", 0)));
@@ -145,7 +147,7 @@ TEST_F_TIMEOUT(locks, budget_does_not_keep_an_outsider_waiting, 300)
 	EXPECT_STRNE(get("g/throttle_count"), "0");
 	TH_LOG("%.2f ms without a budget, %.2f with", free, limited);
 	if (timed_or_skip(_metadata))
-		EXPECT_TRUE(limited <= variant->factor * free);
+		EXPECT_BELOW(limited, factor * free);
 }
 
 TEST_HARNESS_MAIN

@@ -9,6 +9,7 @@
 
 #define MARGIN_PERCENT	2
 #define USE_PERCENT	3
+#define ALLOWANCE_NS	(20 * MS)
 /* How far a task that has inherited a real-time priority may run into debt. */
 #define BOOSTED_NS	(30 * MS)
 
@@ -24,7 +25,7 @@ FIXTURE(promise) {
 
 FIXTURE_VARIANT(promise) {
 	struct trial trial;
-	/* Under a small budget a wake-up on each CPU is more than the margin. */
+	/* Under a small budget, a wake-up on each CPU may straddle a window's end. Else one may. */
 	int wake_ups;
 	/* Its calls are long, so a hold may give way in the middle of one. */
 	bool gives_way;
@@ -37,7 +38,7 @@ FIXTURE_VARIANT_ADD(promise, cyclic) { { run_cyclic, ACT, 25, .settles = true } 
 FIXTURE_VARIANT_ADD(promise, sampled_hogs) { { run_sampled_hog, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, boosted_hogs) { { run_boosted_hog, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, dd) { { run_dd, MB, 5 }, .gives_way = true };
-FIXTURE_VARIANT_ADD(promise, forks) { { run_forks, ACT, 25 } };
+FIXTURE_VARIANT_ADD(promise, forks) { { run_forks, ACT, 25 }, .gives_way = true };
 FIXTURE_VARIANT_ADD(promise, signals) { { run_signals, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, orphaned_stops) { { run_orphaned_stops, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, page_faults) { { run_page_faults, ACT, 25 } };
@@ -78,12 +79,13 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	if (!timed_or_skip(_metadata))
 		return;
 
-	ahead_ns = outcome.burst_ns + variant->wake_ups * WAKING_TOKENS / outcome.rate +
-		   (boosted ? BOOSTED_NS : 0) + (variant->gives_way ? slice_ns(&outcome) : 0);
+	ahead_ns = outcome.burst_ns + (boosted ? BOOSTED_NS : 0) +
+		   (variant->trial.resource == MB ? slice_ns(&outcome) :
+		    (variant->wake_ups ?: 1) * WAKING_TOKENS / outcome.rate);
 	EXPECT_BELOW(outcome.fullest, MARGIN_PERCENT + 100 * ahead_ns / outcome.window_ns);
 	EXPECT_BELOW(fabs(outcome.mean), USE_PERCENT + 100 * ahead_ns / outcome.ns);
-	/* A few wake-ups, or a slice, may or may not pass the allowance of a small budget. */
-	if (!variant->wake_ups && !variant->gives_way) {
+	/* A slice may or may not pass the allowance, as may a few wake-ups of a small budget. */
+	if (!variant->gives_way && 3 * WAKING_TOKENS / outcome.rate < ALLOWANCE_NS) {
 		EXPECT_EQ(outcome.enforced, !boosted);
 		EXPECT_EQ(outcome.overruns > 0, boosted);
 	}

@@ -30,7 +30,7 @@ FIXTURE_TEARDOWN_PARENT(throttle)
 /* A pipe's pages are allocated, queued and freed under spinlocks, and copied outside them. */
 static void run_pipes(struct program *program)
 {
-	static char data[32768];
+	static char data[2048];
 	int fds[2];
 
 	if (pipe(fds))

@@ -112,7 +112,6 @@ TEST_F(truth, floor_covers_an_idle_cpu_and_less_is_refused)
 
 TEST_F(truth, overrun_is_named_within_100_ms_and_until_it_ends)
 {
-	uint64_t exceeded;
 	int watch;
 
 	if (!timed_or_skip(_metadata))
@@ -121,11 +120,7 @@ TEST_F(truth, overrun_is_named_within_100_ms_and_until_it_ends)
 	put("g/schemata", "ACT:0=%g", self->floor);
 	watch = watch_enforcement();
 	run_into_debt(self, self->burst_ms + ALLOWANCE_MS, NULL);
-	exceeded = workload_now_ns();
-	while (!enforcement_changed(watch, 0)) {
-		ASSERT_LT(workload_now_ns() - exceeded, NOTICE_MS * MS);
-		send_interrupts(self);
-	}
+	ASSERT_TRUE(enforcement_changed(watch, NOTICE_MS));
 
 	EXPECT_STREQ(get("info/enforcement"), OVERRUN ", mostly by system traffic");
 	EXPECT_TRUE(becomes_enforced());

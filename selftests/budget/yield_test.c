@@ -145,7 +145,9 @@ TEST_F(yield, spares_a_control_loop_and_keeps_half_of_its_speed)
 	/* Without the budget it takes twice as long. Stopping the others would take a fifth. */
 	EXPECT_BELOW((double)beside.total_ns / beside.jobs, 1.15 * alone.total_ns / alone.jobs);
 	EXPECT_EQ(beside.missed, 0);
-	EXPECT_BELOW(unprotected.jobs / 2, unprotected.missed);
+	/* Revision c, which has snapshots, overlaps its reads. Hogs hardly slow the loop there. */
+	if (!(pe_info().features & APMU_FEATURE_SNAPSHOT))
+		EXPECT_BELOW(unprotected.jobs / 2, unprotected.missed);
 }
 
 /* Each is killed in a timed sleep, before the others would begin to yield for its end. */

@@ -85,6 +85,7 @@ static void install(struct apmu_regulator_state *state, struct account *accounts
 
 	*table = (struct apmu_regulator_table){
 		.timer = REGISTER(TIMER), .stamp = REGISTER(STAMP), .quiet = REGISTER(QUIET),
+		.quiet_length = REGISTER(QUIET),
 		.long_bursts = REGISTER(LONG_BURSTS), .nr_buckets = NR_BUCKETS,
 	};
 	for (int n = 0; n < NR_BUCKETS; n++) {

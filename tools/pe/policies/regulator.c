@@ -171,17 +171,17 @@ static noinline void finish_pass(struct apmu_regulator_state *state, uint32_t no
 				 uint32_t stamp, uint32_t placement)
 {
 	struct apmu_regulator_bucket *bucket = (void *)state->first[APMU_REGULATOR_GENERAL];
-	uint32_t quiet = read_register(((struct apmu_regulator_table *)state->table)->quiet);
+	const struct apmu_regulator_table *table = (void *)state->table;
+	uint32_t quiet = read_register(table->quiet);
+	uint32_t from = read_register(state->stamp + APMU_REGULATOR_FROM_OFFSET);
 
-	/* The driver writes them in the other order. */
-	if ((int32_t)(read_register(state->stamp + APMU_REGULATOR_FROM_OFFSET) -
-		      read_register(state->timer)) > 0)
+	if (read_register(state->timer) - from >= read_register(table->quiet_length))
 		quiet = quiet / APMU_REGULATOR_YIELD_NOW * APMU_REGULATOR_CRITICAL;
 
 	held |= quiet & APMU_REGULATOR_CRITICAL;
 	for (; (uint32_t)bucket > 1; bucket = (void *)bucket->next)
 		held = check_bucket(state, bucket, now, held);
-	if (WITH_TOKEN_BUCKETS && ((struct apmu_regulator_table *)state->table)->token_groups)
+	if (WITH_TOKEN_BUCKETS && table->token_groups)
 		held = hold_with_token_buckets(state, held);
 	apmu_throttle(((held | quiet >> APMU_REGULATOR_QUIET_SHIFT) & stamp) | quiet);
 
@@ -266,7 +266,7 @@ static fast void regulate(struct apmu_regulator_state *state)
 	now = read_time(state);
 	held = check_simple_buckets(state->first[APMU_REGULATOR_SIMPLE], now);
 	stamp = read_register(state->stamp);
-	placement = (stamp >> APMU_REGULATOR_MOVE_SHIFT) + (now >> SWEEP_SHIFT << SWEEP_SHIFT);
+	placement = (stamp >> APMU_REGULATOR_MOVE_SHIFT) + (now >> SWEEP_SHIFT);
 	if (unlikely((placement ^ state->placement) | state->first[APMU_REGULATOR_GENERAL]))
 		finish_pass(state, now, held, stamp, placement);
 	else

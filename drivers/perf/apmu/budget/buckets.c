@@ -132,6 +132,7 @@ int apmu_buckets_build(const struct apmu_limits *limits, const struct apmu_meter
 	table->timer = regs + APMU_TIMER_LO;
 	table->stamp = regs + APMU_SPARE1;
 	table->quiet = regs + APMU_QUIET_REGISTER;
+	table->quiet_length = regs + APMU_QUIET_LENGTH_REGISTER;
 	table->long_bursts = regs + APMU_LONG_BURSTS_REGISTER;
 	table->is_slow = limits->has_quiet;
 	table->nr_buckets = limits->nr;

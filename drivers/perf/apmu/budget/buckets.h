@@ -10,6 +10,7 @@
 #define APMU_GROUP_REGISTER(cpu)	(APMU_COUNTER(cpu) + APMU_BUDGET)
 
 #define APMU_QUIET_REGISTER		APMU_GROUP_REGISTER(APMU_MAX_CPUS)
+#define APMU_QUIET_LENGTH_REGISTER	APMU_GROUP_REGISTER(APMU_MAX_CPUS + 2)
 #define APMU_LONG_BURSTS_REGISTER	APMU_GROUP_REGISTER(APMU_MAX_CPUS + 1)
 
 void apmu_buckets_caps(const struct apmu_rates *rates, struct apmu_budget_caps *caps);

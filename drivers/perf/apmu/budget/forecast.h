@@ -21,7 +21,7 @@
 /* A foreseen release is waited for this long. */
 #define APMU_PATIENCE		250000
 
-#define APMU_FIRST_LEAD		125000
+#define APMU_FIRST_LEAD		75000
 
 /**
  * struct apmu_forecast - the next release of one task

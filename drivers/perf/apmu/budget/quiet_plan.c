@@ -167,4 +167,5 @@ void apmu_plan_for_new_job(struct apmu_jobs *jobs, const struct apmu_critical_ta
 	jobs->is_for_job = true;
 	jobs->until = max(jobs->until, apmu_job_limit(jobs, job));
 	apmu_stall_extend_quiet(jobs->apmu, jobs->until);
+	apmu_regulator_set_quiet_length(jobs->regulator, jobs->until - jobs->from);
 }

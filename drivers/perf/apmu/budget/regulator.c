@@ -205,6 +205,11 @@ static void apmu_regulator_set_long(const struct apmu_account_limit *limit, bool
 	apmu_regulator_stamp(regulator, regulator->stamp + BIT(APMU_REGULATOR_MOVE_SHIFT));
 }
 
+void apmu_regulator_set_quiet_length(struct apmu_regulator *regulator, u32 cycles)
+{
+	writel_relaxed(cycles, regulator->apmu->regs + APMU_QUIET_LENGTH_REGISTER);
+}
+
 /* The PE reads them in the other order, so it never takes new CPUs with an old time. */
 void apmu_regulator_set_quiet(struct apmu_regulator *regulator, const struct apmu_quiet *quiet,
 			      u32 cpus, bool only_busy)
@@ -214,6 +219,7 @@ void apmu_regulator_set_quiet(struct apmu_regulator *regulator, const struct apm
 	members |= quiet->yields || quiet->yields_now ? APMU_REGULATOR_CRITICAL : 0;
 	members |= quiet->yields_now ? APMU_REGULATOR_YIELD_NOW : 0;
 	writel(quiet->from, regulator->apmu->regs + APMU_SPARE0);
+	apmu_regulator_set_quiet_length(regulator, quiet->until - quiet->from);
 	writel_relaxed(members, regulator->apmu->regs + APMU_QUIET_REGISTER);
 }
 

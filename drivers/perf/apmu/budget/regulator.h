@@ -148,6 +148,7 @@ void apmu_regulator_place(struct apmu_regulator *regulator, unsigned int cpu, un
 /* Ring @cpus when @quiet begins; with @only_busy, those that are running a task. */
 void apmu_regulator_set_quiet(struct apmu_regulator *regulator, const struct apmu_quiet *quiet,
 			      u32 cpus, bool only_busy);
+void apmu_regulator_set_quiet_length(struct apmu_regulator *regulator, u32 cycles);
 void apmu_regulator_report(struct apmu_regulator *regulator, unsigned int group,
 			   struct apmu_regulator_report *report);
 

@@ -15,8 +15,8 @@
  * says which that is in a register, and then counts the move in SPARE1, the stamp.
  *
  * The regulator also begins the quiet for a critical job, which no timer of the kernel's could
- * do as cheaply, and some not at all. From the time in SPARE0 on, it holds the members that the
- * quiet register names.
+ * do as cheaply, and some not at all. From the time in SPARE0 on, and for the length in another
+ * register, it holds the members that the quiet register names.
  */
 #ifndef APMU_FW_REGULATOR_H
 #define APMU_FW_REGULATOR_H
@@ -102,6 +102,7 @@ struct apmu_regulator_bucket {
  * @timer: the address of the timer
  * @stamp: the address of SPARE1
  * @quiet: the address of the quiet register
+ * @quiet_length: that of the one with its length
  * @long_bursts: that of the one with a bit for each group whose long burst is in force
  * @is_slow: 1 if there are token groups, or there can be a quiet
  * @nr_buckets: how many of @buckets there are
@@ -116,6 +117,7 @@ struct apmu_regulator_table {
 	__u32 timer;
 	__u32 stamp;
 	__u32 quiet;
+	__u32 quiet_length;
 	__u32 long_bursts;
 	__u32 is_slow;
 	__u32 nr_buckets;

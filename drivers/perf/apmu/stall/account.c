@@ -119,6 +119,6 @@ void apmu_account_init(struct apmu_stall *stall, struct apmu_account *account)
 {
 	account->stall = stall;
 	account->id = account - stall->accounts;
-	account->spin_failed = jiffies - HZ;
+	account->spin_failed = jiffies;
 	account->held_at = jiffies;
 }

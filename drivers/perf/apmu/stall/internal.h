@@ -22,9 +22,6 @@
 /* A task that yields spins through this many ticks of a job, as a sleep would disturb that. */
 #define APMU_YIELD_SPIN_TICKS	4
 
-/* How deep into debt a task may go while a real-time task waits for its lock. */
-#define APMU_BOOST_CREDIT	7500000
-
 #define APMU_MOST_BLOCKED	16
 #define APMU_NR_SEEN		32
 
@@ -48,7 +45,8 @@ struct apmu_queue {
  * @repaid_at: when the group is no longer ahead, by the exact count
  * @refills: counts the spins that saw their debt paid, so that the others end too
  * @spin_failed: when a spin was last futile, in jiffies
- * @held_at: when a hold thread last had one of its tasks behind it, likewise
+ * @spin_ban: for how many jiffies after that its tasks do not try again
+ * @held_at: when a hold thread last had one of its tasks behind it, in jiffies
  * @queue: its sleepers. The lock guards what follows too.
  * @queue_state: for the rules
  * @timer: releases the sleepers
@@ -64,6 +62,7 @@ struct apmu_account {
 	u32 repaid_at;
 	unsigned int refills;
 	unsigned long spin_failed;
+	unsigned int spin_ban;
 	unsigned long held_at;
 	struct apmu_queue queue;
 	struct apmu_queue_state queue_state;
@@ -247,6 +246,12 @@ struct apmu_wait {
 static inline bool apmu_is_boosted(const struct task_struct *task)
 {
 	return READ_ONCE(task->prio) < min(task->normal_prio, MAX_RT_PRIO);
+}
+
+/* How deep into debt such a task may go: 30 ms. */
+static inline s32 apmu_boost_credit(const struct apmu_stall *stall)
+{
+	return apmu_ns_to_cycles(stall->apmu, 30 * NSEC_PER_MSEC);
 }
 
 /* SCHED_DEADLINE too. */

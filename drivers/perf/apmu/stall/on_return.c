@@ -116,13 +116,25 @@ static u32 apmu_brief_yield_left(struct apmu_account *account, const struct apmu
 static enum apmu_verdict apmu_spin_off_debt(struct apmu_wait *wait, struct apmu_standing *standing,
 					    u32 unreviewed)
 {
+	struct apmu_account *account = wait->account;
 	struct apmu_stall *stall = wait->stall;
+	s32 first_debt = standing->debt;
 	enum apmu_verdict verdict;
 
 	wait->must_end = apmu_budget_spin_must_end;
 	stall->members.spinning(stall->apmu, true);
 	verdict = apmu_spin_for_budget(wait, standing, unreviewed);
 	stall->members.spinning(stall->apmu, false);
+
+	/* One failure can be another task's doing, so the ban begins short and grows. */
+	if (verdict == APMU_RUN && READ_ONCE(account->spin_ban)) {
+		WRITE_ONCE(account->spin_ban, 0);
+	} else if (verdict == APMU_SLEEP && standing->debt > first_debt && !unreviewed &&
+		   time_after(jiffies, READ_ONCE(account->spin_failed) + 1)) {
+		WRITE_ONCE(account->spin_ban,
+			   clamp_t(unsigned int, 4 * READ_ONCE(account->spin_ban), 1, HZ));
+		WRITE_ONCE(account->spin_failed, jiffies);
+	}
 
 	return verdict;
 }
@@ -145,7 +157,7 @@ static bool apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung, u32 *gra
 	}
 
 	if (wait->is_boosted) {
-		standing.debt -= APMU_BOOST_CREDIT;
+		standing.debt -= apmu_boost_credit(wait->stall);
 		if (standing.debt <= 0) {
 			wait->end = APMU_STALL_BOOSTED;
 			*grace = APMU_MOST_GRACE;
@@ -155,15 +167,11 @@ static bool apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung, u32 *gra
 
 	brief = apmu_brief_yield_left(account, &standing.terms);
 	arrival.yields_briefly = brief;
-	arrival.spin_has_failed = jiffies - READ_ONCE(account->spin_failed) < HZ;
+	arrival.spin_has_failed = jiffies - READ_ONCE(account->spin_failed) <
+				  READ_ONCE(account->spin_ban);
 	verdict = wait->is_boosted ? APMU_SLEEP : apmu_choose_wait(&standing, &arrival);
-	if (verdict == APMU_SPIN) {
-		s32 first_debt = standing.debt;
-
+	if (verdict == APMU_SPIN)
 		verdict = apmu_spin_off_debt(wait, &standing, brief);
-		if (verdict == APMU_SLEEP && standing.debt > first_debt && !brief)
-			WRITE_ONCE(account->spin_failed, jiffies);
-	}
 	if (verdict != APMU_SLEEP) {
 		*grace = wait->begun ? APMU_LEAST_GRACE : 0;
 		return verdict == APMU_RUN;

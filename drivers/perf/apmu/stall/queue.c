@@ -60,7 +60,7 @@ static enum hrtimer_restart apmu_release_in_turn(struct hrtimer *timer)
 	if (!first)
 		return HRTIMER_NORESTART;
 
-	standing.debt -= first->is_boosted ? APMU_BOOST_CREDIT : 0;
+	standing.debt -= first->is_boosted ? apmu_boost_credit(account->stall) : 0;
 	release = apmu_plan_release(&standing, &account->queue_state,
 				    apmu_timer_now(account->stall->apmu));
 	if (!first->is_boosted)

@@ -173,13 +173,14 @@ static bool apmu_wait_is_futile(const struct apmu_standing *standing,
 
 /*
  * Waking a task costs traffic that nothing can stop. So only as many are released as the
- * credit pays for. The first may overdraw, as the timer's own interrupt can cost a whole burst.
+ * credit pays for. The first may overdraw where the timer's own interrupt can cost a whole burst.
  */
 struct apmu_release apmu_plan_release(const struct apmu_standing *standing,
 				      struct apmu_queue_state *queue, u32 now)
 {
 	const struct apmu_terms *terms = &standing->terms;
 	s32 sleep = max_t(s32, terms->sleep, 1), debt = standing->debt;
+	s32 overdraft = max(sleep / 2 - apmu_spin_refill(standing), 0);
 	s32 shortening = terms->burst[standing->is_long] - terms->burst[false];
 	struct apmu_release release = { .is_long = apmu_wants_long_burst(standing, queue, now) };
 
@@ -188,7 +189,7 @@ struct apmu_release apmu_plan_release(const struct apmu_standing *standing,
 		release.is_long = standing->is_long;
 	debt -= terms->burst[release.is_long] - terms->burst[standing->is_long];
 
-	if (debt > sleep / 2 && !apmu_wait_is_futile(standing, queue, now)) {
+	if (debt > overdraft && !apmu_wait_is_futile(standing, queue, now)) {
 		release.delay = min_t(u32, apmu_sleep_time(standing), APMU_LONGEST_FUTILE_WAIT);
 		return release;
 	}
