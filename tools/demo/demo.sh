@@ -16,60 +16,69 @@ show() {
 }
 
 run_loop() {
-	show "apmu-load --cpu 3 --period 5000 --deadline 2000 --time 400 --accesses 3500 LLCr"
+	show "apmu-load --cpu 3 --release timerfd --period 5000 --deadline 2000 --jobs 160 -n 3500 LLCr"
 }
 
-# One process on each of CPUs 0-2, which says how much it has done when it is stopped.
-start_culprit() {
-	local cpu
-
-	culprits=
-	: >/tmp/work
-	for cpu in 0 1 2; do
-		/tmp/culprit --cpu $cpu --ready /dev/fd/3 MMrw >>/tmp/work &
-		culprits="$culprits $!"
+# CPU 0 starts one program after another, and CPUs 1 and 2 copy memory.
+start_neighbours() {
+	show "taskset -c 0 sh -c 'while :; do /busybox/ls -l /etc; done' >/dev/null &"
+	script=$!
+	copiers=
+	for cpu in 1 2; do
+		show "taskset -c $cpu /busybox/dd if=/dev/zero of=/dev/null bs=512k 2>/tmp/copied &"
+		copiers="$copiers $!"
 	done
-	for cpu in 0 1 2; do
+	sleep 0.5
+}
+
+# Sets $blocks to what has been copied so far, and $now to the time in hundredths of a second.
+ask_copiers() {
+	local copier records
+
+	blocks=0
+	for copier in $copiers; do
+		kill -USR1 "$copier"
 		read -r _ <&3
+		read -r records _ <&3
+		blocks=$((blocks + ${records%+*}))
 	done
+	read -r now _ </proc/uptime
+	now=${now%.*}${now#*.}
 }
 
-# Sets $speed to its accesses in a millisecond.
-stop_culprit() {
-	# shellcheck disable=SC2086 # one process a word
-	kill $culprits
-	wait
-	speed=$(awk '{ sum += 1e6 * $2 / $5 } END { print int(sum) }' /tmp/work)
+# Sets $speed to the blocks that are copied in 100 s meanwhile.
+run_loop_beside() {
+	local before since
+
+	ask_copiers
+	before=$blocks since=$now
+	run_loop
+	ask_copiers
+	speed=$((10000 * (blocks - before) / (now - since)))
 }
 
-ln -s "$(command -v apmu-load)" /tmp/culprit
-mkfifo /tmp/ready
-exec 3<>/tmp/ready
-taskset -p 1 $$ >/dev/null
-# As is usual for real-time work: each second the kernel would take a ms on every CPU for this.
-echo 120 >/proc/sys/vm/stat_interval
-# The kernel is still freeing what the boot has left.
-sleep 0.2
+mkfifo /tmp/copied
+exec 3<>/tmp/copied
+taskset -p 7 $$ >/dev/null
 
 say "1. A control loop on CPU 3 has 2 ms for its work, every 5 ms. Alone, it is always in time."
 run_loop
 
-say "2. Something starts on the other CPUs. It shares nothing with the loop but the memory system."
-start_culprit
-run_loop
-
-say "3. apmu top names it."
-show "apmu top --interval 100ms --count 1"
-stop_culprit
+say "2. Programs start on the other CPUs. They share nothing with the loop but the memory system."
+start_neighbours
+run_loop_beside
 free_speed=$speed
 
-say "4. One command has everything else yield to CPU 3, whenever that has work to do."
-show "apmu budget shield loop --cpus 3"
-start_culprit
-run_loop
-stop_culprit
+say "3. apmu top names them."
+show "apmu top --interval 100ms --count 1"
 
-say "The loop is in time again, and the culprit keeps $((100 * speed / free_speed))% of its speed."
+say "4. One command has everything else fall silent for the jobs of CPU 3."
+show "apmu budget shield loop --cpus 3"
+run_loop_beside
+
+say "The loop is in time again, and dd keeps $((100 * speed / free_speed))% of its speed."
+# shellcheck disable=SC2086 # one process a word
+kill $script $copiers
 show "apmu budget show"
 apmu budget clear --all
-rm /tmp/culprit /tmp/ready /tmp/work
+rm /tmp/copied
