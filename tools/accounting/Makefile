@@ -5,7 +5,7 @@ include ../common.mk
 
 DRIVER := $(TOP)/drivers/perf/apmu
 vpath rules.c $(DRIVER)/stall
-vpath forecast.c $(DRIVER)/budget
+vpath forecast.c $(DRIVER)/budget/jobs
 vpath programs.c $(TOP)/tools/soundness
 
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard *.c) rules.c forecast.c programs.c)

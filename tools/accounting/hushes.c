@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What budget/forecast.c makes of one critical task, in a model of budget/quiet_plan.c. */
+/* What the forecast makes of one critical task, in a model of budget/jobs/quiet_plan.c. */
 #include "accounting.h"
-#include "budget/forecast.h"
+#include "budget/jobs/forecast.h"
 
 #define PERIOD		(5 * MS)
 #define JOB_LIMIT	(30 * MS)

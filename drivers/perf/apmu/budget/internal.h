@@ -7,7 +7,7 @@
 
 #include "budget.h"
 #include "counter/counter.h"
-#include "jobs.h"
+#include "jobs/jobs.h"
 #include "regulator.h"
 #include "task/task.h"
 

@@ -8,8 +8,8 @@
 #ifndef APMU_JOBS_H
 #define APMU_JOBS_H
 
+#include "budget/regulator.h"
 #include "forecast.h"
-#include "regulator.h"
 #include "task/task.h"
 
 /* With more of them runnable at once, the others are noticed when they are next switched in. */
