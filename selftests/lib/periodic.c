@@ -141,6 +141,35 @@ void periodic_shield(void)
 	apmu_budget("shield loop --cpus 3");
 }
 
+void periodic_record(unsigned int deadline_us)
+{
+	apmu_budget("set loop --cpus 3");
+	periodic_set("critical", 1);
+	periodic_set("deadline_us", deadline_us);
+}
+
+void periodic_set(const char *file, unsigned int value)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%u", value);
+	check(write_text(text, RESCTRL "/loop/%s", file), file);
+}
+
+long long periodic_stat(const char *name)
+{
+	char text[512], *rest = text;
+
+	check(read_text(text, sizeof(text), RESCTRL "/loop/job_stats"), "job_stats");
+	while (rest) {
+		char *value = strsep(&rest, "\n");
+
+		if (!strcmp(strsep(&value, " "), name))
+			return atoll(value);
+	}
+	errx(EXIT_FAILURE, "job_stats has no %s", name);
+}
+
 const char *read_status(void)
 {
 	static char text[APMU_TEXT_SIZE];

@@ -53,6 +53,11 @@ void neighbours_kill(struct worker *neighbours);
 void apmu_budget(const char *arguments);
 /* Shields the loop's CPU as the group "loop". */
 void periodic_shield(void);
+/* Makes that group critical with a deadline, and hushes nobody. */
+void periodic_record(unsigned int deadline_us);
+/* Writes one of its files, and reads a line of its job_stats. */
+void periodic_set(const char *file, unsigned int value);
+long long periodic_stat(const char *name);
 /* The text of info/enforcement, until the next call. */
 const char *read_status(void);
 /* So many wake-ups of cyclictest on the loop's CPU, at its default of one a ms. */

@@ -16,7 +16,8 @@
  *	apmu_resctrl.lock
  *	apmu_resctrl_transfers.lock
  *	apmu_budgets.changed_lock
- *	apmu_budgets.latency_lock
+ *	apmu_resctrl.job_nodes_lock
+ *	apmu_budgets.reads_lock
  *	apmu_ring.read_lock
  *	apmu_policies.lock
  *	apmu_stall.lock
@@ -35,6 +36,7 @@
  *	the scheduler's run queues, and perf's context spinlocks
  *	apmu_budgets.lock
  *	apmu_jobs.lock
+ *	apmu_late_jobs.lock
  *	apmu_regulator.lock
  *	apmu_blocked.lock
  *	apmu_tags.lock
@@ -123,6 +125,18 @@ struct apmu_master {
 	u8 port;
 };
 
+#define APMU_READ_COST_ONE	100
+
+/**
+ * struct apmu_read_costs - how long a core's read takes alone, in hundredths of a cycle
+ * @hit: if the LLC has the line
+ * @miss: how much longer if it has not
+ */
+struct apmu_read_costs {
+	u16 hit;
+	u16 miss;
+};
+
 /**
  * struct apmu - one APMU
  * @dev: the platform device
@@ -143,6 +157,7 @@ struct apmu_master {
  * @nr_masters: 0 on a chip that cannot tell them from the cores
  * @token_buckets: their registers, or NULL
  * @llc: the last-level cache
+ * @read_costs: from which lost time is worked out. A calibration can change them at any time.
  * @has_policies: that part has been set up
  * @has_budgets: likewise. /dev/apmu0 appears earlier, so its ioctls must look.
  * @housekeeping: private to the housekeeping timer
@@ -172,6 +187,7 @@ struct apmu {
 	unsigned int nr_masters;
 	void __iomem *token_buckets;
 	struct apmu_llc *llc;
+	struct apmu_read_costs read_costs;
 	bool has_policies;
 	bool has_budgets;
 

@@ -593,6 +593,95 @@ struct apmu_alert {
 	struct apmu_group_counts groups[APMU_ALERT_GROUPS];
 };
 
+#define APMU_JOB_CULPRITS	8
+#define APMU_JOBS_KEPT		64
+
+/**
+ * struct apmu_job_task - a task that had a part in a job. With no @cpus there is none.
+ * @pid: of its process; 0 for an idle CPU, and for a reader in a pid namespace
+ * @cpus: bit n is set if it ran on Linux CPU n
+ * @llc_reads: what it read from the LLC during the job, where that is counted
+ * @mem_reads: those of them that went on to DRAM
+ * @name: as in /proc/PID/comm, so any bytes up to a NUL
+ */
+struct apmu_job_task {
+	__s32 pid;
+	__u32 cpus;
+	__u32 llc_reads;
+	__u32 mem_reads;
+	char name[16];
+};
+
+/* The job's response was longer than its deadline. */
+#define APMU_JOB_LATE		(1U << 0)
+/* It lost more than its slack. */
+#define APMU_JOB_OVER_SLACK	(1U << 1)
+/* The others' quiet had begun when it was woken. */
+#define APMU_JOB_FORESEEN	(1U << 2)
+/* Lost time and reads were counted. Without this, too few counters were free. */
+#define APMU_JOB_COUNTED	(1U << 3)
+
+/**
+ * struct apmu_job - what one read() of the descriptor of %APMU_WATCH_JOBS gives
+ * @sequence: counts these records from 0, so a slow reader sees a gap
+ * @number: of the job among its group's, from 1
+ * @release_ns: on CLOCK_MONOTONIC: when its timer expired, or else when it was woken
+ * @response_ns: from then until it ended; the sum of the five times from @waking_ns on
+ * @deadline_ns: its group's, or 0
+ * @slack_ns: likewise
+ * @waking_ns: from each wake-up until it had its CPU
+ * @running_ns: on its CPU, interrupts included
+ * @preempted_ns: while another task had that
+ * @blocked_ns: asleep, for a lock or the like
+ * @lost_ns: waiting for others' traffic while it was waking or running
+ * @usual_waking_ns: the running mean of this thread's jobs that were in time; 0 if none was
+ * @usual_running_ns: likewise
+ * @usual_llc_reads: likewise, for @task's
+ * @usual_mem_reads: likewise
+ * @group: what its control group's file "group_id" holds
+ * @flags: APMU_JOB_*
+ * @task: whose job it was; here the pid is the thread's
+ * @preemptor: the task that had the CPU at the end of the longest preemption
+ * @waker: the task that ended the longest block; none if an interrupt did
+ * @culprits: the processes that read most on other CPUs meanwhile, worst first
+ */
+struct apmu_job {
+	__aligned_u64 sequence;
+	__aligned_u64 number;
+	__aligned_u64 release_ns;
+	__aligned_u64 response_ns;
+	__aligned_u64 deadline_ns;
+	__aligned_u64 slack_ns;
+	__aligned_u64 waking_ns;
+	__aligned_u64 running_ns;
+	__aligned_u64 preempted_ns;
+	__aligned_u64 blocked_ns;
+	__aligned_u64 lost_ns;
+	__aligned_u64 usual_waking_ns;
+	__aligned_u64 usual_running_ns;
+	__u32 usual_llc_reads;
+	__u32 usual_mem_reads;
+	__u32 group;
+	__u32 flags;
+	struct apmu_job_task task;
+	struct apmu_job_task preemptor;
+	struct apmu_job_task waker;
+	struct apmu_job_task culprits[APMU_JOB_CULPRITS];
+};
+
+/* Begin with the oldest record that is kept, and not with the next. */
+#define APMU_JOBS_FROM_OLDEST	(1U << 0)
+
+/**
+ * struct apmu_jobs_watch - the argument of %APMU_WATCH_JOBS
+ * @flags: APMU_JOBS_*
+ * @reserved: zero
+ */
+struct apmu_jobs_watch {
+	__u32 flags;
+	__u32 reserved;
+};
+
 #define APMU_IOCTL_TYPE		0xa7
 
 /*
@@ -607,6 +696,8 @@ struct apmu_alert {
 #define APMU_UNLOAD		_IOW(APMU_IOCTL_TYPE, 0x05, struct apmu_policy_ref)
 /* Needs CAP_PERFMON, and returns a descriptor. It hangs up when the group has gone. */
 #define APMU_WATCH		_IOWR(APMU_IOCTL_TYPE, 0x06, struct apmu_threshold)
+/* Likewise. The descriptor gives all groups' jobs that were late or lost more than their slack. */
+#define APMU_WATCH_JOBS		_IOW(APMU_IOCTL_TYPE, 0x07, struct apmu_jobs_watch)
 
 /*
  * On a policy's descriptor. Once the policy has ended, poll() gives POLLHUP and

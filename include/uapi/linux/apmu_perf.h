@@ -49,6 +49,9 @@
 #define APMU_EVENT_LATENCY		0x4
 #define APMU_EVENT_LATENCY_MAX		0x5
 
+/* The nanoseconds that a CPU waited for others' traffic. Only perf can count it. */
+#define APMU_EVENT_LOST_TIME		0x40
+
 /* A core event's id is this plus its event unit code. */
 #define APMU_EVENT_CORE			0x80
 

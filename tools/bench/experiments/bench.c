@@ -167,6 +167,13 @@ void create_group(const char *name, const char *cpus)
 	resctrl_write(name, "cpus_list", "%s", cpus);
 }
 
+void split_llc(void)
+{
+	create_group("bulk", "0-2");
+	resctrl_write(NULL, "schemata", "L3:0=00ff");
+	resctrl_write("bulk", "schemata", "L3:0=ff00");
+}
+
 void delete_group(const char *name)
 {
 	resctrl_write(NULL, "delete_group", "%s", name);

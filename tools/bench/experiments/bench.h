@@ -25,6 +25,8 @@
 /* The experiments. Each prints CSV. */
 void run_isolation(const char *interferer_name);
 void run_deadline(const char *rows);
+void run_slack(void);
+void run_lost_time(const char *interferer_name);
 void run_occupancy(void);
 void run_overhead(void);
 void run_trace(void);
@@ -63,6 +65,8 @@ void resctrl_write(const char *group, const char *file, const char *format, ...)
 double resctrl_read(const char *group, const char *file);
 void create_group(const char *name, const char *cpus);
 void delete_group(const char *name);
+/* Gives CPUs 0-2, as the group "bulk", half of the ways, and CPU 3 the others. */
+void split_llc(void);
 
 struct perf_evsel *count_uncore(uint64_t config);
 struct apmu_device *device(void);

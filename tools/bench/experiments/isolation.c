@@ -95,9 +95,7 @@ static void enter_layout(enum layout layout)
 			resctrl_write(quarters[cpu], "schemata", "L3:0=%x", 0xf << 4 * cpu);
 		}
 	} else if (layout == HALVES) {
-		create_group("bulk", "0-2");
-		resctrl_write(NULL, "schemata", "L3:0=00ff");
-		resctrl_write("bulk", "schemata", "L3:0=ff00");
+		split_llc();
 	}
 	scrub_llc();
 }

@@ -14,6 +14,8 @@ static const struct {
 } commands[] = {
 	{ "isolation", .run_with = run_isolation },
 	{ "deadline", .run_with = run_deadline },
+	{ "slack", .run = run_slack },
+	{ "lost-time", .run_with = run_lost_time },
 	{ "occupancy", .run = run_occupancy },
 	{ "overhead", .run = run_overhead },
 	{ "trace", .run = run_trace },
@@ -41,6 +43,7 @@ int main(int argc, char **argv)
 			command->run_with(argv[2]);
 		return EXIT_SUCCESS;
 	}
-	errx(EXIT_USAGE, "choose isolation INTERFERER, deadline ROW[,ROW]..., occupancy, %s",
+	errx(EXIT_USAGE, "choose isolation INTERFERER, deadline ROW[,ROW]..., slack, %s%s",
+	     "lost-time INTERFERER, occupancy, ",
 	     "overhead, trace, perf-cost, task-cost, pe-cost, sandbox-cost, detect PROGRAM or loss LOAD");
 }

@@ -19,10 +19,9 @@
 #include <linux/cpumask.h>
 #include <linux/limits.h>
 
+#include "apmu.h"
 #include "limits.h"
 #include "task/task.h"
-
-struct apmu;
 
 /* Ids: the default group, then the other control groups, then the monitoring groups. */
 #define APMU_DEFAULT_GROUP	0
@@ -54,6 +53,9 @@ enum apmu_budget_mode {
 #define APMU_MAX_LEAD_US		20000
 #define APMU_MIN_JOB_LIMIT_US		100
 #define APMU_MAX_JOB_LIMIT_US		100000
+/* The greatest &apmu_group.slack_us and &apmu_group.deadline_us. */
+#define APMU_MAX_SLACK_US		100000
+#define APMU_MAX_DEADLINE_US		10000000
 
 /* Weights and the sustainable rate are kept in ten-thousandths. */
 #define APMU_TOKEN		10000
@@ -69,6 +71,8 @@ enum apmu_budget_mode {
  * @burst_is_set: the user chose @burst_us, so the driver must not lengthen it
  * @lead_us: how long before a foreseen job of its own the hush begins; 0 to learn that
  * @job_limit_us: a job of its own that lasts longer ends the hush
+ * @slack_us: how much a job of its own may lose to others before they are hushed
+ * @deadline_us: a job of its own with a longer response is late; 0 for none
  * @mode: when its budgets apply
  * @hush: its CPUs fall silent for the jobs of critical groups
  * @by_bucket: the cores' token buckets hold it to them, and not interrupts
@@ -86,6 +90,8 @@ struct apmu_group {
 	bool burst_is_set;
 	u32 lead_us;
 	u32 job_limit_us;
+	u32 slack_us;
+	u32 deadline_us;
 	enum apmu_budget_mode mode;
 	bool hush;
 	bool by_bucket;
@@ -104,6 +110,7 @@ struct apmu_group {
  * @weights: the tokens that each kind of event costs under ACT
  * @sustainable_rate: the tokens in 1000 cycles that are 100% of ACT
  * @period: the cycles between the regulator's passes
+ * @read_costs: from which lost time is worked out
  */
 struct apmu_setup {
 	struct apmu_group groups[APMU_NR_GROUP_IDS];
@@ -114,6 +121,7 @@ struct apmu_setup {
 	u32 weights[APMU_NR_TRAFFIC];
 	u32 sustainable_rate;
 	u32 period;
+	struct apmu_read_costs read_costs;
 };
 
 /* The control group of the group @id, which is @id itself unless it is a monitoring group. */
@@ -202,26 +210,65 @@ bool apmu_budgets_traffic(struct apmu *apmu, int id, struct apmu_group_counts *c
 void apmu_budgets_stalls(struct apmu *apmu, int id, u64 *count, u64 *ns);
 /* What a control group's budgets were charged while none of its tasks ran. */
 void apmu_budgets_system_traffic(struct apmu *apmu, int id, u64 events[APMU_NR_TRAFFIC]);
+/* The cycles that a control group has lost to others. Returns whether they are being counted. */
+bool apmu_budgets_lost_time(struct apmu *apmu, int id, u64 *cycles);
 /* Its burst in force, which can be longer than &apmu_group.burst_us. */
 u32 apmu_budgets_burst_us(struct apmu *apmu, int id);
+
+#define APMU_NR_JOB_BINS	26
+
+/* The upper bound of a bin of jobs: 10, 20, 30, 50, 70, 100 and so on. The last has none. */
+static inline u32 apmu_job_bin_us(unsigned int bin)
+{
+	static const u8 steps[] = { 10, 20, 30, 50, 70 };
+	u32 us = steps[bin % ARRAY_SIZE(steps)];
+
+	for (; bin >= ARRAY_SIZE(steps); bin -= ARRAY_SIZE(steps))
+		us *= 10;
+
+	return us;
+}
+
+/**
+ * struct apmu_job_times - one time of each job
+ * @total: in cycles
+ * @worst: likewise
+ * @bins: how many jobs fell into each
+ */
+struct apmu_job_times {
+	u64 total;
+	u64 worst;
+	u64 bins[APMU_NR_JOB_BINS];
+};
 
 /**
  * struct apmu_job_stats - a critical group's jobs that have ended
  * @jobs: how many there were
  * @foreseen: for how many of them the others were quiet before the release
  * @too_long: how many outlasted &apmu_group.job_limit_us
- * @worst_response: the longest, from its wake-up to its end, in cycles
+ * @late: how many missed &apmu_group.deadline_us
+ * @over_slack: how many lost more than &apmu_group.slack_us
+ * @unrecorded: the wake-ups for which the recorder had no room
+ * @response: from the release to the end
+ * @lost: to others in the memory system
  * @lead: in force, in cycles
+ * @counts_lost: lost time is being counted
  */
 struct apmu_job_stats {
 	u64 jobs;
 	u64 foreseen;
 	u64 too_long;
-	u64 worst_response;
+	u64 late;
+	u64 over_slack;
+	u64 unrecorded;
+	struct apmu_job_times response;
+	struct apmu_job_times lost;
 	u32 lead;
+	bool counts_lost;
 };
 
 void apmu_budgets_job_stats(struct apmu *apmu, int id, struct apmu_job_stats *stats);
+void apmu_budgets_reset_job_stats(struct apmu *apmu, int id);
 
 struct apmu_alerts;
 struct file;
@@ -236,6 +283,13 @@ int apmu_alerts_read(struct apmu_alerts *alerts, struct apmu_alert *alert, bool 
 __poll_t apmu_alerts_poll(struct apmu_alerts *alerts, struct file *file,
 			  struct poll_table_struct *table);
 
+/* The records of late jobs. These need no serialising. The position of the oldest or the next: */
+u64 apmu_late_jobs_position(struct apmu *apmu, bool oldest);
+/* Takes the oldest from *@position on, and advances that. Returns 0, -EAGAIN or -ERESTARTSYS. */
+int apmu_late_jobs_read(struct apmu *apmu, u64 *position, struct apmu_job *job, bool wait);
+__poll_t apmu_late_jobs_poll(struct apmu *apmu, u64 position, struct file *file,
+			     struct poll_table_struct *table);
+
 /* Print "idle", "enforced" or "not enforced: <cause>", and a newline. Returns as scnprintf(). */
 int apmu_budgets_print_state(struct apmu *apmu, char *buf, size_t size);
 /* Whether the control group @id has a budget, and it holds. */
@@ -243,10 +297,21 @@ bool apmu_budgets_hold(struct apmu *apmu, int id);
 /* How often it has begun to exceed one. */
 u64 apmu_budgets_overruns(struct apmu *apmu, int id);
 
+/**
+ * struct apmu_budget_news - what has happened since the last call
+ * @state_changed: the text of apmu_budgets_print_state() has changed
+ * @late_groups: a bit for each that has had a job that was late or lost too much
+ */
+struct apmu_budget_news {
+	bool state_changed;
+	unsigned long late_groups;
+};
+
 /*
- * Have @changed called whenever that text changes. It runs in a work item, and
+ * Have @changed called whenever there is news. It runs in a work item, and
  * must not take the caller's lock. With NULL, no call is running on return.
  */
-void apmu_budgets_on_change(struct apmu *apmu, void (*changed)(void *data), void *data);
+void apmu_budgets_on_change(struct apmu *apmu,
+			    void (*changed)(void *data, struct apmu_budget_news news), void *data);
 
 #endif /* APMU_BUDGET_H */

@@ -49,12 +49,14 @@ static void apmu_retire_group(struct apmu_budgets *budgets, const struct apmu_se
 
 	if (id < APMU_NR_CONTROL_IDS) {
 		apmu_account_forget_stalls(budgets->apmu, id);
-		apmu_jobs_forget_group(&budgets->jobs, id);
+		apmu_jobs_reset_stats(&budgets->jobs, id);
 	}
 
 	guard(raw_spinlock_irq)(&budgets->lock);
-	if (id < APMU_NR_CONTROL_IDS)
+	if (id < APMU_NR_CONTROL_IDS) {
 		budgets->debts[id] = (struct apmu_debts){};
+		budgets->reads.groups[id] = (struct apmu_group_reads){};
+	}
 	apmu_occupancy_bequeath(budgets, id, has_heir ? parent : APMU_DEFAULT_GROUP);
 	for (int traffic = 0; has_heir && traffic < APMU_NR_TRAFFIC; traffic++)
 		budgets->counted[parent][traffic] += budgets->counted[id][traffic];
@@ -133,6 +135,7 @@ static void apmu_adopt(struct apmu_budgets *budgets, const struct apmu_setup *se
 			apmu_retire_group(budgets, setup, id);
 	if (setup != &budgets->setup)
 		budgets->setup = *setup;
+	budgets->apmu->read_costs = setup->read_costs;
 	budgets->tagged = tagged;
 	apmu_tags_set_cgroups(&budgets->tags, &setup->cgroups);
 
@@ -181,6 +184,35 @@ put_meters:
 	return err;
 }
 
+static bool apmu_has_slack(const struct apmu_setup *setup)
+{
+	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++)
+		if (setup->groups[id].critical && setup->groups[id].slack_us)
+			return true;
+
+	return false;
+}
+
+/* The counters of lost time make way for a set-up that needs them, unless it has slack. */
+static int apmu_commit_with_reads(struct apmu_budgets *budgets, const struct apmu_setup *setup,
+				  u64 tagged, bool revive, char *why)
+{
+	bool has_slack = apmu_has_slack(setup);
+	int err = has_slack ? apmu_reads_get(budgets, "Slack", why) : 0;
+
+	if (err)
+		return err;
+
+	err = apmu_commit(budgets, setup, tagged, revive, why);
+	if (err == -ENOSPC && !has_slack && apmu_reads_give_up(budgets))
+		err = apmu_commit(budgets, setup, tagged, revive, why);
+	apmu_reads_follow_regime(budgets);
+	if (has_slack)
+		apmu_reads_put(budgets);
+
+	return err;
+}
+
 /* Wakes pollers only if the state's text changes, and not for every write. */
 static int apmu_commit_and_notify(struct apmu_budgets *budgets, const struct apmu_setup *setup,
 				  u64 tagged, bool revive, char *why)
@@ -189,7 +221,7 @@ static int apmu_commit_and_notify(struct apmu_budgets *budgets, const struct apm
 	int err;
 
 	apmu_budgets_print_state(budgets->apmu, before, sizeof(before));
-	err = apmu_commit(budgets, setup, tagged, revive, why);
+	err = apmu_commit_with_reads(budgets, setup, tagged, revive, why);
 	apmu_budgets_print_state(budgets->apmu, after, sizeof(after));
 	if (strcmp(before, after)) {
 		apmu_state_changed(budgets->apmu);
@@ -264,6 +296,7 @@ static void apmu_budgets_exit(void *data)
 	/* No task may still be waiting, and call back into this layer. */
 	apmu_stall_drain(apmu);
 	apmu_state_exit(budgets);
+	apmu_reads_give_up(budgets);
 	apmu_meters_put(&regime->meters);
 	kfree(regime);
 
@@ -280,6 +313,7 @@ static int apmu_budgets_start(struct apmu_budgets *budgets)
 		return -ENOMEM;
 
 	apmu_setup_init(&budgets->setup, &budgets->caps);
+	budgets->setup.read_costs = budgets->apmu->read_costs;
 	apmu_regime_plan(regime, &budgets->setup, 0, &budgets->rates, &needs, NULL);
 	apmu_change_regime(budgets, regime);
 
@@ -332,12 +366,14 @@ int apmu_budgets_init(struct apmu *apmu)
 		(struct apmu_range){ APMU_TOKEN, APMU_TOKEN, 1000 * APMU_TOKEN };
 	budgets->caps.by_bucket = apmu->token_buckets;
 	apmu_buckets_caps(&budgets->rates, &budgets->caps);
-	mutex_init(&budgets->latency_lock);
+	budgets->reads.counters.apmu = apmu;
+	mutex_init(&budgets->reads_lock);
 	apmu_state_init(budgets);
-	apmu_jobs_init(&budgets->jobs, apmu, budgets->regulator, &budgets->tags);
+	apmu_late_jobs_init(&budgets->jobs.recorder.late, apmu, apmu_state_send_news);
 	apmu_stall_members(apmu)->quiet_is_over = apmu_quiet_is_over;
 
-	err = apmu_placement_init(budgets);
+	err = apmu_jobs_init(&budgets->jobs, &budgets->reads.counters, budgets->regulator,
+			     &budgets->tags) ?: apmu_placement_init(budgets);
 	if (err)
 		return err;
 

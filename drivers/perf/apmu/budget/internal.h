@@ -115,18 +115,26 @@ struct apmu_occupancy {
 	struct apmu_way_user users[APMU_NR_GROUP_IDS];
 };
 
-enum { APMU_LATENCY_CYCLES, APMU_LATENCY_READS, APMU_NR_LATENCY_METERS };
-
 /**
- * struct apmu_latencies - how long groups wait for their LLC reads, while somebody asks
- * @users: how many do, under &apmu_budgets.latency_lock
- * @meters: each CPU's
- * @totals: each control group's
+ * struct apmu_reads - how long groups wait for their LLC reads
+ * @counters: which are held
+ * @users: of those, under &apmu_budgets.reads_lock
+ * @is_held_for_groups: the groups are one user
+ * @claims: each CPU's
+ * @marks: each CPU's when it was last settled
+ * @groups: each control group's counts, the cycles that it has lost, and the most of those shown
  */
-struct apmu_latencies {
+struct apmu_reads {
+	struct apmu_read_counters counters;
 	unsigned int users;
-	struct apmu_meter meters[APMU_MAX_CPUS][APMU_NR_LATENCY_METERS];
-	u64 totals[APMU_NR_CONTROL_IDS][APMU_NR_LATENCY_METERS];
+	bool is_held_for_groups;
+	struct apmu_claim claims[APMU_MAX_CPUS][APMU_NR_READ_TERMS];
+	struct apmu_read_mark marks[APMU_MAX_CPUS];
+	struct apmu_group_reads {
+		u64 counts[APMU_NR_READ_TERMS];
+		u64 lost;
+		u64 shown;
+	} groups[APMU_NR_CONTROL_IDS];
 };
 
 /**
@@ -138,9 +146,9 @@ struct apmu_latencies {
  * @regulator: holds groups to their limits
  * @lock: guards what follows, up to @is_changing
  * @regime: in force
- * @latencies: or NULL
+ * @reads: their marks and totals
  * @occupancy: of the LLC
- * @counted_seq: lets @counted, and the meters and groups of @places, be read without the lock
+ * @counted_seq: lets @counted, @reads, and the meters and groups of @places be read without it
  * @counted: the events of each group, without its children's
  * @debts: each control group's
  * @booked_at: when they were last advanced, by the APMU's timer
@@ -153,11 +161,12 @@ struct apmu_latencies {
  * @tagged: a bit for each group that has been given a task
  * @rates: of this machine
  * @notify: calls @changed
- * @changed: hears of a new state; set and called under @changed_lock
+ * @state_changed: is news for that
+ * @changed: hears the news; set and called under @changed_lock
  * @changed_data: for @changed
  * @changed_lock: see @changed
  * @nr_thresholds: how many are being watched
- * @latency_lock: serialises those who set @latencies
+ * @reads_lock: serialises those who claim and put the counters of @reads
  */
 struct apmu_budgets {
 	struct apmu_switch_watch switches;
@@ -168,7 +177,7 @@ struct apmu_budgets {
 
 	raw_spinlock_t lock;
 	struct apmu_regime *regime;
-	struct apmu_latencies *latencies;
+	struct apmu_reads reads;
 	struct apmu_occupancy occupancy;
 	seqcount_t counted_seq;
 	u64 counted[APMU_NR_GROUP_IDS][APMU_NR_TRAFFIC];
@@ -184,11 +193,12 @@ struct apmu_budgets {
 	u64 tagged;
 	struct apmu_rates rates;
 	struct work_struct notify;
-	void (*changed)(void *data);
+	atomic_t state_changed;
+	void (*changed)(void *data, struct apmu_budget_news news);
 	void *changed_data;
 	struct mutex changed_lock;	/* see above */
 	atomic_t nr_thresholds;
-	struct mutex latency_lock;	/* likewise */
+	struct mutex reads_lock;	/* likewise */
 };
 
 /* setup.c */
@@ -215,10 +225,14 @@ void apmu_occupancy_update_if_stale(struct apmu_budgets *budgets);
 void apmu_occupancy_bequeath(struct apmu_budgets *budgets, int id, int heir);
 u64 apmu_occupancy_bytes(struct apmu_budgets *budgets, int id);
 
-/* latency.c. The first two sleep, and nest. */
-int apmu_latencies_get(struct apmu_budgets *budgets, char *why);
-void apmu_latencies_put(struct apmu_budgets *budgets);
-void apmu_latencies_settle(struct apmu_latencies *latencies, unsigned int cpu, u8 control);
+/* reads.c. All but the last sleep. The first two nest; without a @purpose there is no sentence. */
+int apmu_reads_get(struct apmu_budgets *budgets, const char *purpose, char *why);
+void apmu_reads_put(struct apmu_budgets *budgets);
+/* Hold the counters for the groups, or cease to, as suits the regime in force. */
+void apmu_reads_follow_regime(struct apmu_budgets *budgets);
+/* Cease to hold them for the groups. Returns whether they were held. */
+bool apmu_reads_give_up(struct apmu_budgets *budgets);
+void apmu_reads_settle(struct apmu_reads *reads, unsigned int cpu, u8 control);
 
 /* usage.c */
 /* All but the stalls. It needs the lock, and apmu_usage_update() under the same hold. */
@@ -247,5 +261,6 @@ void apmu_state_carry_over(struct apmu_budgets *budgets, const struct apmu_limit
 void apmu_state_forget(struct apmu_budgets *budgets);
 void apmu_state_watch(struct apmu_budgets *budgets);
 void apmu_state_changed(struct apmu *apmu);
+void apmu_state_send_news(struct apmu *apmu);
 
 #endif /* APMU_BUDGET_INTERNAL_H */

@@ -45,19 +45,24 @@ static void apmu_settle_cpu(struct apmu_budgets *budgets, unsigned int cpu, u8 n
 		debts->unbooked[is_system][meter->traffic] += events;
 		debts->system[meter->traffic] += is_system ? events : 0;
 	}
+	if (next != place->group)
+		apmu_reads_settle(&budgets->reads, cpu, place->control);
 	place->group = next;
 	raw_write_seqcount_end(&budgets->counted_seq);
-
-	if (budgets->latencies)
-		apmu_latencies_settle(budgets->latencies, cpu, place->control);
 }
 
 void apmu_placement_settle(struct apmu_budgets *budgets)
 {
 	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
-		apmu_settle_cpu(budgets, cpu, per_cpu_ptr(budgets->places, cpu)->group);
+	for_each_possible_cpu(cpu) {
+		const struct apmu_place *place = per_cpu_ptr(budgets->places, cpu);
+
+		apmu_settle_cpu(budgets, cpu, place->group);
+		raw_write_seqcount_begin(&budgets->counted_seq);
+		apmu_reads_settle(&budgets->reads, cpu, place->control);
+		raw_write_seqcount_end(&budgets->counted_seq);
+	}
 }
 
 static void apmu_place_cpu(struct apmu_budgets *budgets, unsigned int cpu, u8 tag, bool no_task)

@@ -48,7 +48,7 @@ static void apmu_need(struct apmu_planner *planner, unsigned long cpus, u8 traff
 		planner->needs->traffic[cpu] |= traffic;
 }
 
-static u32 apmu_us_to_cycles(const struct apmu_rates *rates, u32 us)
+static u64 apmu_us_to_cycles(const struct apmu_rates *rates, u32 us)
 {
 	return div_u64((u64)us * rates->clock_hz, USEC_PER_SEC);
 }
@@ -234,8 +234,13 @@ static void apmu_plan_jobs(struct apmu_planner *planner, u64 tagged)
 		bool yields = regime->limited & BIT(id) && group->mode == APMU_MODE_YIELD;
 		u32 cpus = apmu_reach(planner->setup, tagged, id);
 
-		rules->lead[id] = apmu_us_to_cycles(planner->rates, group->lead_us);
-		rules->limit[id] = apmu_us_to_cycles(planner->rates, group->job_limit_us);
+		rules->terms[id] = (struct apmu_job_terms){
+			.lead = apmu_us_to_cycles(planner->rates, group->lead_us),
+			.limit = apmu_us_to_cycles(planner->rates, group->job_limit_us),
+			.slack = apmu_us_to_cycles(planner->rates, group->slack_us),
+			.deadline = apmu_us_to_cycles(planner->rates, group->deadline_us),
+		};
+		rules->logs_switches |= group->critical && (group->slack_us || group->deadline_us);
 		if (group->critical || !cpus)
 			continue;
 

@@ -4,11 +4,9 @@
 #define APMU_REGULATOR_H
 
 #include "budget.h"
-#include "counter/counter.h"
+#include "read_marks.h"
 #include "stall/rules.h"
 
-/* No build of the chip has more cores. */
-#define APMU_MAX_CPUS		14
 #define APMU_MAX_LIMITS		40
 
 /* The global limit's &apmu_limit.group. */

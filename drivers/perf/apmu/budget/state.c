@@ -10,6 +10,7 @@
 #include <linux/device.h>
 #include <linux/math64.h>
 
+#include "compat.h"
 #include "internal.h"
 #include "stall/stall.h"
 
@@ -179,6 +180,7 @@ int apmu_budgets_print_state(struct apmu *apmu, char *buf, size_t size)
 	static const char * const troubles[APMU_NR_HUSH_TROUBLES] = {
 		[APMU_JOB_TOO_LONG] = "has a job that is longer than its job_limit_us",
 		[APMU_NO_GAPS] = "leaves too little time between its jobs",
+		[APMU_OVER_SLACK] = "has had a job that lost more than its slack_us",
 	};
 	struct apmu_budgets *budgets = apmu->budgets;
 	const char *failure = apmu_regulator_failure(budgets->regulator);
@@ -227,19 +229,30 @@ u64 apmu_budgets_overruns(struct apmu *apmu, int id)
 static void apmu_state_notify(struct work_struct *work)
 {
 	struct apmu_budgets *budgets = container_of(work, struct apmu_budgets, notify);
+	struct apmu_budget_news news = {
+		.state_changed = atomic_xchg(&budgets->state_changed, false),
+		.late_groups = xchg(&budgets->jobs.recorder.late.groups, 0),
+	};
 
 	guard(mutex)(&budgets->changed_lock);
 	if (budgets->changed)
-		budgets->changed(budgets->changed_data);
+		budgets->changed(budgets->changed_data, news);
+}
+
+void apmu_state_send_news(struct apmu *apmu)
+{
+	/* Not on this CPU alone, where a real-time task may never let a worker run. */
+	queue_work(system_dfl_wq, &apmu->budgets->notify);
 }
 
 void apmu_state_changed(struct apmu *apmu)
 {
-	/* Not on this CPU alone, where a real-time task may never let a worker run. */
-	queue_work(system_unbound_wq, &apmu->budgets->notify);
+	atomic_set(&apmu->budgets->state_changed, true);
+	apmu_state_send_news(apmu);
 }
 
-void apmu_budgets_on_change(struct apmu *apmu, void (*changed)(void *data), void *data)
+void apmu_budgets_on_change(struct apmu *apmu,
+			    void (*changed)(void *data, struct apmu_budget_news news), void *data)
 {
 	guard(mutex)(&apmu->budgets->changed_lock);
 	apmu->budgets->changed = changed;

@@ -143,6 +143,10 @@ bool apmu_event_name(const struct apmu *apmu, u8 id, struct apmu_event_name *nam
 	struct named named;
 	unsigned int cpu;
 
+	if (id == APMU_EVENT_LOST_TIME) {
+		*name = (struct apmu_event_name){ .stem = "lost_time", .suffix = "", .unit = "ns" };
+		return true;
+	}
 	if (!apmu_look_up_event(id, &named))
 		return false;
 
@@ -241,7 +245,8 @@ static const char *apmu_decode_name(u64 config, u32 info, struct named *named)
 	if (config & RAW_FIELDS)
 		return "a named event takes no port and no _ignore term";
 	if (!apmu_look_up_event(id, named))
-		return "there is no such event";
+		return id == APMU_EVENT_LOST_TIME ? "only perf can count lost_time" :
+						    "there is no such event";
 	if (info && (named->info || named->code))
 		return "only counts of requests or responses take an info operation";
 

@@ -82,12 +82,20 @@ static int apmu_unload_ioctl(void *apmu, struct apmu_ioctl *call)
 	return 0;
 }
 
-static int apmu_watch_if_budgets(void *data, struct apmu_ioctl *call)
+static __always_inline bool apmu_has_budgets(struct apmu *apmu)
 {
-	struct apmu *apmu = data;
-
 	/* Pairs with apmu_probe(). */
-	if (IS_ENABLED(CONFIG_APMU_BUDGET) && smp_load_acquire(&apmu->has_budgets))
+	return IS_ENABLED(CONFIG_APMU_BUDGET) && smp_load_acquire(&apmu->has_budgets);
+}
+
+static int apmu_watch_jobs_if_budgets(void *apmu, struct apmu_ioctl *call)
+{
+	return apmu_has_budgets(apmu) ? apmu_watch_jobs_ioctl(apmu, call) : -EOPNOTSUPP;
+}
+
+static int apmu_watch_if_budgets(void *apmu, struct apmu_ioctl *call)
+{
+	if (apmu_has_budgets(apmu))
 		return apmu_watch_ioctl(apmu, call);
 
 	strscpy_pad(call->arg.threshold.error,
@@ -106,6 +114,7 @@ long apmu_device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		{ APMU_OPEN, apmu_open_ioctl },
 		{ APMU_UNLOAD, apmu_unload_ioctl },
 		{ APMU_WATCH, apmu_watch_if_budgets },
+		{ APMU_WATCH_JOBS, apmu_watch_jobs_if_budgets },
 		{}
 	};
 

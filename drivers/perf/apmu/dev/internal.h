@@ -31,6 +31,7 @@ struct apmu_ioctl {
 		struct apmu_snapshot snapshot;
 		struct apmu_inspect inspect;
 		struct apmu_threshold threshold;
+		struct apmu_jobs_watch jobs;
 	} arg;
 };
 
@@ -53,6 +54,7 @@ struct file *apmu_policy_file(struct apmu_policy *policy);
 long apmu_device_ioctl(struct file *file, unsigned int cmd, unsigned long arg);
 int apmu_load_ioctl(void *apmu, struct apmu_ioctl *call);
 int apmu_watch_ioctl(void *apmu, struct apmu_ioctl *call);
+int apmu_watch_jobs_ioctl(void *apmu, struct apmu_ioctl *call);
 
 /* What the current task may do. */
 bool apmu_may_monitor(void);

@@ -42,9 +42,8 @@ struct apmu_filter {
  * @source_bits: the width of the source's
  * @nr_cores: how many the chip has, whether Linux runs on them or not
  * @has_token_buckets: each core has one, which the PE reaches
- * @has_masters: every master has a Source ID of its own, and the socket has an SPU
- * @has_snapshots: the PE has cnt.snap
- * @overlaps_reads: the cores' misses do not wait for each other's to end
+ * @is_revision_c: every master has a Source ID of its own, the socket has an SPU, the PE has
+ *                 cnt.snap, and the cores' misses do not wait for each other's to end
  * @has_privilege: an EVU's packets carry the mode
  */
 struct apmu_variant {
@@ -52,9 +51,7 @@ struct apmu_variant {
 	unsigned int source_bits;
 	unsigned int nr_cores;
 	bool has_token_buckets;
-	bool has_masters;
-	bool has_snapshots;
-	bool overlaps_reads;
+	bool is_revision_c;
 	bool has_privilege;
 };
 
@@ -158,9 +155,9 @@ void apmu_llc_set_ways(const struct apmu_llc *llc, const struct apmu_core *core,
 /* Give every core all ways, and ignore later calls of apmu_llc_set_ways(). This sleeps. */
 void apmu_llc_shut_down(struct apmu *apmu);
 
-static inline u64 apmu_cycles_to_ns(const struct apmu *apmu, u32 cycles)
+static inline u64 apmu_cycles_to_ns(const struct apmu *apmu, u64 cycles)
 {
-	return div_u64((u64)cycles * NSEC_PER_SEC, apmu->clock_hz);
+	return mul_u64_u32_div(cycles, NSEC_PER_SEC, apmu->clock_hz);
 }
 
 static inline u64 apmu_ns_to_cycles(const struct apmu *apmu, u64 ns)

@@ -39,6 +39,9 @@ static const struct apmu_scratchpads {
 	{ SZ_4K, SZ_1M },
 };
 
+/* As measured on the model, which is fitted to the chip's micro-benchmarks. */
+static const struct apmu_read_costs apmu_default_read_costs = { .hit = 4050, .miss = 4780 };
+
 static bool apmu_is_hole(const void __iomem *address)
 {
 	for (int word = 0; word < APMU_HOLE_WORDS; word++)
@@ -109,7 +112,7 @@ static int apmu_adopt_masters(struct apmu *apmu)
 {
 	const struct apmu_variant *variant = apmu->variant;
 
-	if (!variant->has_masters)
+	if (!variant->is_revision_c)
 		apmu->nr_masters = 0;
 
 	for (struct apmu_master *master = apmu->masters; master < apmu->masters + apmu->nr_masters;
@@ -157,10 +160,9 @@ int apmu_variant_init(struct apmu *apmu)
 
 	variant->port_bits = variant->nr_cores > APMU_FEW_CORES ? 5 : 4;
 	variant->source_bits = variant->port_bits;
-	/* No load shows these three, so they are taken to come with revision c's last part. */
-	variant->has_masters = variant->has_token_buckets && apmu_has_bandwidth_controller(apmu);
-	variant->has_snapshots = variant->has_masters;
-	variant->overlaps_reads = variant->has_masters;
+	/* No load shows most of what is new in revision c, so this looks for its last part. */
+	variant->is_revision_c = variant->has_token_buckets && apmu_has_bandwidth_controller(apmu);
+	apmu->read_costs = apmu_default_read_costs;
 	apmu->variant = variant;
 	err = apmu_check_cores(apmu) ?: apmu_adopt_masters(apmu);
 	if (err)

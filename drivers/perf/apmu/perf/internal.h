@@ -6,7 +6,7 @@
 #include <linux/hashtable.h>
 #include <linux/perf_event.h>
 
-#include "counter/counter.h"
+#include "counter/lost_time.h"
 #include "perf.h"
 
 #define APMU_PMU_REFUSAL_SIZE	256
@@ -62,6 +62,7 @@ struct apmu_system_pmu {
  * @opened_on: the CPU that it asked for
  * @was_off: it was disabled when it left the CPU that is going offline
  * @leader_was_off: likewise its group's leader, which may be a software event
+ * @read_costs: as they were when it was opened
  * @counters: what it counts
  */
 struct apmu_system_event {
@@ -72,6 +73,7 @@ struct apmu_system_event {
 	int opened_on;
 	bool was_off;
 	bool leader_was_off;
+	struct apmu_read_costs read_costs;
 	struct apmu_event counters;
 };
 
@@ -103,19 +105,23 @@ struct apmu_task_pmu {
 
 /**
  * struct apmu_task_event - one perf event of the apmu_cpu PMU
- * @claim: its counter, while it is scheduled
+ * @claims: its counters, while it is scheduled
  * @perf: that event
+ * @nr: how many it takes, which is 1 unless it is lost_time
+ * @read_costs: as they were when it was opened
  * @is_max: it is a maximum
  * @armed: it samples, and its alarm is running
  * @stretch: its period is doubled this many times, to limit the rate of samples
  * @last_sample: when it last took a sample, on a clock that stops during samples
  * @unsampled: the events since then
  * @target: what it was opened on; NULL if it was inherited
- * @selectors: what it counts, by CPU
+ * @selectors: what it counts: @nr for each CPU
  */
 struct apmu_task_event {
-	struct apmu_claim claim;
+	struct apmu_claim claims[APMU_NR_READ_TERMS];
 	struct perf_event *perf;
+	u8 nr;
+	struct apmu_read_costs read_costs;
 	bool is_max;
 	bool armed;
 	u8 stretch;
@@ -181,7 +187,9 @@ static inline void apmu_pmu_advance(struct perf_event *perf, u64 total, bool is_
 	if (is_max)
 		local64_set(&perf->count, max_t(u64, local64_read(&perf->count), total));
 	else
-		local64_add(total - local64_xchg(&perf->hw.prev_count, total), &perf->count);
+		/* The total of lost_time is an estimate, which can fall a little. */
+		local64_add(max_t(s64, total - local64_xchg(&perf->hw.prev_count, total), 0),
+			    &perf->count);
 }
 
 /* nudge.c. A nudge has no pmu_private, and counts nothing. */

@@ -58,12 +58,12 @@ static u64 apmu_sampler_advance(struct apmu_task_event *event, u64 total)
 static u64 apmu_sampler_disarm(struct apmu_task_event *event)
 {
 	event->armed = false;
-	return apmu_sampler_advance(event, apmu_alarm_stop(&event->claim));
+	return apmu_sampler_advance(event, apmu_alarm_stop(event->claims));
 }
 
 void apmu_sampler_read(struct apmu_task_event *event)
 {
-	local64_add(apmu_sampler_advance(event, apmu_counter_total(&event->claim)),
+	local64_add(apmu_sampler_advance(event, apmu_counter_total(event->claims)),
 		    &event->perf->count);
 }
 
@@ -80,7 +80,7 @@ void apmu_sampler_start(struct apmu_task_event *event)
 		event->unsampled = 0;
 
 	event->armed = true;
-	apmu_alarm_start(&event->claim, period > event->unsampled ? period - event->unsampled : 1);
+	apmu_alarm_start(event->claims, period > event->unsampled ? period - event->unsampled : 1);
 }
 
 /* Sampling events count each other's samples, so the time spent on any of them is no gap. */
@@ -142,7 +142,7 @@ static void apmu_sampler_note_lost(struct perf_event *perf, u64 weight)
 
 static void apmu_sampler_take(struct apmu_task_event *event, u64 weight)
 {
-	struct apmu *apmu = event->claim.apmu;
+	struct apmu *apmu = event->claims->apmu;
 	u32 start = apmu_timer_now(apmu);
 
 	event->unsampled -= weight;
@@ -156,7 +156,7 @@ static void apmu_sampler_take(struct apmu_task_event *event, u64 weight)
 /* The alarm stays stopped meanwhile, so that it does not count what the sample costs. */
 static void apmu_sampler_overflow(struct apmu_claim *claim)
 {
-	struct apmu_task_event *event = container_of(claim, struct apmu_task_event, claim);
+	struct apmu_task_event *event = container_of(claim, struct apmu_task_event, claims[0]);
 	u64 events = apmu_sampler_disarm(event), period = apmu_sampler_period(event);
 	/* A late sample stands for all whole periods, and the rest goes towards the next. */
 	u64 weight = div64_u64(event->unsampled, period) * period;
@@ -174,7 +174,7 @@ static void apmu_sampler_overflow(struct apmu_claim *claim)
 int apmu_sampler_add(struct apmu *apmu, struct apmu_task_event *event,
 		     const struct apmu_selector *selector)
 {
-	int err = apmu_alarm_get(apmu, &event->claim, selector, apmu_pmu_claim_flags(event->perf),
+	int err = apmu_alarm_get(apmu, event->claims, selector, apmu_pmu_claim_flags(event->perf),
 				 apmu_sampler_overflow);
 
 	if (!err)
@@ -185,6 +185,6 @@ int apmu_sampler_add(struct apmu *apmu, struct apmu_task_event *event,
 
 void apmu_sampler_del(struct apmu_task_event *event)
 {
-	apmu_counter_put(&event->claim);
+	apmu_counter_put(event->claims);
 	__this_cpu_dec(apmu_sampling_load.nr_events);
 }

@@ -33,19 +33,29 @@ static void apmu_system_release_parked(struct apmu_system_pmu *system)
 		;
 }
 
+static u64 apmu_system_total(struct apmu_system_event *event)
+{
+	struct apmu_event *counters = &event->counters;
+
+	if (apmu_is_lost_time(event->perf->attr.config))
+		return apmu_lost_time_total(&event->read_costs, counters->claims, counters->nr);
+
+	return apmu_event_total(counters);
+}
+
 static void apmu_system_read(struct perf_event *perf)
 {
 	struct apmu_system_event *event = perf->pmu_private;
 
 	if (event && !(perf->hw.state & PERF_HES_STOPPED))
-		apmu_pmu_advance(perf, apmu_event_total(&event->counters), event->counters.is_max);
+		apmu_pmu_advance(perf, apmu_system_total(event), event->counters.is_max);
 }
 
 static void apmu_system_start(struct perf_event *perf, int flags)
 {
 	struct apmu_system_event *event = perf->pmu_private;
 
-	local64_set(&perf->hw.prev_count, apmu_event_total(&event->counters));
+	local64_set(&perf->hw.prev_count, apmu_system_total(event));
 	perf->hw.state = 0;
 }
 
@@ -249,13 +259,17 @@ static int apmu_system_set_up(struct apmu_system_pmu *system, struct apmu_system
 {
 	struct perf_event *perf = event->perf;
 	struct apmu_event_config config = apmu_pmu_config(perf);
-	const char *why = apmu_event_decode(system->pmu.apmu, &config, &event->counters);
+	struct apmu *apmu = system->pmu.apmu;
+	const char *why = apmu_is_lost_time(config.config) ?
+			  apmu_lost_time_decode(apmu, &config, &event->counters) :
+			  apmu_event_decode(apmu, &config, &event->counters);
 	int err;
 
 	if (why)
 		return apmu_pmu_refuse(perf, -EINVAL, "%s", why);
 
-	perf->cpu = READ_ONCE(system->pmu.apmu->cpu);
+	event->read_costs = data_race(apmu->read_costs);
+	perf->cpu = READ_ONCE(apmu->cpu);
 	perf->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	if (event->counters.is_max)
 		apmu_pmu_pin_maximum(perf);

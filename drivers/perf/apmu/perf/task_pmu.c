@@ -15,6 +15,25 @@
 				 PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_WEIGHT_TYPE | \
 				 PERF_SAMPLE_TRANSACTION)
 
+static bool apmu_task_is_lost_time(const struct apmu_task_event *event)
+{
+	return event->nr == APMU_NR_READ_TERMS;
+}
+
+static u64 apmu_task_total(struct apmu_task_event *event)
+{
+	if (apmu_task_is_lost_time(event))
+		return apmu_lost_time_total(&event->read_costs, event->claims, event->nr);
+
+	return apmu_counter_total(event->claims);
+}
+
+static void apmu_task_put(struct apmu_task_event *event)
+{
+	for (int i = 0; i < event->nr; i++)
+		apmu_counter_put(&event->claims[i]);
+}
+
 static void apmu_task_read(struct perf_event *perf)
 {
 	struct apmu_task_event *event = perf->pmu_private;
@@ -25,7 +44,7 @@ static void apmu_task_read(struct perf_event *perf)
 	if (apmu_pmu_samples(perf))
 		apmu_sampler_read(event);
 	else
-		apmu_pmu_advance(perf, apmu_counter_total(&event->claim), event->is_max);
+		apmu_pmu_advance(perf, apmu_task_total(event), event->is_max);
 }
 
 static void apmu_task_start(struct perf_event *perf, int flags)
@@ -39,7 +58,7 @@ static void apmu_task_start(struct perf_event *perf, int flags)
 	if (apmu_pmu_samples(perf))
 		apmu_sampler_start(event);
 	else
-		local64_set(&perf->hw.prev_count, apmu_counter_total(&event->claim));
+		local64_set(&perf->hw.prev_count, apmu_task_total(event));
 }
 
 static void apmu_task_stop(struct perf_event *perf, int flags)
@@ -58,23 +77,24 @@ static int apmu_task_add(struct perf_event *perf, int flags)
 {
 	struct apmu *apmu = to_apmu_pmu(perf->pmu)->apmu;
 	struct apmu_task_event *event = perf->pmu_private;
-	const struct apmu_selector *selector;
-	int err;
+	const struct apmu_selector *selectors;
+	int err = 0;
 
 	if (apmu_pmu_is_nudge(perf))
 		return 0;
 
-	selector = &event->selectors[smp_processor_id()];
-	if (apmu_pmu_samples(perf))
-		err = apmu_sampler_add(apmu, event, selector);
-	else
-		err = apmu_counter_get(apmu, &event->claim, selector, apmu_pmu_claim_flags(perf),
-				       APMU_PMU_OWNER);
-	if (err)
+	selectors = &event->selectors[smp_processor_id() * event->nr];
+	for (int i = 0; i < event->nr && !err; i++)
+		err = apmu_pmu_samples(perf) ? apmu_sampler_add(apmu, event, selectors) :
+		      apmu_counter_get(apmu, &event->claims[i], &selectors[i],
+				       apmu_pmu_claim_flags(perf), APMU_PMU_OWNER);
+	if (err) {
+		apmu_task_put(event);
 		return -EAGAIN;
+	}
 
-	/* A new claim's total is 0. */
-	local64_set(&perf->hw.prev_count, 0);
+	/* A new claim's total is 0, but the first of several has counted the others' making. */
+	local64_set(&perf->hw.prev_count, event->nr > 1 ? apmu_task_total(event) : 0);
 	if (flags & PERF_EF_START) {
 		perf->hw.state = 0;
 		if (apmu_pmu_samples(perf))
@@ -96,20 +116,25 @@ static void apmu_task_del(struct perf_event *perf, int flags)
 	if (apmu_pmu_samples(perf))
 		apmu_sampler_del(event);
 	else
-		apmu_counter_put(&event->claim);
+		apmu_task_put(event);
 }
 
 static int apmu_task_plan(struct apmu_plan *plan, struct perf_event *perf, unsigned int cpu)
 {
 	struct apmu_task_event *event = perf->pmu_private;
+	const struct apmu_selector *selectors = &event->selectors[cpu * event->nr];
+	int err = 0;
 
 	/* perf itself refuses a group whose members are for different CPUs. */
-	if (!apmu_selector_counts(&event->selectors[cpu]))
+	if (!apmu_selector_counts(selectors))
 		return 0;
 	if (apmu_pmu_samples(perf))
-		return apmu_plan_add_alarm(plan, &event->selectors[cpu]);
+		return apmu_plan_add_alarm(plan, selectors);
 
-	return apmu_plan_add(plan, &event->selectors[cpu]);
+	for (int i = 0; i < event->nr && !err; i++)
+		err = apmu_plan_add(plan, &selectors[i]);
+
+	return err;
 }
 
 static int apmu_task_check_period(struct perf_event *perf, u64 period)
@@ -132,6 +157,9 @@ static int apmu_task_check_sampling(struct perf_event *perf)
 	if (!IS_ENABLED(CONFIG_APMU_SAMPLING))
 		return apmu_pmu_refuse(perf, -EOPNOTSUPP,
 				       "sampling needs CONFIG_APMU_SAMPLING, and so CONFIG_EVENT_TRACING");
+	if (apmu_task_is_lost_time(perf->pmu_private))
+		return apmu_pmu_refuse(perf, -EOPNOTSUPP,
+				       "lost_time cannot be sampled: use llc_read_latency");
 	if (perf->attr.sample_type & APMU_SAMPLE_OF_ACCESS)
 		return apmu_pmu_refuse(perf, -EOPNOTSUPP,
 				       "the hardware records no address, source or weight of an access");
@@ -166,11 +194,14 @@ static int apmu_task_decode(struct apmu_task_event *event)
 		config.config = APMU_PERF_CONFIG(apmu_generic_event_id(perf));
 
 	for_each_cpu(cpu, apmu_pmu_cpus(perf)) {
-		const char *why = apmu_event_decode_on(apmu, &config, cpu, &event->selectors[cpu]);
+		struct apmu_selector *selectors = &event->selectors[cpu * event->nr];
+		const char *why = apmu_task_is_lost_time(event) ?
+				  apmu_lost_time_decode_on(apmu, &config, cpu, selectors) :
+				  apmu_event_decode_on(apmu, &config, cpu, selectors);
 
 		if (why)
 			return apmu_pmu_refuse(perf, -EINVAL, "%s", why);
-		event->is_max = apmu_info_is_max(event->selectors[cpu].info);
+		event->is_max = apmu_info_is_max(selectors->info);
 	}
 
 	return 0;
@@ -198,6 +229,7 @@ static int apmu_task_set_up(struct apmu_task_event *event)
 
 static int apmu_task_event_init(struct perf_event *perf)
 {
+	unsigned int nr = apmu_is_lost_time(perf->attr.config) ? APMU_NR_READ_TERMS : 1;
 	struct apmu_task_event *event;
 	int err = 0;
 
@@ -206,11 +238,13 @@ static int apmu_task_event_init(struct perf_event *perf)
 	if (apmu_pmu_is_nudge(perf))
 		return 0;
 
-	event = kzalloc(struct_size(event, selectors, nr_cpu_ids), GFP_KERNEL);
+	event = kzalloc(struct_size(event, selectors, nr * nr_cpu_ids), GFP_KERNEL);
 	if (!event)
 		return -ENOMEM;
 
 	event->perf = perf;
+	event->nr = nr;
+	event->read_costs = data_race(to_apmu_pmu(perf->pmu)->apmu->read_costs);
 	perf->pmu_private = event;
 	perf->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 
@@ -219,7 +253,7 @@ static int apmu_task_event_init(struct perf_event *perf)
 		struct apmu_task_event *parent = perf->parent->pmu_private;
 
 		memcpy(event->selectors, parent->selectors,
-		       flex_array_size(event, selectors, nr_cpu_ids));
+		       flex_array_size(event, selectors, nr * nr_cpu_ids));
 	} else {
 		err = apmu_task_set_up(event);
 	}

@@ -106,7 +106,7 @@ void apmu_policies_get_info(struct apmu *apmu, struct apmu_info *info)
 	*info = (struct apmu_info){
 		.features = APMU_FEATURE_POLICIES | APMU_FEATURE_THROTTLE | APMU_FEATURE_TASK |
 			    APMU_FEATURE_SANDBOX |
-			    (apmu->variant->has_snapshots ? APMU_FEATURE_SNAPSHOT : 0),
+			    (apmu->variant->is_revision_c ? APMU_FEATURE_SNAPSHOT : 0),
 		.clock_hz = apmu->clock_hz,
 		.abi = APMU_IMAGE_ABI,
 		.nr_counters = APMU_NR_COUNTERS,

@@ -231,32 +231,6 @@ static int hush_edit(struct apmu_resctrl_access *access, char *text)
 	return parse_choice(text, "0", "1", &staged_group(access)->hush, access->why);
 }
 
-static void lead_show(struct apmu_resctrl_access *access, struct seq_buf *out)
-{
-	seq_buf_printf(out, "%u\n", group_of(access)->lead_us);
-}
-
-static int lead_edit(struct apmu_resctrl_access *access, char *text)
-{
-	static const struct apmu_range range = { 1, 0, APMU_MAX_LEAD_US };
-
-	return apmu_decimal_parse(text, "lead_us", &range, &staged_group(access)->lead_us,
-				  access->why);
-}
-
-static void job_limit_show(struct apmu_resctrl_access *access, struct seq_buf *out)
-{
-	seq_buf_printf(out, "%u\n", group_of(access)->job_limit_us);
-}
-
-static int job_limit_edit(struct apmu_resctrl_access *access, char *text)
-{
-	static const struct apmu_range range = { 1, APMU_MIN_JOB_LIMIT_US, APMU_MAX_JOB_LIMIT_US };
-
-	return apmu_decimal_parse(text, "job_limit_us", &range,
-				  &staged_group(access)->job_limit_us, access->why);
-}
-
 static void origin_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
 	seq_buf_printf(out, "%s\n", group_of(access)->from_filesystem ? "filesystem" : "sysfs");
@@ -331,23 +305,6 @@ static void system_traffic_show(struct apmu_resctrl_access *access, struct seq_b
 		       events[APMU_MEM_WRITES]);
 }
 
-static u64 cycles_to_us(struct apmu_resctrl_access *access, u64 cycles)
-{
-	return mul_u64_u32_div(cycles, USEC_PER_SEC, access->apmu->clock_hz);
-}
-
-static void job_stats_show(struct apmu_resctrl_access *access, struct seq_buf *out)
-{
-	struct apmu_job_stats stats;
-
-	apmu_budgets_job_stats(access->apmu, access->id, &stats);
-	seq_buf_printf(out, "jobs %llu\nforeseen %llu\ntoo_long %llu\n", stats.jobs, stats.foreseen,
-		       stats.too_long);
-	seq_buf_printf(out, "worst_response_us %llu\nlead_us %llu\n",
-		       cycles_to_us(access, stats.worst_response),
-		       cycles_to_us(access, stats.lead));
-}
-
 static void enforced_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
 	seq_buf_printf(out, "%d\n", apmu_budgets_hold(access->apmu, access->id));
@@ -417,11 +374,10 @@ static const struct apmu_resctrl_file control_files[] = {
 	{ "mode", mode_show, mode_edit, .flags = APMU_FILE_STANDARD | APMU_FILE_SAVED },
 	{ "burst_us", burst_show, burst_edit, .flags = APMU_FILE_SAVED },
 	{ "burst_is_set", burst_is_set_show, burst_is_set_edit,
-	  .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
-	{ "hush", hush_show, hush_edit, .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
-	{ "lead_us", lead_show, lead_edit, .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
-	{ "job_limit_us", job_limit_show, job_limit_edit,
-	  .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
+	  .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY | APMU_FILE_NEWER },
+	{ "hush", hush_show, hush_edit,
+	  .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY | APMU_FILE_NEWER },
+	{ .children = apmu_resctrl_job_files },
 	{ "schemata", schemata_show, schemata_edit, .flags = APMU_FILE_STANDARD | APMU_FILE_SAVED },
 	{ "min_schemata", floors_show },
 	{ "size", size_show, .flags = APMU_FILE_STANDARD },
@@ -430,8 +386,7 @@ static const struct apmu_resctrl_file control_files[] = {
 	{ "overrun_count", overruns_show },
 	{ "throttle_count", stalls_show, .arg = STALL_COUNT },
 	{ "throttle_time_us", stalls_show, .arg = STALL_TIME },
-	{ "system_traffic", system_traffic_show, .flags = APMU_FILE_SYSFS_ONLY },
-	{ "job_stats", job_stats_show, .flags = APMU_FILE_SYSFS_ONLY },
+	{ "system_traffic", system_traffic_show, .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_NEWER },
 	{ "mon_groups", .children = no_files, .flags = APMU_FILE_STANDARD | APMU_FILE_MONITORS },
 	{}
 };

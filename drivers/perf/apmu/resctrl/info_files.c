@@ -4,6 +4,7 @@
 #include "policy/policy.h"
 
 enum { RANGE_MIN, RANGE_MAX, RANGE_STEP };
+enum { READ_HIT, READ_MISS };
 
 static void print_decimal(struct seq_buf *out, u32 value, u32 one)
 {
@@ -154,6 +155,26 @@ static int rate_edit(struct apmu_resctrl_access *access, char *text)
 				  &access->staged->sustainable_rate, access->why);
 }
 
+static void read_cost_show(struct apmu_resctrl_access *access, struct seq_buf *out)
+{
+	const struct apmu_read_costs *costs = &access->setup->read_costs;
+
+	print_decimal(out, access->arg == READ_HIT ? costs->hit : costs->miss, APMU_READ_COST_ONE);
+}
+
+static int read_cost_edit(struct apmu_resctrl_access *access, char *text)
+{
+	static const struct apmu_range range = { APMU_READ_COST_ONE, 0, 650 * APMU_READ_COST_ONE };
+	struct apmu_read_costs *costs = &access->staged->read_costs;
+	u32 cost;
+	int err = apmu_decimal_parse(text, "a read's cycles", &range, &cost, access->why);
+
+	if (!err)
+		*(access->arg == READ_HIT ? &costs->hit : &costs->miss) = cost;
+
+	return err;
+}
+
 static void all_ways_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
 	seq_buf_printf(out, "%x\n", access->caps->schemata.all_ways);
@@ -238,6 +259,10 @@ const struct apmu_resctrl_file apmu_resctrl_info_files[] = {
 	  .flags = APMU_FILE_SYSFS_ONLY | APMU_FILE_GROUPS | APMU_FILE_NAMES | APMU_FILE_LONG },
 	{ "period_cycles", period_show, period_edit, .flags = APMU_FILE_SAVED },
 	{ "global_limit", global_limit_show, global_limit_edit, .flags = APMU_FILE_SAVED },
+	{ "llc_hit_cycles", read_cost_show, read_cost_edit, .arg = READ_HIT,
+	  .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
+	{ "llc_miss_cycles", read_cost_show, read_cost_edit, .arg = READ_MISS,
+	  .flags = APMU_FILE_SAVED | APMU_FILE_SYSFS_ONLY },
 	{ "max_groups", constant_show, .arg = APMU_MAX_GROUPS },
 	{ "default_burst_us", default_burst_show },
 	{ "min_burst_us", burst_range_show, .arg = RANGE_MIN },

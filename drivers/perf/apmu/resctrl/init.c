@@ -8,13 +8,21 @@
 #include "internal.h"
 #include "resctrl.h"
 
-static void state_changed(void *data)
+static void wake_pollers(void *data, struct apmu_budget_news news)
 {
 	struct apmu_resctrl *resctrl = data;
+	unsigned int id;
 
-	atomic_inc(&resctrl->state_changes);
-	wake_up_interruptible(&resctrl->state_wait);
-	sysfs_notify_dirent(resctrl->state_node);
+	if (news.state_changed) {
+		atomic_inc(&resctrl->state_changes);
+		wake_up_interruptible(&resctrl->state_wait);
+		sysfs_notify_dirent(resctrl->state_node);
+	}
+
+	guard(mutex)(&resctrl->job_nodes_lock);
+	for_each_set_bit(id, &news.late_groups, APMU_NR_CONTROL_IDS)
+		if (resctrl->job_nodes[id])
+			sysfs_notify_dirent(resctrl->job_nodes[id]);
 }
 
 static void resctrl_exit(void *data)
@@ -24,6 +32,8 @@ static void resctrl_exit(void *data)
 	apmu_budgets_on_change(resctrl->apmu, NULL, NULL);
 	sysfs_put(resctrl->state_node);
 	apmu_resctrl_tree_exit(resctrl);
+	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++)
+		sysfs_put(resctrl->job_nodes[id]);
 	kvfree(resctrl->staged);
 }
 
@@ -41,6 +51,7 @@ int apmu_resctrl_init(struct apmu *apmu)
 	resctrl->remove_from_sysfs = apmu_resctrl_sysfs_remove;
 	mutex_init(&resctrl->tree_lock);
 	mutex_init(&resctrl->lock);
+	mutex_init(&resctrl->job_nodes_lock);
 	init_waitqueue_head(&resctrl->state_wait);
 	strscpy(resctrl->status, "ok", sizeof(resctrl->status));
 
@@ -59,7 +70,7 @@ int apmu_resctrl_init(struct apmu *apmu)
 	if (err)
 		return err;
 	scoped_guard(mutex, &resctrl->lock)
-		apmu_budgets_on_change(apmu, state_changed, resctrl);
+		apmu_budgets_on_change(apmu, wake_pollers, resctrl);
 
 	return apmu_resctrl_mount_init(resctrl);
 }

@@ -50,6 +50,8 @@ struct file;
  * @state_changes: how often info/enforcement has changed
  * @state_wait: for poll() on that file in the filesystem
  * @state_node: that file in sysfs
+ * @job_nodes: each control group's job_stats in sysfs, or that of its last holder
+ * @job_nodes_lock: guards them
  * @transfers: long texts on their way through sysfs
  */
 struct apmu_resctrl {
@@ -67,6 +69,8 @@ struct apmu_resctrl {
 	atomic_t state_changes;
 	wait_queue_head_t state_wait;
 	struct kernfs_node *state_node;
+	struct kernfs_node *job_nodes[APMU_NR_CONTROL_IDS];
+	struct mutex job_nodes_lock;	/* innermost */
 	struct apmu_resctrl_transfers *transfers;
 };
 
@@ -126,6 +130,10 @@ struct apmu_resctrl_access {
 #define APMU_FILE_STANDARD	BIT(9)
 /* A write holds names, which may have any bytes, so it is neither trimmed nor checked. */
 #define APMU_FILE_NAMES		BIT(10)
+/* poll() tells of its group's late jobs. */
+#define APMU_FILE_OF_JOBS	BIT(11)
+/* A set-up that was saved before the file existed can have a group of its name. */
+#define APMU_FILE_NEWER		BIT(12)
 
 /**
  * struct apmu_resctrl_file - a row of the table of files. An empty row ends a list.
@@ -242,6 +250,9 @@ void apmu_resctrl_setup_show(struct apmu_resctrl_access *access, struct seq_buf 
 int apmu_resctrl_setup_edit(struct apmu_resctrl_access *access, char *text);
 /* Whether the last line of @text is one that ends a set-up. */
 bool apmu_resctrl_setup_is_whole(const char *text);
+
+/* job_files.c */
+extern const struct apmu_resctrl_file apmu_resctrl_job_files[];
 
 /* info_files.c, and then group_files.c */
 extern const struct apmu_resctrl_file apmu_resctrl_info_files[];

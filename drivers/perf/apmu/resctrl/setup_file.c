@@ -109,16 +109,32 @@ bool apmu_resctrl_setup_is_whole(const char *text)
  * @owner: a group's name, or "info"
  * @path: of a file below that; empty if the line only names a group
  * @text: for that file
+ * @renamed: holds @owner if that has had to change
  */
 struct line {
 	char *owner;
 	char *path;
 	char *text;
+	char renamed[32];
 };
 
-/* Returns 1 and the next line that is not empty, or 0 at the end. */
-static int next_line(char **rest, struct line *line, char *why)
+/* A saved group whose name has since become a file's gets "_" appended. */
+static void rename_if_taken(struct apmu_resctrl_access *access, struct line *line)
 {
+	const struct apmu_resctrl_file *file;
+
+	file = apmu_resctrl_find_file(access->resctrl->table->top.children, line->owner);
+	if (access->restoring && file && file->flags & APMU_FILE_NEWER) {
+		snprintf(line->renamed, sizeof(line->renamed), "%s_", file->name);
+		line->owner = line->renamed;
+	}
+}
+
+/* Returns 1 and the next line that is not empty, or 0 at the end. */
+static int next_line(struct apmu_resctrl_access *access, char **rest, struct line *line)
+{
+	char *why = access->why;
+
 	*rest += strspn(*rest, SPACES);
 	if (!**rest)
 		return 0;
@@ -135,6 +151,7 @@ static int next_line(char **rest, struct line *line, char *why)
 	if (string_unescape_inplace(line->owner, UNESCAPE_OCTAL) != strlen(line->owner))
 		return apmu_refuse(why, -EINVAL, "A group's name cannot have a NUL byte.");
 
+	rename_if_taken(access, line);
 	return 1;
 }
 
@@ -144,6 +161,8 @@ static void reset_newer_settings(struct apmu_setup *setup, int id)
 	setup->groups[id].hush = setup->fresh.hush;
 	setup->groups[id].lead_us = setup->fresh.lead_us;
 	setup->groups[id].job_limit_us = setup->fresh.job_limit_us;
+	setup->groups[id].slack_us = setup->fresh.slack_us;
+	setup->groups[id].deadline_us = setup->fresh.deadline_us;
 	apmu_cgroup_tags_remove(&setup->cgroups, id);
 }
 
@@ -163,7 +182,7 @@ static int make_way_for(struct apmu_resctrl_access *access, const char *text)
 		return -ENOMEM;
 
 	memcpy(copy, text, strlen(text) + 1);
-	while ((ret = next_line(&rest, &line, access->why)) > 0) {
+	while ((ret = next_line(access, &rest, &line)) > 0) {
 		id = apmu_group_find(setup, APMU_NO_PARENT, line.owner);
 		if (id >= 0)
 			__set_bit(id, named);
@@ -259,7 +278,7 @@ int apmu_resctrl_setup_edit(struct apmu_resctrl_access *access, char *text)
 			return ret;
 	}
 
-	while ((ret = next_line(&text, &line, access->why)) > 0) {
+	while ((ret = next_line(access, &text, &line)) > 0) {
 		ret = edit_line(access, &line);
 		if (ret) {
 			blame_line(&line, access->why);

@@ -88,6 +88,11 @@ int apmu_resctrl_sysfs_add(struct apmu_resctrl_entry *entry, struct kobject *par
 	err = add_file(entry, parent);
 	if (!err && entry->file->flags & APMU_FILE_WATCHED)
 		resctrl->state_node = sysfs_get_dirent(parent->sd, entry->name);
+	if (!err && entry->file->flags & APMU_FILE_OF_JOBS) {
+		guard(mutex)(&resctrl->job_nodes_lock);
+		sysfs_put(resctrl->job_nodes[entry->id]);
+		resctrl->job_nodes[entry->id] = sysfs_get_dirent(parent->sd, entry->name);
+	}
 
 	return err;
 }

@@ -320,6 +320,8 @@ void apmu_marks_drain(struct apmu_stall *stall);
 /* quiet.c */
 /* Fills in @quiet, and returns whether it is now. */
 bool apmu_quiet_now(struct apmu_stall *stall, struct apmu_quiet *quiet);
+/* Has the quiet reconsidered if a look is due, and returns whether one was. */
+bool apmu_take_look(struct apmu_stall *stall);
 bool apmu_must_yield(struct apmu_stall *stall);
 /* Whether @task, in @account, is left to run during a hush. */
 bool apmu_is_spared(const struct apmu_account *account, const struct task_struct *task);

@@ -51,6 +51,16 @@ bool apmu_quiet_now(struct apmu_stall *stall, struct apmu_quiet *quiet)
 	}
 }
 
+bool apmu_take_look(struct apmu_stall *stall)
+{
+	if (!READ_ONCE(stall->quiet.is_look) ||
+	    (s32)(apmu_timer_now(stall->apmu) - READ_ONCE(stall->quiet.until)) < 0)
+		return false;
+
+	stall->members.quiet_is_over(stall->apmu);
+	return true;
+}
+
 bool apmu_must_yield(struct apmu_stall *stall)
 {
 	struct apmu_quiet quiet;

@@ -50,6 +50,7 @@ static void apmu_ring_for_debt(struct apmu_stall_cpu *cpu, struct apmu_account *
 static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs, bool is_high)
 {
 	struct apmu_account *account = READ_ONCE(cpu->account);
+	bool was_look = apmu_take_look(cpu->stall);
 	struct apmu_quiet quiet;
 	u32 grace;
 
@@ -67,7 +68,7 @@ static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs,
 	 * The PLIC keeps a request whose line has dropped: the way here alone can pay a small debt.
 	 * A task in user mode still waits for a refill, or it would be rung again at once.
 	 */
-	grace = regs ? apmu_grace_left(cpu) : APMU_AFTER_SWITCH;
+	grace = regs && !was_look ? apmu_grace_left(cpu) : APMU_AFTER_SWITCH;
 	if (grace)
 		apmu_ring_again_in(cpu, grace);
 	else if (is_high || user_mode(regs))

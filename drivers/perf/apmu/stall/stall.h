@@ -81,6 +81,7 @@ struct apmu_members {
  * @staying: those of them that are to be silent before @from too
  * @reserved: those of them that the job needs. There tasks sleep, and timers run.
  * @sender: the task that is to release the job, which is not hushed; only compared
+ * @is_look: nobody is to be quiet yet, but a CPU is rung at @until, to have that reconsidered
  * @yields: the budgets in yield mode apply
  * @yields_now: they do so whatever the time
  */
@@ -91,6 +92,7 @@ struct apmu_quiet {
 	u32 staying;
 	u32 reserved;
 	const struct task_struct *sender;
+	bool is_look;
 	bool yields;
 	bool yields_now;
 };

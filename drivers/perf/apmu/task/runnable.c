@@ -30,14 +30,21 @@ static void apmu_on_waking(void *data, struct task_struct *task)
 {
 	struct apmu_runnable_watch *watch = data;
 
-	watch->runnable(watch, task, in_task());
+	watch->runnable(watch, task, in_task() ? APMU_WOKEN_BY_CURRENT : APMU_WOKEN);
 }
 
 static void apmu_on_woken(void *data, struct task_struct *task)
 {
 	struct apmu_runnable_watch *watch = data;
 
-	watch->runnable(watch, task, false);
+	watch->runnable(watch, task, APMU_WOKEN);
+}
+
+static void apmu_on_forked(void *data, struct task_struct *task)
+{
+	struct apmu_runnable_watch *watch = data;
+
+	watch->runnable(watch, task, APMU_FOUND_RUNNABLE);
 }
 
 static void apmu_on_runnable_switch(void *data, bool preempt, struct task_struct *prev,
@@ -46,11 +53,10 @@ static void apmu_on_runnable_switch(void *data, bool preempt, struct task_struct
 	struct apmu_runnable_watch *watch = data;
 
 	/* In this order there is no gap between one task and the next. */
-	watch->runnable(watch, next, false);
+	watch->runnable(watch, next, APMU_FOUND_RUNNABLE);
 	/* A signal can have kept @prev from sleeping, whatever @prev_state says. */
-	if ((!preempt && !task_is_running(prev)) ||
-	    (prev->policy == SCHED_DEADLINE && prev->dl.dl_throttled))
-		watch->sleeps(watch, prev);
+	watch->switching(watch, prev, next, (!preempt && !task_is_running(prev)) ||
+			 (prev->policy == SCHED_DEADLINE && prev->dl.dl_throttled));
 }
 
 /* Sleeps are listened to first, so that none is missed. */
@@ -65,7 +71,7 @@ int apmu_runnable_watch_start(struct apmu_runnable_watch *watch)
 	err = apmu_probe_attach(&probes[0], sched_switch, apmu_on_runnable_switch, watch) ?:
 	      apmu_probe_attach(&probes[1], sched_waking, apmu_on_waking, watch) ?:
 	      apmu_probe_attach(&probes[2], sched_wakeup, apmu_on_woken, watch) ?:
-	      apmu_probe_attach(&probes[3], sched_wakeup_new, apmu_on_woken, watch) ?:
+	      apmu_probe_attach(&probes[3], sched_wakeup_new, apmu_on_forked, watch) ?:
 	      apmu_probe_attach(&probes[4], hrtimer_start,
 				__builtin_choose_expr(APMU_TIMER_TRACE_HAS_WAS_ARMED,
 						      apmu_on_timer_restart, apmu_on_timer_start),

@@ -68,20 +68,27 @@ void apmu_switch_watch_stop(struct apmu_switch_watch *watch);
 /* Call @watch for the task that each online CPU in @cpus is running, and wait. */
 void apmu_switch_repeat(struct apmu_switch_watch *watch, const struct cpumask *cpus);
 
+enum apmu_how_runnable {
+	APMU_WOKEN,
+	APMU_WOKEN_BY_CURRENT,
+	APMU_FOUND_RUNNABLE,	/* it is new, or is switched in */
+};
+
 /**
  * struct apmu_runnable_watch - a listener to which tasks want a CPU
- * @runnable: @task is waking or is switched in; with @by_current, the running task wakes it.
- *            It can be told the same twice. It runs on any CPU, under the scheduler's locks.
- * @sleeps: @task has gone to sleep or exited, or SCHED_DEADLINE has throttled it. This runs on
- *          its CPU, with interrupts off.
+ * @runnable: @task wants a CPU. It can be told the same twice. It runs on any CPU, under the
+ *            scheduler's locks.
+ * @switching: as for a switch watch, after @runnable has heard of @next. With @sleeps, @prev has
+ *             gone to sleep or exited, or SCHED_DEADLINE has throttled it.
  * @timer: the running task has started a timer, which @expires on CLOCK_MONOTONIC. Interrupts
  *         are off.
  * @probes: private
  */
 struct apmu_runnable_watch {
 	void (*runnable)(struct apmu_runnable_watch *watch, struct task_struct *task,
-			 bool by_current);
-	void (*sleeps)(struct apmu_runnable_watch *watch, struct task_struct *task);
+			 enum apmu_how_runnable how);
+	void (*switching)(struct apmu_runnable_watch *watch, struct task_struct *prev,
+			  struct task_struct *next, bool sleeps);
 	void (*timer)(struct apmu_runnable_watch *watch, ktime_t expires);
 	struct apmu_probe probes[5];
 };

@@ -17,6 +17,9 @@
 /* Code that cannot be preempted for longer would cost the others more than it costs a job. */
 #define APMU_MOST_LEAD		400000
 
+/* A look takes about half of this, so it is not worth having one sooner. */
+#define APMU_LEAST_LOOK		20000
+
 /* For each four parts of hush, the others are owed one. Each gap pays a quarter of that. */
 #define APMU_HUSH_PER_GAP	4
 #define APMU_GAPS_TO_REPAY	4
@@ -60,6 +63,11 @@ void apmu_forecast_update(struct apmu_forecast *forecast, u64 release, u64 timer
 	forecast->due[1] = forecast->trust && !is_timers ? forecast->beat - APMU_INTERRUPT_TIME : 0;
 }
 
+bool apmu_has_rhythm(const struct apmu_forecast *forecast)
+{
+	return forecast->trust >= APMU_MOST_TRUST / 2;
+}
+
 u64 apmu_forecast_next(struct apmu_forecast *forecast, u64 now)
 {
 	u64 *due = forecast->due;
@@ -77,6 +85,31 @@ u32 apmu_learn_lead(u32 lead, u32 silence_time)
 	s32 error = clamp_t(s32, silence_time - APMU_OVERLAP, 0, APMU_MOST_LEAD) - lead;
 
 	return lead + error / (error > 0 ? 4 : 32);
+}
+
+/* A hush that begins only at the wake-up costs a job about two leads. */
+bool apmu_slack_needs_lead(u32 slack, u32 *lead)
+{
+	if (slack && slack / 2 >= *lead)
+		return false;
+
+	*lead -= slack / 2;
+	return true;
+}
+
+/*
+ * The job goes on losing until the others are silent, and lost some before its wake-up was seen.
+ * That is taken to be at its rate so far, but at least half as fast as is possible.
+ */
+u32 apmu_time_to_look(u32 slack, u32 lost, u64 elapsed, u32 lead)
+{
+	u64 unseen = lead + APMU_INTERRUPT_TIME;
+	s64 left;
+
+	unseen = lost >= elapsed ? unseen : max(unseen / 2, unseen * lost / elapsed);
+	left = (s64)slack - lost - unseen;
+
+	return left < APMU_LEAST_LOOK ? 0 : left;
 }
 
 static void apmu_gaps_pay(struct apmu_gaps *gaps, u64 time)

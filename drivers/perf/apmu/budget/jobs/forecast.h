@@ -11,6 +11,10 @@
  * Between hushes the others are owed a fifth of the time. Where a gap is too short for all CPUs
  * to go on and fall silent again, they take turns.
  *
+ * With slack, the hush waits until the job is about to have lost that much. A job cannot lose
+ * time faster than time passes, so one of the others' CPUs is rung when the slack could be spent
+ * at the earliest. It looks at what was really lost, and plans the next look or the hush.
+ *
  * All times are in APMU cycles. This file and forecast.c build on the host too.
  */
 #ifndef APMU_FORECAST_H
@@ -41,11 +45,17 @@ struct apmu_forecast {
 
 /* The task has ended a job that was released at @release. @timer is when its own expires, or 0. */
 void apmu_forecast_update(struct apmu_forecast *forecast, u64 release, u64 timer);
+/* Whether its last few releases have kept to a period. */
+bool apmu_has_rhythm(const struct apmu_forecast *forecast);
 /* The next release that may still come, or 0. */
 u64 apmu_forecast_next(struct apmu_forecast *forecast, u64 now);
 
 /* The next lead, after the slowest CPU has taken @silence_time to fall silent. */
 u32 apmu_learn_lead(u32 lead, u32 silence_time);
+/* Whether a hush must begin before the release to keep to @slack, and then with which @lead. */
+bool apmu_slack_needs_lead(u32 slack, u32 *lead);
+/* The time until the next look, for a job that has @lost this much in @elapsed; 0 to hush now. */
+u32 apmu_time_to_look(u32 slack, u32 lost, u64 elapsed, u32 lead);
 
 /**
  * struct apmu_gaps - the time that the others are owed

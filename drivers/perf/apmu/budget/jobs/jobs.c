@@ -5,7 +5,11 @@
  * A job's beginning is on the task's way to its work. So it does the least that it can, and
  * all learning waits for the job's end.
  */
+#include <linux/device.h>
 #include <linux/sched/deadline.h>
+#include <linux/sched/task_stack.h>
+
+#include <asm/syscall.h>
 
 #include "jobs.h"
 #include "stall/stall.h"
@@ -57,23 +61,31 @@ static struct apmu_critical_task *apmu_find_job(struct apmu_jobs *jobs,
 }
 
 static void apmu_begin_job(struct apmu_jobs *jobs, const struct task_struct *task,
-			   const struct task_struct *sender)
+			   const struct task_struct *sender, enum apmu_how_runnable how)
 {
 	const struct apmu_members *members = apmu_stall_members(jobs->apmu);
 	u8 group = members->account_of_tag[apmu_tag_of(jobs->tags, task)] ?:
 		   members->account_of_cpu[task_cpu(task)];
 	struct apmu_critical_task *job = &jobs->runnable[jobs->nr];
 	u64 now = apmu_timer_read(jobs->apmu);
+	const struct apmu_wake_up wake_up = {
+		.at = now,
+		.group = group,
+		.is_seen = how != APMU_FOUND_RUNNABLE,
+		.was_foreseen = jobs->from && jobs->from <= now && !jobs->is_look,
+		.waker = how == APMU_WOKEN_BY_CURRENT ? current : NULL,
+	};
 
 	*job = (struct apmu_critical_task){
 		.task = task,
 		.sender = sender,
+		.notes = apmu_record_wake_up(&jobs->recorder, task, &wake_up),
 		.release = now,
 		.cpu = task_cpu(task),
 		.sender_cpu = smp_processor_id(),
 		.group = group,
 		.prio = task->flags & PF_KTHREAD ? MAX_RT_PRIO : task->normal_prio,
-		.was_foreseen = jobs->from && jobs->from <= now,
+		.was_foreseen = wake_up.was_foreseen,
 	};
 	WRITE_ONCE(jobs->nr, jobs->nr + 1);
 	if (sender)
@@ -133,95 +145,155 @@ static u64 apmu_take_timer(struct apmu_jobs *jobs, const struct task_struct *tas
 	return ns > 0 ? apmu_timer_read(jobs->apmu) + apmu_ns_to_cycles(jobs->apmu, ns) : 0;
 }
 
-static void apmu_count_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job, u64 now)
+static bool apmu_waits_for_pi_lock(const struct task_struct *task)
 {
-	struct apmu_job_stats *stats = &jobs->stats[job->group];
-	u64 response = now - job->release;
-
-	WRITE_ONCE(stats->jobs, stats->jobs + 1);
-	WRITE_ONCE(stats->foreseen, stats->foreseen + job->was_foreseen);
-	WRITE_ONCE(stats->too_long, stats->too_long + (response > jobs->rules.limit[job->group]));
-	WRITE_ONCE(stats->worst_response, max(stats->worst_response, response));
+#ifdef CONFIG_RT_MUTEXES
+	return READ_ONCE(task->pi_blocked_on);
+#else
+	return false;
+#endif
 }
 
-static void apmu_learn_from_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job,
-				const struct task_struct *task)
+/*
+ * Whether @task sleeps within a job. A plain mutex and a condition variable look alike from here,
+ * but a task with a rhythm ends all of its jobs in the same system call.
+ */
+static bool apmu_sleeps_within_job(struct apmu_jobs *jobs, const struct apmu_sleeping_task *known,
+				   struct task_struct *task, u64 now)
+{
+	if (apmu_is_blocked(task) || apmu_waits_for_pi_lock(task))
+		return true;
+
+	return READ_ONCE(task->__state) & TASK_INTERRUPTIBLE &&
+	       known->call != syscall_get_nr(task, task_pt_regs(task)) &&
+	       apmu_has_rhythm(&known->forecast) &&
+	       now - known->known.release < jobs->rules.terms[known->known.group].limit;
+}
+
+/* Returns whether the job has ended, and is not just blocked. */
+static bool apmu_learn_from_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job,
+				struct task_struct *task, u64 now)
 {
 	struct apmu_sleeping_task *sleeping = apmu_recall(jobs, task, false);
 	u32 silence_time = apmu_stall_take_silence_time(jobs->apmu);
+	u64 own_timer;
 
-	if (silence_time && job->was_foreseen)
+	if (silence_time && (job->was_foreseen || jobs->rules.terms[job->group].slack))
 		WRITE_ONCE(jobs->lead, apmu_learn_lead(jobs->lead, silence_time));
 
 	/* A wait for a lock or for a page is no part of the task's rhythm. */
 	if (!sleeping->was_blocked)
 		sleeping->known = *job;
-	sleeping->was_blocked = apmu_is_blocked(task);
-	if (sleeping->was_blocked)
+	sleeping->was_blocked = apmu_sleeps_within_job(jobs, sleeping, task, now);
+	if (sleeping->was_blocked) {
 		memset(sleeping->forecast.due, 0, sizeof(sleeping->forecast.due));
-	else
-		apmu_forecast_update(&sleeping->forecast, sleeping->known.release,
-				     apmu_take_timer(jobs, job->sender, job->sender_cpu) ?:
-				     apmu_take_timer(jobs, task, smp_processor_id()));
+		return false;
+	}
+
+	own_timer = apmu_take_timer(jobs, task, smp_processor_id());
+	if (job->notes)
+		job->notes->timer = own_timer;
+	sleeping->call = syscall_get_nr(task, task_pt_regs(task));
+	apmu_forecast_update(&sleeping->forecast, sleeping->known.release,
+			     apmu_take_timer(jobs, job->sender, job->sender_cpu) ?: own_timer);
+	return true;
 }
 
-/* @job's task has gone to sleep, or with @is_gone has exited or is no longer critical. */
-static void apmu_end_job(struct apmu_jobs *jobs, struct apmu_critical_task *job, bool is_gone)
+static struct apmu_critical_task apmu_take_job(struct apmu_jobs *jobs,
+					       struct apmu_critical_task *job)
 {
-	struct apmu_critical_task ended = *job;
-	u64 now = apmu_timer_read(jobs->apmu);
+	struct apmu_critical_task taken = *job;
 
 	*job = jobs->runnable[jobs->nr - 1];
 	WRITE_ONCE(jobs->nr, jobs->nr - 1);
-	if (is_gone) {
-		apmu_recall(jobs, ended.task, true);
-	} else {
-		apmu_count_job(jobs, &ended, now);
-		apmu_learn_from_job(jobs, &ended, ended.task);
-	}
-	apmu_update_urgency(jobs);
+	return taken;
+}
 
+static void apmu_plan_without_job(struct apmu_jobs *jobs, u64 now)
+{
+	apmu_update_urgency(jobs);
 	apmu_plan_quiet(jobs, now);
 	if (!jobs->nr)
 		trace_apmu_critical(false);
 }
 
+/* @job's task has exited, or is no longer critical. */
+static void apmu_drop_job(struct apmu_jobs *jobs, struct apmu_critical_task *job)
+{
+	struct apmu_critical_task dropped = apmu_take_job(jobs, job);
+
+	if (dropped.notes)
+		apmu_recorder_forget(&jobs->recorder, dropped.notes);
+	apmu_recall(jobs, dropped.task, true);
+	apmu_plan_without_job(jobs, apmu_timer_read(jobs->apmu));
+}
+
+/* @task goes to sleep. The others go on before its job is counted. */
+static void apmu_end_job(struct apmu_jobs *jobs, struct apmu_critical_task *job,
+			 struct task_struct *task)
+{
+	struct apmu_critical_task ended = apmu_take_job(jobs, job);
+	u64 now = apmu_timer_read(jobs->apmu);
+	bool has_ended;
+
+	if (ended.notes)
+		apmu_record_switch_out(&jobs->recorder, ended.notes, task, APMU_JOB_BLOCKED);
+	has_ended = apmu_learn_from_job(jobs, &ended, task, now);
+	apmu_plan_without_job(jobs, now);
+
+	if (has_ended && ended.notes && apmu_record_end(&jobs->recorder, ended.notes, task))
+		jobs->troubles[APMU_OVER_SLACK] |= BIT(ended.group);
+}
+
 static void apmu_jobs_runnable(struct apmu_runnable_watch *watch, struct task_struct *task,
-			       bool by_current)
+			       enum apmu_how_runnable how)
 {
 	struct apmu_jobs *jobs = to_jobs(watch);
 	struct apmu_critical_task *job = apmu_find_job(jobs, task);
-	bool is_critical = apmu_is_critical(jobs, task);
+	bool is_critical = apmu_is_critical(jobs, task), has_sender;
 
 	if (is_critical ? job && READ_ONCE(job->cpu) == task_cpu(task) : !job)
 		return;
 
-	by_current &= !(current->flags & PF_KTHREAD) && !apmu_is_critical(jobs, current);
+	has_sender = how == APMU_WOKEN_BY_CURRENT && !(current->flags & PF_KTHREAD) &&
+		     !apmu_is_critical(jobs, current);
 	guard(raw_spinlock_irqsave)(&jobs->lock);
 	job = apmu_find_job(jobs, task);
 	if (job && !is_critical) {
-		apmu_end_job(jobs, job, true);
+		apmu_drop_job(jobs, job);
 	} else if (job) {
 		WRITE_ONCE(job->cpu, task_cpu(task));
 		apmu_plan_quiet(jobs, apmu_timer_read(jobs->apmu));
 	} else if (is_critical && jobs->nr < APMU_MOST_JOBS) {
-		apmu_begin_job(jobs, task, by_current ? current : NULL);
+		apmu_begin_job(jobs, task, has_sender ? current : NULL, how);
 	}
 }
 
-static void apmu_jobs_sleeps(struct apmu_runnable_watch *watch, struct task_struct *task)
+static void apmu_jobs_switching(struct apmu_runnable_watch *watch, struct task_struct *prev,
+				struct task_struct *next, bool sleeps)
 {
 	struct apmu_jobs *jobs = to_jobs(watch);
 	struct apmu_critical_task *job;
 
-	/* The search needs the lock, as the end of another job moves an entry. */
-	if (!READ_ONCE(jobs->nr))
+	apmu_culprits_switch(&jobs->recorder.culprits,
+			     READ_ONCE(jobs->rules.logs_switches) ? prev : NULL, next);
+	/* Only a search under the lock is sure, as the end of another job moves an entry. */
+	if (!READ_ONCE(jobs->nr) ||
+	    (!sleeps && !apmu_find_job(jobs, prev) && !apmu_find_job(jobs, next)))
 		return;
 
 	guard(raw_spinlock)(&jobs->lock);
-	job = apmu_find_job(jobs, task);
-	if (job)
-		apmu_end_job(jobs, job, task->flags & PF_EXITING);
+	job = apmu_find_job(jobs, prev);
+	if (job && sleeps && prev->flags & PF_EXITING)
+		apmu_drop_job(jobs, job);
+	else if (job && sleeps)
+		apmu_end_job(jobs, job, prev);
+	else if (job && job->notes)
+		apmu_record_switch_out(&jobs->recorder, job->notes, prev, APMU_JOB_PREEMPTED);
+
+	job = apmu_find_job(jobs, next);
+	if (job && job->notes)
+		apmu_record_switch_in(&jobs->recorder, job->notes, next, prev);
 }
 
 static void apmu_jobs_timer(struct apmu_runnable_watch *watch, ktime_t expires)
@@ -236,7 +308,10 @@ static void apmu_jobs_timer(struct apmu_runnable_watch *watch, ktime_t expires)
 
 void apmu_jobs_review(struct apmu_jobs *jobs, struct task_struct *task)
 {
-	apmu_jobs_runnable(&jobs->watch, task, false);
+	/* While some task is critical, the watch follows this CPU's switches from here on. */
+	if (READ_ONCE(jobs->rules.tags))
+		apmu_culprits_switch(&jobs->recorder.culprits, NULL, task);
+	apmu_jobs_runnable(&jobs->watch, task, APMU_FOUND_RUNNABLE);
 }
 
 void apmu_jobs_set_rules(struct apmu_jobs *jobs, const struct apmu_job_rules *rules)
@@ -260,10 +335,10 @@ void apmu_jobs_refresh(struct apmu_jobs *jobs, u32 troubles[APMU_NR_HUSH_TROUBLE
 	}
 }
 
-void apmu_jobs_forget_group(struct apmu_jobs *jobs, int id)
+void apmu_jobs_reset_stats(struct apmu_jobs *jobs, int id)
 {
 	guard(raw_spinlock_irqsave)(&jobs->lock);
-	jobs->stats[id] = (struct apmu_job_stats){};
+	memset(&jobs->recorder.stats[id], 0, sizeof(jobs->recorder.stats[id]));
 }
 
 int apmu_jobs_start(struct apmu_jobs *jobs)
@@ -274,21 +349,33 @@ int apmu_jobs_start(struct apmu_jobs *jobs)
 void apmu_jobs_stop(struct apmu_jobs *jobs)
 {
 	apmu_runnable_watch_stop(&jobs->watch);
+	apmu_culprits_stop(&jobs->recorder.culprits);
+	irq_work_sync(&jobs->recorder.late.wake);
+
 	guard(raw_spinlock_irq)(&jobs->lock);
 	while (jobs->nr)
-		apmu_end_job(jobs, jobs->runnable, true);
+		apmu_drop_job(jobs, jobs->runnable);
+	memset(jobs->recorder.pids, 0, sizeof(jobs->recorder.pids));
 	jobs->lead = APMU_FIRST_LEAD;
 }
 
-void apmu_jobs_init(struct apmu_jobs *jobs, struct apmu *apmu, struct apmu_regulator *regulator,
-		    const struct apmu_tags *tags)
+int apmu_jobs_init(struct apmu_jobs *jobs, const struct apmu_read_counters *counters,
+		   struct apmu_regulator *regulator, const struct apmu_tags *tags)
 {
+	struct apmu_recorder *recorder = &jobs->recorder;
+
 	jobs->watch.runnable = apmu_jobs_runnable;
-	jobs->watch.sleeps = apmu_jobs_sleeps;
+	jobs->watch.switching = apmu_jobs_switching;
 	jobs->watch.timer = apmu_jobs_timer;
-	jobs->apmu = apmu;
+	jobs->apmu = counters->apmu;
 	jobs->regulator = regulator;
 	jobs->tags = tags;
 	jobs->lead = APMU_FIRST_LEAD;
 	raw_spin_lock_init(&jobs->lock);
+
+	recorder->counters = counters;
+	recorder->terms = jobs->rules.terms;
+	recorder->culprits.counters = counters;
+	recorder->culprits.logs = devm_alloc_percpu(jobs->apmu->dev, struct apmu_switch_log);
+	return recorder->culprits.logs ? 0 : -ENOMEM;
 }

@@ -3,6 +3,7 @@
  * The jobs of critical groups, and the quiet that others keep for them.
  *
  * A job lasts from a critical task's release until it sleeps, or SCHED_DEADLINE throttles it.
+ * A sleep for a lock ends the quiet, but for the recorder the job goes on afterwards.
  * Times are in APMU cycles. forecast.h has the theory.
  */
 #ifndef APMU_JOBS_H
@@ -10,6 +11,7 @@
 
 #include "budget/regulator.h"
 #include "forecast.h"
+#include "recorder.h"
 #include "task/task.h"
 
 /* With more of them runnable at once, the others are noticed when they are next switched in. */
@@ -25,8 +27,8 @@
  * @hushed_cpus: where hushed tasks can run
  * @yields: some group is in yield mode
  * @yields_in_hush: one of those is not hushed
- * @lead: each critical group's, or 0 to learn it
- * @limit: each one's longest hushed job
+ * @logs_switches: some critical group has a deadline or slack
+ * @terms: each critical group's
  */
 struct apmu_job_rules {
 	u64 tags;
@@ -35,14 +37,15 @@ struct apmu_job_rules {
 	u32 hushed_cpus;
 	bool yields;
 	bool yields_in_hush;
-	u32 lead[APMU_NR_CONTROL_IDS];
-	u32 limit[APMU_NR_CONTROL_IDS];
+	bool logs_switches;
+	struct apmu_job_terms terms[APMU_NR_CONTROL_IDS];
 };
 
 /**
  * struct apmu_critical_task - what is known of one. The tasks are only compared, never followed.
  * @task: which it is
  * @sender: the ordinary task that last released it, or NULL
+ * @notes: the recorder's, or NULL
  * @release: of its present or last job
  * @cpu: where it runs, or last ran
  * @sender_cpu: where @sender did
@@ -53,6 +56,7 @@ struct apmu_job_rules {
 struct apmu_critical_task {
 	const struct task_struct *task;
 	const struct task_struct *sender;
+	struct apmu_job_notes *notes;
 	u64 release;
 	u8 cpu;
 	u8 sender_cpu;
@@ -64,16 +68,32 @@ struct apmu_critical_task {
 /**
  * struct apmu_sleeping_task - a critical task between jobs
  * @known: as of its last release
- * @was_blocked: its last sleep was an uninterruptible one
+ * @was_blocked: its last sleep was within a job
+ * @call: the system call in which its last job ended
  * @forecast: of its next release
  */
 struct apmu_sleeping_task {
 	struct apmu_critical_task known;
 	bool was_blocked;
+	int call;
 	struct apmu_forecast forecast;
 };
 
-enum apmu_hush_trouble { APMU_JOB_TOO_LONG, APMU_NO_GAPS, APMU_NR_HUSH_TROUBLES };
+enum apmu_hush_trouble { APMU_JOB_TOO_LONG, APMU_NO_GAPS, APMU_OVER_SLACK, APMU_NR_HUSH_TROUBLES };
+
+/**
+ * struct apmu_busy_time - what has been lost since no critical task was last runnable
+ * @since: that time
+ * @lost_before: by a job that was blocked until then
+ * @cpus: that have had a job with slack
+ * @reads: their counters when they got it
+ */
+struct apmu_busy_time {
+	u64 since;
+	u32 lost_before;
+	unsigned long cpus;
+	struct apmu_read_mark reads[APMU_MAX_CPUS];
+};
 
 /**
  * struct apmu_jobs - the state
@@ -88,6 +108,7 @@ enum apmu_hush_trouble { APMU_JOB_TOO_LONG, APMU_NO_GAPS, APMU_NR_HUSH_TROUBLES 
  * @group: whose job the quiet is for
  * @is_for_job: that job has begun
  * @is_hush: the quiet has CPUs
+ * @is_look: it is only planned, and at @from the job's slack decides
  * @is_late: it begins too late for idle CPUs to fall silent in time
  * @staying: as &apmu_quiet.staying
  * @turn: the CPU that last had a turn in a gap
@@ -98,9 +119,10 @@ enum apmu_hush_trouble { APMU_JOB_TOO_LONG, APMU_NO_GAPS, APMU_NR_HUSH_TROUBLES 
  * @lead: as learnt
  * @gaps: what the others are owed
  * @troubles: for each kind, a bit for each group that has had it since it was last asked
- * @stats: each group's
+ * @busy: for slack
  * @runnable: the tasks that are in a job
  * @sleeping: those that lately were, or with no task
+ * @recorder: measures the jobs
  */
 struct apmu_jobs {
 	struct apmu_runnable_watch watch;
@@ -114,6 +136,7 @@ struct apmu_jobs {
 	u8 group;
 	bool is_for_job;
 	bool is_hush;
+	bool is_look;
 	bool is_late;
 	u32 staying;
 	u8 turn;
@@ -124,13 +147,14 @@ struct apmu_jobs {
 	u32 lead;
 	struct apmu_gaps gaps;
 	u32 troubles[APMU_NR_HUSH_TROUBLES];
-	struct apmu_job_stats stats[APMU_NR_CONTROL_IDS];
+	struct apmu_busy_time busy;
 	struct apmu_critical_task runnable[APMU_MOST_JOBS];
 	struct apmu_sleeping_task sleeping[APMU_MOST_FORECASTS];
+	struct apmu_recorder recorder;
 };
 
-void apmu_jobs_init(struct apmu_jobs *jobs, struct apmu *apmu, struct apmu_regulator *regulator,
-		    const struct apmu_tags *tags);
+int apmu_jobs_init(struct apmu_jobs *jobs, const struct apmu_read_counters *counters,
+		   struct apmu_regulator *regulator, const struct apmu_tags *tags);
 /* These two sleep. Starting can fail, and does nothing the second time. */
 int apmu_jobs_start(struct apmu_jobs *jobs);
 void apmu_jobs_stop(struct apmu_jobs *jobs);
@@ -141,7 +165,7 @@ void apmu_jobs_set_rules(struct apmu_jobs *jobs, const struct apmu_job_rules *ru
 void apmu_jobs_review(struct apmu_jobs *jobs, struct task_struct *task);
 /* Plan the quiet afresh. With @troubles, take those that there have been. */
 void apmu_jobs_refresh(struct apmu_jobs *jobs, u32 troubles[APMU_NR_HUSH_TROUBLES]);
-void apmu_jobs_forget_group(struct apmu_jobs *jobs, int id);
+void apmu_jobs_reset_stats(struct apmu_jobs *jobs, int id);
 
 /* quiet_plan.c. These need the lock. */
 void apmu_plan_for_new_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job);

@@ -8,7 +8,19 @@
 
 static u64 apmu_job_limit(const struct apmu_jobs *jobs, const struct apmu_critical_task *job)
 {
-	return job->release + jobs->rules.limit[job->group];
+	return job->release + jobs->rules.terms[job->group].limit;
+}
+
+static u32 apmu_lead_of(const struct apmu_jobs *jobs, u8 group)
+{
+	return jobs->rules.terms[group].lead ?: jobs->lead;
+}
+
+/* Slack only ever puts off a hush. */
+static u32 apmu_slack_of(const struct apmu_jobs *jobs, u8 group)
+{
+	return jobs->rules.hushed_cpus && apmu_reads_are_counted(jobs->recorder.counters) ?
+	       jobs->rules.terms[group].slack : 0;
 }
 
 static void apmu_reserve_for(struct apmu_quiet *quiet, const struct apmu_critical_task *task)
@@ -39,11 +51,40 @@ static const struct apmu_critical_task *apmu_review_jobs(struct apmu_jobs *jobs,
 	return last;
 }
 
+/* Jobs that overlap can be a chain, so what they lose is added up, against their least slack. */
+static u32 apmu_plan_look(struct apmu_jobs *jobs, u8 group, u64 now)
+{
+	const struct apmu_read_counters *counters = jobs->recorder.counters;
+	struct apmu_busy_time *busy = &jobs->busy;
+	u32 slack = U32_MAX, lost = busy->lost_before;
+	unsigned long cpus = 0;
+	unsigned int cpu;
+
+	for (unsigned int i = 0; i < jobs->nr; i++) {
+		slack = min(slack, apmu_slack_of(jobs, jobs->runnable[i].group));
+		cpus |= BIT(jobs->runnable[i].cpu);
+	}
+	if (!slack)
+		return 0;
+
+	for_each_possible_cpu(cpu)
+		if (busy->cpus & BIT(cpu))
+			lost += apmu_lost_since(counters, cpu, &busy->reads[cpu]);
+		else if (cpus & BIT(cpu))
+			busy->reads[cpu] = apmu_mark_reads(counters, cpu);
+	busy->cpus |= cpus;
+
+	return apmu_time_to_look(slack, lost, now - busy->since, apmu_lead_of(jobs, group));
+}
+
 /* These two return whether the others are to be hushed. */
 static bool apmu_plan_for_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job, u64 now)
 {
-	if (!jobs->from || jobs->from > now) {
-		jobs->from = now;
+	if (!jobs->from || jobs->from > now || jobs->is_look) {
+		u32 time = jobs->gaps.resting ? 0 : apmu_plan_look(jobs, job->group, now);
+
+		jobs->from = min(now + time, max(apmu_job_limit(jobs, job), now));
+		jobs->is_look = jobs->from > now;
 		jobs->is_late = true;
 	}
 
@@ -59,15 +100,19 @@ static bool apmu_plan_for_job(struct apmu_jobs *jobs, const struct apmu_critical
 
 static bool apmu_plan_for_release(struct apmu_jobs *jobs, struct apmu_quiet *quiet, u64 now)
 {
-	bool has_begun = jobs->from && jobs->from <= now;
+	bool has_begun = jobs->from && jobs->from <= now && !jobs->is_look;
+	u64 due = now + APMU_HORIZON, in_time = 0, from;
 	struct apmu_sleeping_task *first = NULL;
-	u64 due = now + APMU_HORIZON, in_time, from;
 
+	jobs->is_look = false;
 	for (int i = 0; i < APMU_MOST_FORECASTS && jobs->sleeping[i].known.task; i++) {
 		u64 next = apmu_forecast_next(&jobs->sleeping[i].forecast, now);
+		u8 group = jobs->sleeping[i].known.group;
+		u32 lead = apmu_lead_of(jobs, group);
 
-		if (next && next < due) {
+		if (next && next < due && apmu_slack_needs_lead(apmu_slack_of(jobs, group), &lead)) {
 			due = next;
+			in_time = due - lead;
 			first = &jobs->sleeping[i];
 		}
 	}
@@ -77,7 +122,6 @@ static bool apmu_plan_for_release(struct apmu_jobs *jobs, struct apmu_quiet *qui
 	}
 
 	jobs->group = first->known.group;
-	in_time = due - (jobs->rules.lead[jobs->group] ?: jobs->lead);
 	from = max(in_time, min(jobs->gap_end, due));
 	if (from > now || !has_begun) {
 		jobs->from = max(from, now);
@@ -93,7 +137,7 @@ static void apmu_advance_gaps(struct apmu_jobs *jobs, u64 now)
 {
 	lockdep_assert_held(&jobs->lock);
 	apmu_gaps_advance(&jobs->gaps, jobs->from, jobs->is_hush ? jobs->until : 0, now,
-			  jobs->rules.limit[jobs->group]);
+			  jobs->rules.terms[jobs->group].limit);
 }
 
 static void apmu_publish_quiet(struct apmu_jobs *jobs, struct apmu_quiet *quiet, u64 now)
@@ -101,7 +145,8 @@ static void apmu_publish_quiet(struct apmu_jobs *jobs, struct apmu_quiet *quiet,
 	u32 rung;
 
 	quiet->from = jobs->from + APMU_HORIZON < now ? now - APMU_HORIZON : jobs->from;
-	quiet->until = jobs->until;
+	quiet->until = jobs->is_look ? jobs->from : jobs->until;
+	quiet->is_look = jobs->is_look;
 	quiet->cpus = jobs->is_hush ? jobs->rules.hushed_cpus : 0;
 	quiet->yields = jobs->is_hush ? jobs->rules.yields_in_hush :
 					jobs->from && jobs->rules.yields;
@@ -113,10 +158,16 @@ static void apmu_publish_quiet(struct apmu_jobs *jobs, struct apmu_quiet *quiet,
 	rung = quiet->cpus & ~quiet->staying;
 	for (unsigned int i = 0; i < jobs->nr; i++)
 		rung &= ~BIT(jobs->runnable[i].cpu);
+	if (jobs->is_look) {
+		rung &= cpumask_bits(cpu_online_mask)[0];
+		rung &= -rung;
+	}
 
 	/* A doorbell must never find that there is no need. */
 	apmu_stall_set_quiet(jobs->apmu, quiet);
-	apmu_regulator_set_quiet(jobs->regulator, quiet, rung, jobs->is_late || jobs->staying);
+	quiet->until = jobs->until;
+	apmu_regulator_set_quiet(jobs->regulator, quiet, rung,
+				 !jobs->is_look && (jobs->is_late || jobs->staying));
 }
 
 /* Of the @silent CPUs, returns those for which the gap has no room. */
@@ -158,8 +209,16 @@ void apmu_plan_quiet(struct apmu_jobs *jobs, u64 now)
 /* A job that begins in a hush which leaves it its CPU only extends that. This is the usual case. */
 void apmu_plan_for_new_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job)
 {
-	if (!jobs->is_hush || job->release < jobs->from || job->release >= jobs->until ||
-	    !(jobs->reserved & BIT(job->cpu))) {
+	if (jobs->nr == 1) {
+		jobs->busy.since = job->release;
+		jobs->busy.lost_before = job->notes ? job->notes->job.lost : 0;
+		jobs->busy.cpus = 0;
+	}
+	if (!jobs->rules.hushed_cpus && !jobs->rules.yields)
+		return;
+
+	if (!jobs->is_hush || jobs->is_look || job->release < jobs->from ||
+	    job->release >= jobs->until || !(jobs->reserved & BIT(job->cpu))) {
 		apmu_plan_quiet(jobs, job->release);
 		return;
 	}

@@ -22,12 +22,12 @@ static_assert(APMU_ALERT_GROUPS == APMU_NR_CONTROL_IDS);
  * struct apmu_reading - what a window begins or ends with
  * @ns: the time
  * @counted: the group's traffic, with its children's
- * @latency: its totals of latency
+ * @reads: its totals of LLC reads
  */
 struct apmu_reading {
 	u64 ns;
 	u64 counted[APMU_NR_TRAFFIC];
-	u64 latency[APMU_NR_LATENCY_METERS];
+	u64 reads[APMU_NR_READ_TERMS];
 };
 
 /**
@@ -72,8 +72,7 @@ static struct apmu_reading apmu_take_reading(struct apmu_budgets *budgets, int g
 		for (int traffic = 0; traffic < APMU_NR_TRAFFIC; traffic++)
 			reading.counted[traffic] += budgets->counted[id][traffic];
 	}
-	if (budgets->latencies)
-		memcpy(reading.latency, budgets->latencies->totals[group], sizeof(reading.latency));
+	memcpy(reading.reads, budgets->reads.groups[group].counts, sizeof(reading.reads));
 
 	return reading;
 }
@@ -112,10 +111,8 @@ static u64 apmu_measure(struct apmu_alerts *alerts, const struct apmu_reading *e
 	case APMU_QUANTITY_BUDGET_USE:
 		return apmu_budget_use(budgets, group, events, ns);
 	case APMU_QUANTITY_LATENCY:
-		return div64_u64(end->latency[APMU_LATENCY_CYCLES] -
-				 start->latency[APMU_LATENCY_CYCLES],
-				 end->latency[APMU_LATENCY_READS] -
-				 start->latency[APMU_LATENCY_READS] ?: 1);
+		return div64_u64(end->reads[APMU_READ_LATENCY] - start->reads[APMU_READ_LATENCY],
+				 end->reads[APMU_READ_COUNT] - start->reads[APMU_READ_COUNT] ?: 1);
 	default:
 		apmu_usage_of(budgets, group, &counts);
 		return counts.occupancy_bytes;
@@ -248,7 +245,7 @@ struct apmu_alerts *apmu_alerts_open(struct apmu *apmu, const struct apmu_thresh
 	apmu_chore_init(apmu, &alerts->check, apmu_alerts_check);
 
 	if (threshold->quantity == APMU_QUANTITY_LATENCY)
-		err = apmu_latencies_get(apmu->budgets, why);
+		err = apmu_reads_get(apmu->budgets, "Latency", why);
 	if (err) {
 		kvfree(alerts);
 		return ERR_PTR(err);
@@ -272,7 +269,7 @@ void apmu_alerts_close(struct apmu_alerts *alerts)
 	apmu_chore_cancel(&alerts->check);
 	irq_work_sync(&alerts->wake);
 	if (alerts->threshold.quantity == APMU_QUANTITY_LATENCY)
-		apmu_latencies_put(alerts->budgets);
+		apmu_reads_put(alerts->budgets);
 	/* Only one that has begun was counted. */
 	if (alerts->serial)
 		atomic_dec(&alerts->budgets->nr_thresholds);

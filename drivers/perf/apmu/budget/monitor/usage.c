@@ -119,6 +119,12 @@ void apmu_budgets_job_stats(struct apmu *apmu, int id, struct apmu_job_stats *st
 	const struct apmu_jobs *jobs = &apmu->budgets->jobs;
 
 	/* A job that ends meanwhile may be in some of the figures only. */
-	*stats = data_race(jobs->stats[id]);
-	stats->lead = jobs->rules.lead[id] ?: READ_ONCE(jobs->lead);
+	data_race(memcpy(stats, &jobs->recorder.stats[id], sizeof(*stats)));
+	stats->lead = jobs->rules.terms[id].lead ?: READ_ONCE(jobs->lead);
+	stats->counts_lost = apmu->budgets->reads.is_held_for_groups;
+}
+
+void apmu_budgets_reset_job_stats(struct apmu *apmu, int id)
+{
+	apmu_jobs_reset_stats(&apmu->budgets->jobs, id);
 }
