@@ -38,6 +38,8 @@ static const char usage[] =
 "timers    creates a POSIX timer and waits 0.1 ms for it\n"
 "copy      reads 2 MiB from /dev/zero\n"
 "fencei    executes fence.i 256 times, which stops the misses of all CPUs\n"
+"atomics   makes 256 atomic additions, each of which uses the bus\n"
+"shootdown protects a page and opens it again, which flushes every CPU's TLB\n"
 "\n"
 "  -c, --cpu N           run on CPU N\n"
 "  -n, --accesses N      stop after N accesses\n"

@@ -4,9 +4,12 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -14,6 +17,7 @@
 #include "kernel_loads.h"
 #include "workloads.h"
 
+#define ADDITIONS	256
 #define FENCES		256
 #define TIMER_NS	100000
 #define TIMER_SIGNAL	(SIGRTMIN + 1)
@@ -79,6 +83,36 @@ int workload_copy_zeros(struct workload *load)
 	err = workload_errno(read(fd, load->start, load->end - load->start));
 	close(fd);
 	return err;
+}
+
+int workload_visit_cpus(void)
+{
+	cpu_set_t before;
+
+	if (sched_getaffinity(0, sizeof(before), &before))
+		return -errno;
+	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++)
+		workload_pin(cpu);
+	return workload_errno(sched_setaffinity(0, sizeof(before), &before));
+}
+
+int workload_protect_page(struct workload *load)
+{
+	size_t bytes = load->end - load->start;
+
+	(*load->start)++;
+	return workload_errno(mprotect(load->start, bytes, PROT_READ)) ?:
+	       workload_errno(mprotect(load->start, bytes, PROT_READ | PROT_WRITE));
+}
+
+/* No system call, but what every lock is made of. */
+int workload_add_atomically(struct workload *load __attribute__((unused)))
+{
+	static atomic_ulong sum;
+
+	for (int i = 0; i < ADDITIONS; i++)
+		atomic_fetch_add(&sum, 1);
+	return 0;
 }
 
 /* No system call, but the instruction by which the kernel's every exec() stops all harts (S16). */

@@ -18,6 +18,7 @@
 
 #define L1D_LINE_BYTES	16
 #define L1D_FLUSH_BYTES	(64 << 10)
+#define PAGE_BYTES	(4 << 10)
 #define SMALL_FILE_BYTES	(4 << 10)
 
 static const struct {
@@ -26,6 +27,7 @@ static const struct {
 	/* Accesses between looks at the clock, whose own misses stay under 0.5%. */
 	unsigned int batch;
 	int (*round)(struct workload *load);
+	int (*prepare)(void);
 } kinds[WORKLOAD_NR_KINDS] = {
 	[WORKLOAD_LLCR]    = { "LLCr",    WORKLOAD_LLC_BYTES, 2048 },
 	[WORKLOAD_LLCRW]   = { "LLCrw",   WORKLOAD_LLC_BYTES, 2048 },
@@ -39,6 +41,9 @@ static const struct {
 	[WORKLOAD_TIMERS]  = { "timers",  0,                  1,    workload_await_timer },
 	[WORKLOAD_COPY]    = { "copy",    WORKLOAD_MEM_BYTES, 1,    workload_copy_zeros },
 	[WORKLOAD_FENCEI]  = { "fencei",  0,                  1,    workload_flush_l1 },
+	[WORKLOAD_ATOMICS] = { "atomics", 0,                  8,    workload_add_atomically },
+	[WORKLOAD_SHOOTDOWN] = { "shootdown", PAGE_BYTES,     1,    workload_protect_page,
+				 workload_visit_cpus },
 };
 
 const char *workload_name(enum workload_kind kind)
@@ -201,6 +206,8 @@ int workload_init(struct workload *load, enum workload_kind kind, size_t bytes)
 	*load = (struct workload){ .kind = kind };
 	if (kinds[kind].bytes)
 		load->error = map_lines(load, (bytes ?: kinds[kind].bytes) / WORKLOAD_LINE_BYTES);
+	if (kinds[kind].prepare && !load->error)
+		load->error = kinds[kind].prepare();
 	if (workload_has_rounds(kind))
 		run_rounds(load, 1);
 	else if (load->start)

@@ -30,6 +30,9 @@
  * @WORKLOAD_TIMERS: creates a POSIX timer, and waits 0.1 ms for its signal
  * @WORKLOAD_COPY: reads 2 MiB from /dev/zero
  * @WORKLOAD_FENCEI: 256 of fence.i, each of which stops every hart's misses (S16)
+ * @WORKLOAD_ATOMICS: 256 atomic additions, each of which uses the bus
+ * @WORKLOAD_SHOOTDOWN: write-protects a page and opens it again, in a process that has run on every
+ *	CPU. Where the TLBs have address spaces, Linux then interrupts all of those
  * @WORKLOAD_NR_KINDS: the number of kinds
  */
 enum workload_kind {
@@ -45,6 +48,8 @@ enum workload_kind {
 	WORKLOAD_TIMERS,
 	WORKLOAD_COPY,
 	WORKLOAD_FENCEI,
+	WORKLOAD_ATOMICS,
+	WORKLOAD_SHOOTDOWN,
 	WORKLOAD_NR_KINDS
 };
 
