@@ -43,7 +43,8 @@ expect_saved_as() {
 	apmu budget save >"$scratch/saved"
 	holds '[., ($old[0] | '"$2"' | .version = 3 |
 		    .groups[] += { critical: 0, enforcer: "interrupt", hush: 0, lead_us: 0,
-				   job_limit_us: 30000 } |
+				   job_limit_us: 30000, slack_us: 0, deadline_us: 0 } |
+		    .calibration += { llc_hit_cycles: 40.5, llc_miss_cycles: 47.8 } |
 		    (.groups[].burst_us | select(. == 2000)) = "auto")] |
 	       map(.groups |= sort) | .[0] == .[1]' "$scratch/saved" --slurpfile old "$1"
 }

@@ -57,6 +57,29 @@ every_other_group_is_hushed_and_keeps_its_budget() {
 	expect_as_remembered
 }
 
+slack_and_deadline_are_saved_and_undone() {
+	[ "$last_cpu" -lt 4 ] || skip "this chip has too few counters for slack"
+	apmu budget set loop --cpus 3
+	remember
+	apmu budget shield loop --slack ' 0.6 MS' --deadline 3ms
+	expect_match "$(apmu budget show)" '^Critical: loop, deadline 3000 us, slack 600 us, lead auto'
+	apmu budget save "$scratch/saved"
+	apmu budget set loop --slack None --deadline 0ms
+	expect_eq "$(contents loop/slack_us loop/deadline_us)" '0 0'
+	apmu budget restore "$scratch/saved"
+	expect_eq "$(contents loop/slack_us loop/deadline_us)" '600 3000'
+	apmu budget unshield loop
+
+	refused 2 'only a critical group' budget set loop --critical 0 --deadline 3ms
+	refused 2 'below a microsecond' budget set loop --deadline 300ns
+	refused 1 'slack_us' budget set loop --slack 1s
+	apmu budget set default --slack 1ms --deadline 2ms
+	apmu budget clear default
+	expect_as_remembered
+	apmu budget set loop --deadline 3ms
+	expect_eq "$(contents loop/critical hush)" '1 0'
+}
+
 a_budget_of_the_default_group_is_kept() {
 	apmu budget set default MB=300
 	apmu budget shield loop --cpus 3
@@ -222,7 +245,7 @@ a_burst_is_saved_as_chosen_or_automatic() {
 }
 
 run_tests every_other_group_is_hushed_and_keeps_its_budget a_budget_of_the_default_group_is_kept \
-	the_default_group_yields_in_a_unit_that_fits \
+	slack_and_deadline_are_saved_and_undone the_default_group_yields_in_a_unit_that_fits \
 	two_shields_have_their_own_ways_and_end_in_any_order what_was_set_under_a_shield_stays \
 	threads_go_back_to_their_groups cgroups_are_saved_and_go_back_to_their_groups \
 	a_shield_that_fails_leaves_nothing \

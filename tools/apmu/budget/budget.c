@@ -28,6 +28,9 @@ static const char usage[] =
 "        --hush N      1 if it is to fall silent for the jobs of critical groups, or 0\n"
 "        --lead TIME   how long before its own jobs the others fall silent, or auto\n"
 "        --job-limit TIME  how long they stay silent for one job at most\n"
+"        --slack TIME  what one of its jobs may lose to the others before they fall\n"
+"                      silent, or none; makes it critical\n"
+"        --deadline TIME  a job that takes longer is late, or none; makes it critical\n"
 "    ACT=PERCENT       its share of what the memory system sustains\n"
 "    MB=, MBR=, MBW=   MiB/s of DRAM traffic, reads or writes\n"
 "    L3=MASK           the LLC ways that it may fill, in hexadecimal\n"
@@ -43,7 +46,7 @@ static const char usage[] =
 "\n"
 "Examples: apmu budget set bulk --cpus 1-3 ACT=25\n"
 "          apmu budget run backup MB=40 -- tar -cf /mnt/home.tar /home\n"
-"          apmu budget shield loop --pid 812\n";
+"          apmu budget shield loop --pid 812 --slack 1ms\n";
 
 static int budget_main(int argc, char **argv)
 {

@@ -42,6 +42,7 @@ static json_object *lift_default_group(json_object *setup)
 	static const char * const settings[][2] = {
 		{ "cache_mode", "shareable" }, { "mode", "strict" }, { "enforcer", "interrupt" },
 		{ "critical", "0" }, { "burst_us", "auto" }, { "hush", "0" }, { "lead_us", "0" },
+		{ "slack_us", "0" }, { "deadline_us", "0" },
 	};
 	json_object *change = new_change(), *lifted = group_at(groups_of(change), DEFAULT_GROUP);
 	json_object *top = find_group(groups_of(setup), DEFAULT_GROUP);

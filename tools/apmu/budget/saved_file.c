@@ -33,7 +33,8 @@ static const struct key group_keys[] = {
 	{ "name", NAME }, { "cpus", CPUS }, { "mode", TEXT }, { "cache_mode", TEXT },
 	{ "enforcer", TEXT }, { "critical", NUMBER },
 	{ "burst_us", NUMBER }, { "hush", NUMBER }, { "lead_us", NUMBER },
-	{ "job_limit_us", NUMBER }, { "cgroups", LIST }, { "limits", OBJECT }, {}
+	{ "job_limit_us", NUMBER }, { "slack_us", NUMBER }, { "deadline_us", NUMBER },
+	{ "cgroups", LIST }, { "limits", OBJECT }, {}
 };
 
 static const struct key record_keys[] = { { "groups", LIST }, { "changes", LIST }, {} };
@@ -204,7 +205,7 @@ static void check_keys(json_object *object, const struct key *keys)
 
 static void check_calibration(json_object *calibration)
 {
-	struct key keys[SUSTAINABLE_RATE + 2] = {};
+	struct key keys[NR_CALIBRATION_KEYS + 1] = {};
 
 	for (int i = 0; calibration_keys[i]; i++)
 		keys[i] = (struct key){ calibration_keys[i], NUMBER };

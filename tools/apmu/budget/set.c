@@ -16,7 +16,7 @@
 
 #define MAX_PIDS	1024
 
-enum { OPTION_CGROUP = 256, OPTION_HUSH, OPTION_LEAD, OPTION_JOB_LIMIT };
+enum { OPTION_CGROUP = 256, OPTION_HUSH, OPTION_LEAD, OPTION_JOB_LIMIT, OPTION_SLACK, OPTION_DEADLINE };
 
 static const struct option options[] = {
 	{ "pid",       required_argument, NULL, 'p' },
@@ -29,6 +29,8 @@ static const struct option options[] = {
 	{ "hush",      required_argument, NULL, OPTION_HUSH },
 	{ "lead",      required_argument, NULL, OPTION_LEAD },
 	{ "job-limit", required_argument, NULL, OPTION_JOB_LIMIT },
+	{ "slack",     required_argument, NULL, OPTION_SLACK },
+	{ "deadline",  required_argument, NULL, OPTION_DEADLINE },
 	OPTION_HELP, {}
 };
 
@@ -92,16 +94,12 @@ static void add_word(struct request *request, char *word, json_object *limits)
 		request->name = word;
 }
 
-/* @automatic is what the driver takes for "auto", or NULL if it has no such thing. */
-static void put_time(json_object *group, const char *key, const char *option, char *text,
-		     const char *automatic)
+static void put_burst(json_object *group, char *text)
 {
-	const char *word = trim(text);
-
-	if (automatic && (!strcasecmp(word, "auto") || !strcmp(word, automatic)))
-		put_text(group, key, automatic);
+	if (strcasecmp(trim(text), "auto"))
+		put_number(group, "burst_us", parse_microseconds("--burst", text, NULL));
 	else
-		put_decimal(group, key, parse_time(option, word, NS_PER_US) / 1e3, 0);
+		put_text(group, "burst_us", "auto");
 }
 
 static void add_option(struct request *request, int option, char *text)
@@ -122,13 +120,26 @@ static void add_option(struct request *request, int option, char *text)
 	else if (option == 'c')
 		put_number(group, "critical", parse_number("--critical", text, 0, 1));
 	else if (option == 'b')
-		put_time(group, "burst_us", "--burst", text, "auto");
+		put_burst(group, text);
 	else if (option == OPTION_HUSH)
 		put_number(group, "hush", parse_number("--hush", text, 0, 1));
 	else if (option == OPTION_LEAD)
-		put_time(group, "lead_us", "--lead", text, "0");
+		put_number(group, "lead_us", parse_microseconds("--lead", text, "auto"));
+	else if (option == OPTION_SLACK)
+		put_number(group, "slack_us", parse_microseconds("--slack", text, "none"));
+	else if (option == OPTION_DEADLINE)
+		put_number(group, "deadline_us", parse_microseconds("--deadline", text, "none"));
 	else
-		put_time(group, "job_limit_us", "--job-limit", text, NULL);
+		put_number(group, "job_limit_us", parse_microseconds("--job-limit", text, NULL));
+}
+
+static void imply_critical(json_object *group)
+{
+	if (!number_of(group, "slack_us") && !number_of(group, "deadline_us"))
+		return;
+	if (setting_of(group, "critical") && !number_of(group, "critical"))
+		usage_error("only a critical group has a slack or a deadline");
+	put_number(group, "critical", 1);
 }
 
 /* Parsing cuts the arguments up, so this comes first. */
@@ -156,6 +167,7 @@ static void parse_request(struct request *request, int argc, char **argv)
 		add_option(request, option, optarg);
 	while ((word = next_argument(argc, argv)))
 		add_word(request, word, limits);
+	imply_critical(request->group);
 
 	request->changes = request->is_shield || json_object_object_length(request->group) ||
 			   json_object_object_length(limits);

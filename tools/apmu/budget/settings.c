@@ -9,16 +9,24 @@
 #include "common/options.h"
 #include "common/run_loop.h"
 
-#define CALIBRATION	"info/ACT/"
-
 const char * const calibration_keys[] = {
 	[LLC_READ] = "weight_llc_read",
 	[LLC_WRITE] = "weight_llc_write",
 	[MEM_READ] = "weight_mem_read",
 	[MEM_WRITE] = "weight_mem_write",
 	[SUSTAINABLE_RATE] = "sustainable_rate",
+	[HIT_CYCLES] = "llc_hit_cycles",
+	[MISS_CYCLES] = "llc_miss_cycles",
 	NULL
 };
+
+static bool is_calibration(const char *path)
+{
+	for (const char * const *key = calibration_keys; *key; key++)
+		if (!strcmp(basename(path), *key))
+			return true;
+	return false;
+}
 
 const unsigned int weighted_events[NR_WEIGHTS] = {
 	[LLC_READ] = APMU_EVENT_LLC_READ,
@@ -73,6 +81,8 @@ static const struct setting group_settings[] = {
 	{ "hush", "hush", NUMBER },
 	{ "lead_us", "lead_us", NUMBER },
 	{ "job_limit_us", "job_limit_us", NUMBER },
+	{ "slack_us", "slack_us", NUMBER },
+	{ "deadline_us", "deadline_us", NUMBER },
 	{ "limits", "schemata", LIMITS },
 	{}
 };
@@ -174,9 +184,8 @@ static json_object *read_driver_setup(void)
 
 		if (!value)
 			continue;
-		if (!strncmp(path, CALIBRATION, strlen(CALIBRATION))) {
-			put(object_at(setup, "calibration"), path + strlen(CALIBRATION),
-			    new_value(value));
+		if (is_calibration(path)) {
+			put(object_at(setup, "calibration"), basename(path), new_value(value));
 		} else if (!strncmp(path, "info/", strlen("info/"))) {
 			read_setting(setup, global_settings, path, value);
 		} else {
@@ -498,12 +507,13 @@ static void stage_settings(struct apmu_budget_change *change, const char *group,
 
 static void stage_calibration(struct apmu_budget_change *change, json_object *calibration)
 {
-	for (const char * const *key = calibration_keys; *key; key++) {
+	for (int i = 0; i < NR_CALIBRATION_KEYS; i++) {
+		const char *key = calibration_keys[i];
 		char path[64];
 
-		snprintf(path, sizeof(path), CALIBRATION "%s", *key);
-		if (member(calibration, *key))
-			apmu_budget_stage(change, NULL, path, member(calibration, *key));
+		snprintf(path, sizeof(path), "info/%s%s", i <= SUSTAINABLE_RATE ? "ACT/" : "", key);
+		if (member(calibration, key))
+			apmu_budget_stage(change, NULL, path, member(calibration, key));
 	}
 }
 

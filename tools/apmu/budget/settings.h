@@ -12,7 +12,8 @@
 #define DEFAULT_GROUP	APMU_DEFAULT_GROUP_NAME
 #define MONITORS	"mon_data/mon_L3_00/"
 
-enum { LLC_READ, LLC_WRITE, MEM_READ, MEM_WRITE, NR_WEIGHTS, SUSTAINABLE_RATE = NR_WEIGHTS };
+enum { LLC_READ, LLC_WRITE, MEM_READ, MEM_WRITE, NR_WEIGHTS };
+enum { SUSTAINABLE_RATE = NR_WEIGHTS, HIT_CYCLES, MISS_CYCLES, NR_CALIBRATION_KEYS };
 
 /* The members of "calibration", in that order, and then NULL. */
 extern const char * const calibration_keys[];

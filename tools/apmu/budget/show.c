@@ -50,9 +50,14 @@ static void print_critical(json_object *group)
 {
 	bool automatic = !number_of(group, "lead_us");
 
-	print_line("Critical: %s, lead %s%s, job limit %s us", text_of(group, "name"),
-		   automatic ? "auto" : text_of(group, "lead_us"), automatic ? "" : " us",
-		   text_of(group, "job_limit_us"));
+	fputs("Critical: ", out);
+	print_text(text_of(group, "name"));
+	if (number_of(group, "deadline_us"))
+		fprintf(out, ", deadline %.0f us", number_of(group, "deadline_us"));
+	if (number_of(group, "slack_us"))
+		fprintf(out, ", slack %.0f us", number_of(group, "slack_us"));
+	print_line(", lead %s%s, job limit %s us", automatic ? "auto" : text_of(group, "lead_us"),
+		   automatic ? "" : " us", text_of(group, "job_limit_us"));
 }
 
 static void print_cgroups(json_object *group)

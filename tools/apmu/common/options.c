@@ -149,6 +149,20 @@ uint64_t parse_time(const char *what, const char *text, uint64_t bare_ns)
 	return llround(scan_time(what, text, bare_ns, 0));
 }
 
+uint64_t parse_microseconds(const char *what, char *text, const char *zero)
+{
+	const char *word = trim(text);
+	uint64_t ns;
+
+	/* Such as "0ms" too. */
+	if (zero && (!strcasecmp(word, zero) || (*word == '0' && !strpbrk(word, "123456789"))))
+		return 0;
+	ns = parse_time(what, word, NS_PER_US);
+	if (ns < NS_PER_US)
+		usage_error("%s '%s' is below a microsecond", what, word);
+	return (ns + NS_PER_US / 2) / NS_PER_US;
+}
+
 uint64_t parse_cycles(const char *what, const char *text, uint64_t clock_hz, uint64_t max)
 {
 	double cycle_ns = (double)NS_PER_SECOND / clock_hz;

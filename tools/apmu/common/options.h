@@ -48,6 +48,8 @@ uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t
 int64_t parse_signed(const char *what, const char *text, int64_t min, int64_t max);
 /* Nanoseconds, from such as "1.5ms". A bare number is in units of @bare_ns. */
 uint64_t parse_time(const char *what, const char *text, uint64_t bare_ns);
+/* The same in whole microseconds. With a word for @zero, such as "none", that and "0" give 0. */
+uint64_t parse_microseconds(const char *what, char *text, const char *zero);
 /* A number that is not negative. *@unit gets what follows it, without the white space. */
 double parse_amount(const char *what, char *text, const char **unit);
 /* Cycles, from a bare number, "2500 cycles" or a time. */
