@@ -3,6 +3,7 @@
 # What the board's tests share: a hog under a budget, at any clock.
 
 . ../lib/tap.sh
+. ../lib/hog.sh
 
 resctrl=/sys/class/apmu/apmu0/resctrl
 clock_hz=$((0x$(od -An -tx1 /proc/device-tree/clock/clock-frequency | tr -d ' ')))
@@ -17,14 +18,6 @@ set_budget() {
 	echo "MB:0=$budget_mib" >$resctrl/bulk/schemata
 }
 
-# start_hog CPU: it runs until budget_held ends it.
-start_hog() {
-	mkfifo "$scratch/hog-ready"
-	apmu-load --cpu "$1" --ready "$scratch/hog-ready" MMr >"$scratch/hog" &
-	hog=$!
-	read -r _ <"$scratch/hog-ready"
-}
-
 # let_hog_run PARTS: for that part of its time.
 let_hog_run() {
 	usleep $((hog_ms * 1000 / $1))
@@ -34,8 +27,7 @@ let_hog_run() {
 budget_held() {
 	local accesses ns
 
-	kill "$hog"
-	wait "$hog"
+	stop_hogs
 	read -r _ accesses _ _ ns _ <"$scratch/hog"
 	echo "the hog got $((accesses * 62500000 / ns)) of $((budget_mib * 1024)) KiB/s"
 	expect_between $((accesses * 62500000 / ns)) $((budget_mib * 1024 * $1 / 100)) \
@@ -44,13 +36,13 @@ budget_held() {
 }
 
 end_budget() {
-	[ -z "${hog:-}" ] || kill "$hog" 2>/dev/null || true
+	stop_hogs || true
 	wait
 	[ ! -d $resctrl/bulk ] || echo bulk >$resctrl/delete_group
 }
 
 a_policy_runs() {
-	start_hog 0
+	hog 0 MMr
 	expect_match "$(apmu hist -e apmu/llc_read,source=0/ --time 50ms --json)" '"samples": ?[1-9]'
 }
 

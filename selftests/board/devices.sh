@@ -52,7 +52,7 @@ a_budget_beside_the_devices_cpu_holds() {
 	set_budget 1-3
 	# Linux replays an edge on any CPU, which silences that one's devices.
 	expect_eq "$(grep -c 'Level.*throttle' /proc/interrupts)" 3
-	start_hog 2
+	hog 2 MMr
 	let_hog_run 1
 	budget_held 25
 	devices_lost_nothing
@@ -60,7 +60,7 @@ a_budget_beside_the_devices_cpu_holds() {
 
 a_budget_on_the_devices_cpu_holds() {
 	set_budget 0
-	start_hog 0
+	hog 0 MMr
 	let_hog_run 1
 	budget_held 25
 	devices_lost_nothing
@@ -70,7 +70,7 @@ a_budget_holds_while_devices_move_across_its_cpus() {
 	local cpu
 
 	set_budget 1-3
-	start_hog 2
+	hog 2 MMr
 	for cpu in 1 2 3 2 0; do
 		move_device ttyS0 $cpu
 		move_device accel-socket $cpu
@@ -84,7 +84,7 @@ a_budget_holds_while_devices_move_across_its_cpus() {
 a_budget_holds_when_devices_take_every_cpu() {
 	move_device virtio0 1
 	set_budget 2
-	start_hog 2
+	hog 2 MMr
 	move_device ttyS0 2
 	move_device accel-socket 3
 	let_hog_run 2
@@ -111,7 +111,7 @@ the_driver_comes_and_goes() {
 	rmmod apmu
 	modprobe apmu
 	set_budget 0
-	start_hog 0
+	hog 0 MMr
 	let_hog_run 2
 	budget_held 25
 	devices_lost_nothing
@@ -120,7 +120,7 @@ the_driver_comes_and_goes() {
 # The devices' CPU is rung by IPI, which the thread that moves a task answers outside interrupts.
 a_hog_can_be_moved_off_the_devices_cpu() {
 	set_budget 0-1
-	start_hog 0
+	hog 0 MMr
 	taskset 4 ./move_task "$hog"
 	budget_held 10
 	devices_lost_nothing
@@ -131,7 +131,7 @@ a_budget_holds_through_hotplug() {
 	local cpu
 
 	set_budget 1-3
-	start_hog 2
+	hog 2 MMr
 	for cpu in 0 1 3; do
 		echo 0 >/sys/devices/system/cpu/cpu$cpu/online
 		let_hog_run 4

@@ -15,7 +15,7 @@ samples_arrive() {
 
 a_budget_holds() {
 	set_budget 1-3
-	start_hog 2
+	hog 2 MMr
 	let_hog_run 1
 	budget_held 70
 }

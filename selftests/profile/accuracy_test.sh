@@ -5,12 +5,14 @@
 
 # shellcheck source=profile.sh
 . ./profile.sh
+# shellcheck source=../lib/hog.sh
+. ../lib/hog.sh
 
 CYCLE_NS=4
 
 teardown() {
-	# shellcheck disable=SC2086 # one process a word
-	[ -z "${others:-}" ] || kill $others
+	[ -z "${other:-}" ] || kill "$other"
+	stop_hogs || true
 	wait
 	[ -z "${budget:-}" ] || apmu budget clear --all
 }
@@ -90,7 +92,7 @@ time_asleep_does_not_count() {
 
 another_process_at_the_same_addresses_does_not_count() {
 	taskset -c 2 ./subject-fixed sixteen_loads 1000000000 &
-	others=$!
+	other=$!
 	profile -f sixteen_loads -e load -C 2 -- ./subject-fixed sixteen_loads 20000
 	expect '.calls == 20000 and .measured == 20000'
 	expect_loads 16
@@ -102,8 +104,7 @@ hogs_add_latency_but_no_loads() {
 	profile "$@"
 	alone=$(query 'quiet("llc_read_latency").mean')
 	for cpu in 0 1 2; do
-		apmu-load --cpu $cpu MMrw >/dev/null &
-		others="${others:-} $!"
+		hog $cpu MMrw
 	done
 	profile "$@"
 	expect '.measured == 1000'

@@ -5,6 +5,7 @@
 
 . ../lib/tap.sh
 . ../lib/chip.sh
+. ../lib/hog.sh
 
 resctrl=/sys/fs/resctrl
 sysfs=/sys/class/apmu/apmu0/resctrl
@@ -125,19 +126,14 @@ a_cpuset_places_a_program_under_a_budget_and_perf_counts_its_cgroup() {
 
 # The hog is alone on its CPU, so only the moves themselves can tell the driver.
 a_running_task_is_held_for_as_long_as_it_is_in_a_cgroup() {
-	local hog
-
 	printf '%s\n' "batch/cgroups $cgroups/batch" 'batch/schemata MB=30' apply >$sysfs/info/setup
-	mkfifo "$scratch/ready"
-	taskset -c 2 apmu-load --ready "$scratch/ready" MMr &
-	hog=$!
-	read -r _ <"$scratch/ready"
+	hog 2 MMr
 	mkdir -p $cgroups/batch/hog
-	echo $hog >$cgroups/batch/hog/cgroup.procs
+	echo "$hog" >$cgroups/batch/hog/cgroup.procs
 	expect_held "$(per_second mem_read_bytes mem_write_bytes)" $((30 << 20))
-	echo $hog >$cgroups/cgroup.procs
+	echo "$hog" >$cgroups/cgroup.procs
 	expect_between "$(per_second mem_read_bytes)" $((90 << 20)) $((1000 << 20))
-	kill $hog
+	stop_hogs
 	rmdir $cgroups/batch/hog $cgroups/batch
 }
 

@@ -5,23 +5,19 @@
 
 . ../lib/tap.sh
 . ../lib/chip.sh
+. ../lib/hog.sh
 
 sysfs=/sys/class/apmu/apmu0/resctrl
-loads=
 
 teardown() {
-	# shellcheck disable=SC2086 # one id a word
-	[ -z "$loads" ] || kill $loads
+	stop_hogs || true
 	apmu budget clear --all
 }
 
 # start CPU KIB KIND: a load, in a group that is named after its CPU.
 start() {
 	apmu budget set "$1" --cpus "$1"
-	mkfifo "$scratch/$1"
-	taskset -c "$1" apmu-load -q --ready "$scratch/$1" --size "$2" "$3" &
-	loads="$loads $!"
-	read -r _ <"$scratch/$1"
+	hog "$1" --size "$2" "$3"
 }
 
 # The set is read twice a millisecond, and the stream takes several to refill the cache.
