@@ -3,14 +3,13 @@
  * The records of the shipped policy "capture", which takes 1 to 16 events.
  *
  * Its parameters, all 0 by default:
- *
- *   every      capture in each period whose number is a multiple of this; 0 in none
- *   threshold  capture when the trigger event reaches each multiple of this; 0 never
- *   trigger    that event's position; give it APMU_EVENT_WAKE to be looked at
- *              whenever it counts, and not only every period
+ *   every      capture once in this many periods; 0 for never
+ *   threshold  capture when the trigger event reaches each multiple of this; 0 for never
+ *   trigger    the position of that event. It is checked every period, or whenever it
+ *              counts if it has APMU_EVENT_WAKE.
  *   reset      1: every capture starts the values again from 0
  *   freeze     1: freeze after a capture for the trigger
- *   limit      freeze after this many captures; 0 never
+ *   limit      freeze after this many captures; 0 for never
  *   request    set to 1 to capture now
  *   snapshot   1: read all counters in one cycle, which needs APMU_FEATURE_SNAPSHOT
  *   rearm      set to 1 to start again from 0, unfrozen

@@ -26,8 +26,8 @@
  * @time: the low half of the cycle in which the running hook was called
  * @period: cycles between period hooks
  * @record: the address at which to build the next record
- * @throttle: the CPUs to hold back; the only member that the policy writes
- * @throttle_cpus: the CPUs that it may hold back
+ * @throttle: the CPUs to throttle; the only member that the policy writes
+ * @throttle_cpus: the CPUs that it may throttle
  * @nr_events: how many events it was given
  * @nr_counters: how many entries of @counter they take
  * @maxima: bit n is set if event n keeps a maximum instead of adding up

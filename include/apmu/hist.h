@@ -10,7 +10,7 @@
 
 /*
  * Each latency below 128 cycles has a bucket of its own. From there up to the
- * hardware's 65535, every doubling is cut into 64.
+ * hardware's 65535, each range from n to 2n has 64 buckets.
  */
 #define APMU_HIST_STEPS		64
 #define APMU_HIST_EXACT		(2 * APMU_HIST_STEPS)

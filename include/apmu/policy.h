@@ -91,17 +91,20 @@ extern char apmu_events_offset[], apmu_events_size[], apmu_fields_offset[], apmu
 #define APMU_ARRAY(what, type, member)						\
 	APMU_FIELD(what, type, member, ((type *)0)->member[0])
 
-/* Let the host set a 32- or 64-bit member of the state, by name. */
+/* Let the user set a 32- or 64-bit member of the state, by name. */
 #define APMU_PARAM(type, member, least, greatest)				\
 	APMU_SCALAR(PARAM, type, member, .min = (least), .max = (greatest))
 
-/* Name a member of the state or of the records, so that "apmu load" can print it. */
+/*
+ * Name a member of the state or of the records, so that "apmu load" can print it. It must be
+ * a 32- or 64-bit integer, or for the _ARRAY macros an array of them.
+ */
 #define APMU_SHOW(type, member)			APMU_SCALAR(STATE, type, member)
 #define APMU_SHOW_ARRAY(type, member)		APMU_ARRAY(STATE, type, member)
 #define APMU_RECORD_FIELD(type, member)		APMU_SCALAR(RECORD, type, member)
 #define APMU_RECORD_ARRAY(type, member)		APMU_ARRAY(RECORD, type, member)
 
-/* The compiler knows these by the end of the file, so it can find mistakes that they show. */
+/* The policy defines these later. Helpers check constant arguments against them at build time. */
 extern const struct apmu_image_header apmu_header;
 static const uint32_t apmu_nr_listed;
 
@@ -303,7 +306,7 @@ static inline APMU_INLINE void apmu_emit(uint32_t size)
 }
 
 /**
- * apmu_throttle() - hold CPUs back, until the next call or the policy's end
+ * apmu_throttle() - throttle CPUs, until the next call or the policy's end
  * @cpus: bit n for Linux CPU n, which must be among apmu_throttle_cpus()
  */
 static inline APMU_INLINE void apmu_throttle(uint32_t cpus)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: (GPL-2.0-only OR BSD-2-Clause) */
-/*
- * The state and records of the shipped policy "profile". Load it for a thread,
- * with the events of &enum apmu_profile_event and then those to be measured.
+/* The state and records of the shipped policy "profile", which measures each call
+ * of a function. Load it for a thread, with the events of &enum apmu_profile_event
+ * and then those to be measured. A hit is the thread's passing of a milestone.
  */
 #ifndef _APMU_PROFILE_H
 #define _APMU_PROFILE_H
@@ -37,7 +37,7 @@ enum apmu_profile_event {
  * struct apmu_profile_call - one call, with the calls nested in it
  * @traps: the interrupts, faults and system calls that it took
  * @away: cycles for which the thread was switched out
- * @values: its other cycles, then each measured event. The two words after those are
+ * @values: its cycles without @away, then each measured event. The next two words are
  *          the low and high half of its start, as in &apmu_record.time.
  */
 struct apmu_profile_call {

@@ -7,9 +7,9 @@
  *
  *	slots | stack  context  ring  state | guard
  *	      ^ s8                          ^ s9
- *
- * The guard holds nothing, so a checked pointer may be used with a displacement.
- * The slots keep return addresses, and only "sw" and "lw" from s8 reach them.
+ * The guard is unused memory. So once a pointer has been checked, the code may add
+ * an offset to it without checking again. The slots keep return addresses, and only
+ * "sw" and "lw" relative to s8 reach them.
  *
  * The code changes none of s7 to s10, and has three checks, each of which
  * branches to a fault or goes on:
@@ -31,7 +31,7 @@
 /* No path takes more cycles than this from one time check to the next. */
 #define APMU_SANDBOX_UNTIMED	2000
 
-/* Why a policy gave up. The illegal compressed instruction 4 * n says n. */
+/* Why a policy gave up. It reports fault n with the illegal compressed instruction 4 * n. */
 #define APMU_FAULT_ABORT	0
 #define APMU_FAULT_ADDRESS	1
 #define APMU_FAULT_TIME		2

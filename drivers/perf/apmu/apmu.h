@@ -82,8 +82,8 @@ enum apmu_unit_kind {
  * @port: its port, from 1
  * @regs: an EVU's registers
  * @codes: the event codes that an EVU can produce, as a bitmap
- * @slots: the code in each of an EVU's slots, its users, and how many of those
- *         are reservations, not counters
+ * @slots: for each of an EVU's slots: its event code, its number of users, and
+ *         how many of those users have only reserved it
  * @milestones_taken: bit 0 says whether an EVU's milestones have an owner
  */
 struct apmu_unit {
@@ -153,13 +153,13 @@ struct apmu_read_costs {
  * @units: the event units, by port
  * @memory_spu: the one of them that watches DRAM
  * @cores: indexed by Linux CPU number, up to nr_cpu_ids
- * @masters: users number them from 1
+ * @masters: the bus masters other than cores; users know masters[0] as master 1
  * @nr_masters: 0 on a chip that cannot tell them from the cores
  * @token_buckets: their registers, or NULL
  * @llc: the last-level cache
- * @read_costs: from which lost time is worked out. A calibration can change them at any time.
- * @has_policies: that part has been set up
- * @has_budgets: likewise. /dev/apmu0 appears earlier, so its ioctls must look.
+ * @read_costs: for working out lost time. A calibration can change them at any time.
+ * @has_policies: the policy part has been set up
+ * @has_budgets: so has the budget part. /dev/apmu0 appears before that, so its ioctls check this.
  * @housekeeping: private to the housekeeping timer
  * @counters: private to the counter layer
  * @irqs: private to the interrupt layer

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The driver is written for the newest kernel. This gives older ones, from 6.1 on, its calls. */
+/*
+ * All differences between kernel versions. The driver is written for the newest
+ * kernel, and this header supplies what older ones lack, back to 6.1.
+ */
 #ifndef APMU_COMPAT_H
 #define APMU_COMPAT_H
 
@@ -29,7 +32,7 @@ static inline void apmu_hrtimer_setup(struct hrtimer *timer,
 #define hrtimer_setup apmu_hrtimer_setup
 #endif
 
-/* When @timer expires, on CLOCK_MONOTONIC. Older kernels can say without reading two clocks. */
+/* When @timer expires, on CLOCK_MONOTONIC. Before 7.0 this needs no reading of a clock. */
 #if APMU_KERNEL_BEFORE(7, 0)
 static inline ktime_t apmu_hrtimer_expiry(const struct hrtimer *timer)
 {
@@ -39,7 +42,7 @@ static inline ktime_t apmu_hrtimer_expiry(const struct hrtimer *timer)
 #define apmu_hrtimer_expiry(timer)	(hrtimer_expires_remaining(timer) + ktime_get())
 #endif
 
-/* Each stable series gained that argument of hrtimer_start's tracepoint at a release of its own. */
+/* Stable kernels gained hrtimer_start's argument was_armed at different times, so test the type. */
 #define APMU_TIMER_TRACE_HAS_WAS_ARMED							\
 	__same_type(&__traceiter_hrtimer_start,						\
 		    int (*)(void *, struct hrtimer *, enum hrtimer_mode, bool))
@@ -51,7 +54,7 @@ static inline ktime_t apmu_hrtimer_expiry(const struct hrtimer *timer)
  */
 #define APMU_PERF_TASK_CONTEXT	perf_sw_context
 
-/* Until its context is locked, a leader can move to another and let that one be freed. */
+/* Until its context is locked, a leader can move to another context, and the old one be freed. */
 static inline struct perf_event_context *apmu_perf_lock_siblings(struct perf_event *event)
 {
 	struct perf_event *leader = event->group_leader;
@@ -84,7 +87,7 @@ static inline void apmu_perf_unlock_siblings(struct perf_event_context *ctx)
 
 /*
  * A task's context points to the PMU of its first event until the task is next
- * switched in, which may be after the module has gone. Do now what that does.
+ * switched in, which may be after the module has gone. So point it away now.
  */
 static inline void apmu_perf_disown_context(struct perf_event *event)
 {

@@ -167,7 +167,7 @@ struct apmu_image_lines {
 
 /**
  * enum apmu_field_kind - what a named field is
- * @APMU_FIELD_PARAM: a member of the state that the host may set
+ * @APMU_FIELD_PARAM: a member of the state that the user may set
  * @APMU_FIELD_STATE: a member of the state for tools to show
  * @APMU_FIELD_RECORD: a member of each record for tools to show
  */
@@ -283,9 +283,9 @@ struct apmu_param {
 	__aligned_u64 value;
 };
 
-/*
- * The counters go from one thread of the process to another, as each passes milestone 0. At
- * each change, a counter of %APMU_EVENT_TASK_AWAY becomes pending, which wakes the policy.
+/* Follow all threads of the process. The counters serve one thread at a time, and move between
+ * those that pass milestone 0. At each move, a counter of %APMU_EVENT_TASK_AWAY becomes
+ * pending, which wakes the policy.
  */
 #define APMU_TASK_THREADS	(1U << 0)
 
@@ -562,7 +562,7 @@ struct apmu_threshold {
  * @read_bytes: from DRAM
  * @written_bytes: to DRAM
  * @occupancy_bytes: the estimate of what it has in the LLC now
- * @stalls: how often its tasks were held back, by a budget or a policy
+ * @stalls: how often its tasks were throttled, by a budget or a policy
  * @stalled_ns: and for how long
  */
 struct apmu_group_counts {
@@ -597,7 +597,7 @@ struct apmu_alert {
 #define APMU_JOBS_KEPT		64
 
 /**
- * struct apmu_job_task - a task that had a part in a job. With no @cpus there is none.
+ * struct apmu_job_task - a task that had a part in a job; unused if @cpus is 0
  * @pid: of its process; 0 for an idle CPU, and for a reader in a pid namespace
  * @cpus: bit n is set if it ran on Linux CPU n
  * @llc_reads: what it read from the LLC during the job, where that is counted
@@ -616,7 +616,7 @@ struct apmu_job_task {
 #define APMU_JOB_LATE		(1U << 0)
 /* It lost more than its slack. */
 #define APMU_JOB_OVER_SLACK	(1U << 1)
-/* The others' quiet had begun when it was woken. */
+/* The others were already being hushed, or yielding, when it was woken. */
 #define APMU_JOB_FORESEEN	(1U << 2)
 /* Lost time and reads were counted. Without this, too few counters were free. */
 #define APMU_JOB_COUNTED	(1U << 3)
@@ -631,13 +631,13 @@ struct apmu_job_task {
  * @slack_ns: likewise
  * @waking_ns: from each wake-up until it had its CPU
  * @running_ns: on its CPU, interrupts included
- * @preempted_ns: while another task had that
+ * @preempted_ns: runnable, while another task had its CPU
  * @blocked_ns: asleep, for a lock or the like
  * @lost_ns: waiting for others' traffic while it was waking or running
- * @usual_waking_ns: the running mean of this thread's jobs that were in time; 0 if none was
- * @usual_running_ns: likewise
- * @usual_llc_reads: likewise, for @task's
- * @usual_mem_reads: likewise
+ * @usual_waking_ns: the mean @waking_ns of this thread's recent jobs that were not late, or 0
+ * @usual_running_ns: likewise for @running_ns
+ * @usual_llc_reads: likewise for @task's llc_reads
+ * @usual_mem_reads: likewise for @task's mem_reads
  * @group: what its control group's file "group_id" holds
  * @flags: APMU_JOB_*
  * @task: whose job it was; here the pid is the thread's
@@ -685,7 +685,7 @@ struct apmu_jobs_watch {
 #define APMU_IOCTL_TYPE		0xa7
 
 /*
- * On /dev/apmuN. Load and open return a descriptor. The last three need CAP_PERFMON for a
+ * On /dev/apmuN. Load and open return a descriptor. They and unload need CAP_PERFMON for a
  * sandboxed policy, CAP_SYS_ADMIN if it throttles, and CAP_SYS_RAWIO for any other.
  */
 #define APMU_GET_INFO		_IOR(APMU_IOCTL_TYPE, 0x00, struct apmu_info)
@@ -696,7 +696,7 @@ struct apmu_jobs_watch {
 #define APMU_UNLOAD		_IOW(APMU_IOCTL_TYPE, 0x05, struct apmu_policy_ref)
 /* Needs CAP_PERFMON, and returns a descriptor. It hangs up when the group has gone. */
 #define APMU_WATCH		_IOWR(APMU_IOCTL_TYPE, 0x06, struct apmu_threshold)
-/* Likewise. The descriptor gives all groups' jobs that were late or lost more than their slack. */
+/* Needs CAP_PERFMON. Returns a descriptor for all jobs that are late or exceed their slack. */
 #define APMU_WATCH_JOBS		_IOW(APMU_IOCTL_TYPE, 0x07, struct apmu_jobs_watch)
 
 /*

@@ -62,9 +62,9 @@
 #define APMU_EVENT_MILESTONES(first, last)	(0xc0 + 4 * (first) + (last))
 #define APMU_EVENT_TASK_AWAY		0xd0
 
-/*
- * The config of a named event on apmu_cpu. perf ORs together all the terms it
- * is given, so check holds the id's complement: two names cannot make a third.
+/* The config of a named event on apmu_cpu. The field "check" holds the id's
+ * complement. perf ORs together all the terms that it is given, so without that
+ * field two events' names could combine into a third event.
  */
 #define APMU_PERF_ID_AND_CHECK(id)	(0xff00ULL ^ 0x101ULL * (id))
 #define APMU_PERF_CONFIG(id)		(APMU_PERF_NAMED | APMU_PERF_ID_AND_CHECK(id))

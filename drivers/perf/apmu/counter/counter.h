@@ -2,9 +2,8 @@
 /*
  * The 32 counters, and the events that they can count. perf, policies and
  * budgets all get their counters here, and only this layer programs one.
- *
  * A selector says what one counter counts. An event, which is what a user names,
- * decodes into one selector or several. A claim is one user's hold on a counter,
+ * decodes into one selector or several. A claim is one user's use of a counter,
  * and claims with equal selectors share the same counter.
  *
  * There are two kinds of claim. Budgets and policies make firm claims, which last
@@ -61,7 +60,7 @@ static inline bool apmu_info_is_max(u32 info)
 	return (info & APMU_INFO_MODE) && FIELD_GET(APMU_INFO_OP, info) == APMU_OP_KEEP_MAX;
 }
 
-/* Not shared: starts at 0, and its owner (host or PE) may write it. */
+/* Not shared: starts at 0, and its owner (the driver or the PE) may write it. */
 #define APMU_CLAIM_PRIVATE	BIT(0)
 /* Private, and able to interrupt: see apmu_irq_request(). */
 #define APMU_CLAIM_IRQ		BIT(1)
@@ -71,7 +70,7 @@ static inline bool apmu_info_is_max(u32 info)
 #define APMU_CLAIM_PINNED	BIT(3)
 
 /**
- * struct apmu_claim - one user's hold on one counter
+ * struct apmu_claim - one user's use of one counter
  * @apmu: the device, or NULL while nothing is held
  * @regs: the counter's page
  * @index: the counter's number, as the PE names it
@@ -126,8 +125,7 @@ u64 apmu_counter_total(struct apmu_claim *claim);
 
 /* From here to apmu_doorbell_write_upper(), the claim must be firm. */
 
-/*
- * Make a private counter count @selector, or nothing if that is NULL, on from its
+/* Make a private counter count @selector, or nothing if that is NULL. It keeps its
  * present value. Returns 0, or -EBUSY and changes nothing if no EVU slot is free.
  */
 int apmu_counter_select(struct apmu_claim *claim, const struct apmu_selector *selector);
@@ -170,8 +168,8 @@ void apmu_slot_unreserve(struct apmu *apmu, struct apmu_unit *evu, unsigned int 
 
 /*
  * Have @reschedule called, from a work item, when the multiplexed claims on @cpu
- * should be made anew: one was revoked, or was refused and might now fit. This
- * sleeps. With NULL, it waits for the last call to end.
+ * should be made again, because one was revoked, or was refused and might now fit.
+ * This sleeps. NULL removes the listener, and waits for its last call to end.
  */
 void apmu_counters_set_listener(struct apmu *apmu,
 				void (*reschedule)(struct apmu *apmu, unsigned int cpu));
@@ -181,7 +179,7 @@ void apmu_counters_set_listener(struct apmu *apmu,
  * an interrupt sleeps, so alarms are set aside for a CPU before they are claimed.
  */
 
-/* Counters that are never made alarms, so that perf can still count. At most half of perf's. */
+/* So that perf can still count, this many of its counters never become alarms, or half if fewer. */
 #define APMU_COUNTING_RESERVE	4
 
 /*
@@ -230,7 +228,7 @@ struct apmu_plan {
 	u32 evu_codes[APMU_MAX_PORTS + 1];
 };
 
-/* Begin a plan for @cpu with all that multiplexing will not free. */
+/* Begin a plan for @cpu. Whatever multiplexing will not free counts as taken. */
 void apmu_plan_init(struct apmu *apmu, struct apmu_plan *plan, unsigned int cpu);
 /* These return what apmu_counter_get() and apmu_alarm_get() would. */
 int apmu_plan_add(struct apmu_plan *plan, const struct apmu_selector *selector);

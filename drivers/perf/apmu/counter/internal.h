@@ -69,7 +69,7 @@ struct apmu_cpu_alarms {
  * @used: a bit for each counter that has a claim
  * @firm: those of @used with a firm claim
  * @shared: those of @used that others may join
- * @interval_ms: within which @poll is due, or 0
+ * @interval_ms: @poll is due within this time; 0 if it is not scheduled
  * @poll: reads the shared counters
  * @counter: by number
  * @alarms: by CPU
@@ -100,7 +100,7 @@ static inline bool apmu_may_share(const struct apmu_selector *selector, unsigned
 	       !(flags & (APMU_CLAIM_PRIVATE | APMU_CLAIM_IRQ));
 }
 
-/* A filter's mask for a field of @bits, in one form whatever the width, so that equals share. */
+/* A filter's mask for a field of @bits. Equal filters must get equal masks, to share a counter. */
 static inline u8 apmu_mask_ignoring(unsigned int ignore, unsigned int bits)
 {
 	return ignore == GENMASK(bits - 1, 0) ? 0 : ~ignore;

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The time that a CPU loses to others in the memory system.
- *
- * These cores wait for one L1 miss at a time, and the SPUs measure each wait. Alone, a read of
- * the LLC takes a known time, and one that goes on to DRAM a known time more. The rest was lost.
+ * These cores wait for one L1 miss at a time, and the SPUs measure each wait. On an idle
+ * machine, a read that hits the LLC takes a known time, and a miss adds a known time. Whatever
+ * the reads took beyond that was lost to others.
  */
 #ifndef APMU_LOST_TIME_H
 #define APMU_LOST_TIME_H
 
 #include "counter.h"
 
-/* The three counts that it takes. */
+/* The three counts from which lost time is worked out. */
 enum apmu_read_term { APMU_READ_LATENCY, APMU_READ_COUNT, APMU_READ_MISSES, APMU_NR_READ_TERMS };
 
 /* The cycles that these reads take when nothing else uses the memory system. */
@@ -20,7 +20,7 @@ static inline u64 apmu_uncontended_cycles(const struct apmu_read_costs *costs, u
 	return div_u64(reads * costs->hit + misses * costs->miss, APMU_READ_COST_ONE);
 }
 
-/* Negative where the costs are a little too high. */
+/* This can be negative, if @costs are a little too high. */
 static inline s64 apmu_lost_cycles(const struct apmu_read_costs *costs,
 				   const u64 counts[APMU_NR_READ_TERMS])
 {

@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The doorbell protocol, which the driver and the PE's runtime share.
+ * The PE cannot stop a core (E18), so it asks the CPU to throttle its own task. It
+ * does that through a doorbell: a counter that counts nothing, and whose overflow
+ * bit, RING, interrupts that CPU.
  *
- * The PE cannot stop a core (E18). It asks a CPU to hold its task back through a
- * doorbell: a counter that counts nothing, and whose overflow bit interrupts
- * that CPU. The CPU writes only the upper half, so it cannot undo a release.
- *
- * - To hold the CPU, the PE sets HOLD and rings. To release it, it writes 0.
- * - The CPU lowers the line by writing the upper half. With 0 there, the doorbell
- *   stays quiet until the next hold. With APMU_DOORBELL_AGAIN_IN(n), the PE adds
- *   a step every APMU_DOORBELL_STEP_CYCLES, and the nth carries into RING.
- * - So while HOLD is set, steps that stand still mean a dead PE.
+ * - To throttle the CPU, the PE sets HOLD and RING. To release it, the PE writes 0.
+ * - The CPU ends the interrupt by writing the upper half. It never writes the lower
+ *   half, which has HOLD, so it cannot undo a release.
+ * - If the CPU writes APMU_DOORBELL_QUIET, there is no further interrupt until the
+ *   PE next sets HOLD.
+ * - If it writes APMU_DOORBELL_AGAIN_IN(n), the doorbell works as a timer. The PE
+ *   adds one step every APMU_DOORBELL_STEP_CYCLES, and the nth step carries into RING.
+ *   If the steps stand still while HOLD is set, the PE is dead.
  */
 #ifndef APMU_DOORBELL_H
 #define APMU_DOORBELL_H
@@ -29,7 +31,7 @@
 #define APMU_DOORBELL_QUIET		0
 #define APMU_DOORBELL_AGAIN_IN(steps)	(APMU_DOORBELL_RING / APMU_DOORBELL_STEP - (steps))
 
-/* The PE's side: what follows @value in the doorbell of a CPU that it holds. */
+/* For the PE: the next value of a throttled CPU's doorbell, which now has @value. */
 static inline __u32 apmu_doorbell_step(__u32 value)
 {
 	if (!(value & APMU_DOORBELL_HOLD))

@@ -1,22 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The regulator's state, which the driver and tools/pe/policies/regulator.c share.
- *
- * A token bucket is kept as a time: the reading of the APMU's timer at which the
- * budget will have paid for all traffic so far. An event costs the time in which
- * the budget earns it, so
+ * The regulator keeps an account for each budget, called a bucket here. (The cores'
+ * token buckets on revision c are hardware, and another thing.) The account is a time:
+ * the reading of the APMU's timer at which the budget will have paid for all traffic
+ * so far. Each event costs the time that the budget takes to earn it, so
  *
  *	paid = sum(cost * count) - base
  *
- * and a pass neither refills buckets nor remembers counts, however late it is.
+ * A group is throttled while that time is more than a burst ahead of the timer. So a
+ * pass over the buckets need not refill them or remember counts, however late it runs.
  * Costs are even, so a counter's wrap at 2^31 drops out of the 32-bit sum.
  *
- * A bucket sums the counters of the CPUs that are running its group. Each CPU
- * says which that is in a register, and then counts the move in SPARE1, the stamp.
+ * A bucket sums the counters of the CPUs that are running its group. When a CPU moves
+ * to another group, it writes that group to a register of its own. It then adds to the
+ * count of moves in SPARE1, the stamp, which tells the PE to read those registers again.
  *
- * The regulator also begins the quiet for a critical job, which no timer of the kernel's could
- * do as cheaply, and some not at all. From the time in SPARE0 on, and for the length in another
- * register, it holds the members that the quiet register names.
+ * The regulator also starts the quiet, in which others are hushed or yield for a
+ * critical job. A kernel timer would cost more, and some kernels have none fine enough.
+ * SPARE0 has the time at which the quiet starts, another register has its length, and
+ * the quiet register says who is throttled.
  */
 #ifndef APMU_FW_REGULATOR_H
 #define APMU_FW_REGULATOR_H
@@ -45,16 +48,19 @@
 /* The global limit is a group after the others. */
 #define APMU_REGULATOR_GLOBAL_GROUP 17
 
-/* A set of members has a bit for each CPU, these two, and then a bit for each source. */
-#define APMU_REGULATOR_GLOBAL	0x4000	/* held while the global limit is exceeded */
-#define APMU_REGULATOR_CRITICAL	0x8000	/* held while others are quiet for a job */
+/* A mask of members has, from bit 0: a bit for each CPU, these two, and a bit for each source. */
+#define APMU_REGULATOR_GLOBAL	0x4000	/* set while the global limit is exceeded */
+#define APMU_REGULATOR_CRITICAL	0x8000	/* set while groups must yield for a job */
 #define APMU_REGULATOR_SOURCE_SHIFT 16
 
-/* The stamp has a bit for each CPU with a task to hold, and then the moves. */
+/* The stamp has a bit for each CPU with a task to throttle. The count of moves starts here. */
 #define APMU_REGULATOR_MOVE_SHIFT 16
-/* The quiet register has members to hold, and then CPUs to hold while they have a task. */
+/*
+ * The low half of the quiet register has the members to throttle. The high half has the CPUs
+ * to throttle only while the stamp says that they have a task.
+ */
 #define APMU_REGULATOR_QUIET_SHIFT 16
-/* With this in it, %APMU_REGULATOR_CRITICAL is held before the time too. */
+/* In the quiet register: set %APMU_REGULATOR_CRITICAL at once, before the quiet starts. */
 #define APMU_REGULATOR_YIELD_NOW 0x80000000
 /* From the stamp to the register with the time of the quiet. */
 #define APMU_REGULATOR_FROM_OFFSET (-4)
@@ -65,14 +71,14 @@
  * @bursts: the short and the long one
  * @allowance: a debt that is this far past the burst is an overrun
  * @ceiling: the debt beyond which it is forgiven
- * @gate: the group is held only while this member is; 0 for a strict one
+ * @gate: the group is throttled only while this member's bit is set; 0 in strict mode
  * @group: whose budget it is
- * @is_general: it has a gate, another ceiling than the usual, or more than the fast terms
+ * @is_general: it has a gate, an unusual ceiling, or over %APMU_REGULATOR_FAST_TERMS terms
  * @previous: the bytes from here to the same budget in the last table, or 0
- * @paid: kept by the PE, as is the rest; the driver reads it
- * @base: see above. In a new table, what to add to the @paid of @previous.
- * @burst: the one in force, above which the group is held back
- * @overruns: counts the sweeps that have found one; the driver reads it
+ * @paid: see the top of this file. The PE writes this and what follows; the driver reads it.
+ * @base: see the top of this file. In a new table, what to add to the @paid of @previous.
+ * @burst: the one in force, above which the group is throttled
+ * @overruns: how often the PE's check of all debts has found an overrun; the driver reads it
  * @members: the CPUs and sources that the group has now
  * @next: the next bucket of its kind that has members, or 0
  * @kind: simple or general
@@ -102,12 +108,12 @@ struct apmu_regulator_bucket {
  * @timer: the address of the timer
  * @stamp: the address of SPARE1
  * @quiet: the address of the quiet register
- * @quiet_length: that of the one with its length
- * @long_bursts: that of the one with a bit for each group whose long burst is in force
+ * @quiet_length: the address of the register with the quiet's length
+ * @long_bursts: the address of the register with a bit for each group whose long burst is in force
  * @is_slow: 1 if there are token groups, or there can be a quiet
  * @nr_buckets: how many of @buckets there are
  * @global_members: all sources, and %APMU_REGULATOR_GLOBAL
- * @token_groups: a bit for each group that token buckets hold back, not doorbells
+ * @token_groups: a bit for each group that is throttled by token buckets, not doorbells
  * @cpus: each CPU's register and its members; the list ends with no register
  * @token_switches: for each entry of @cpus, the address that closes its token bucket
  * @sources: a counter for each term, or %APMU_NO_COUNTER
@@ -137,10 +143,10 @@ struct apmu_regulator_table {
  * @layout: APMU_REGULATOR_LAYOUT
  * @timer: as in the table in use, and 0 until there is one
  * @stamp: likewise
- * @placement: the count of moves, plus the top of the time, for which the buckets are linked
+ * @placement: the count of moves plus the timer's top bits, when the buckets were last linked
  * @first: the first bucket of each kind that has members, or 0
  * @table: the one in use, or 0; every update hook changes to the other
- * @token_cpus: those that are running one of its token groups
+ * @token_cpus: the CPUs that are running one of @table's token groups
  * @members: each group's, while the buckets are being linked
  * @tables: the driver writes the one that is not in use, beginning with the first
  */

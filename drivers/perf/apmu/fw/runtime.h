@@ -2,11 +2,10 @@
 /*
  * What the driver and the PE's resident runtime (tools/pe/runtime) share. They
  * are released together, so this can change with APMU_RT_VERSION.
- *
- * The host speaks through a command counter, and writes the structures below
- * only while the runtime is parked or paused, as a write under a running PE
- * corrupts it (E12). The runtime never interrupts the host, which polls instead.
- * Addresses are the PE's. No sandboxed policy can reach these structures.
+ * The driver sends commands through a counter. It writes the structures below only
+ * while the runtime is parked or paused, because a write can corrupt a running PE
+ * (E12). The runtime never interrupts the driver, which polls instead. Addresses
+ * are as the PE sees them. No sandboxed policy can reach these structures.
  */
 #ifndef APMU_RUNTIME_H
 #define APMU_RUNTIME_H
@@ -70,7 +69,7 @@ struct apmu_rt_ring {
  * @worst: the longest
  * @late: times that it fell a whole period behind
  * @fault: 0, or the hook in which it was evicted, as &apmu_rt_control.running
- * @mcause: of that trap; 0 if the host restarted the PE, and a breakpoint if the
+ * @mcause: of that trap; 0 if the driver restarted the PE, and a breakpoint if the
  *          hook returned after &apmu_rt_control.hook_limit
  * @mepc: of that trap
  * @unused: padding
@@ -137,18 +136,18 @@ struct apmu_rt_slot {
 /**
  * struct apmu_rt_control - the runtime's own data
  * @time: the cycle in which it last paused
- * @heartbeat: the cycle in which it last called a hook or answered the host
+ * @heartbeat: the cycle in which it last called a hook or answered the driver
  * @running: the hook that is running, or 0
  * @origin: the PC of the ISPM's first word, which is 4 below its address on revision a (E8)
  * @sandbox_entry: the PC of the code that enters a sandboxed hook
- * @evictions: changes with each
+ * @evictions: changes whenever a policy is evicted
  * @ack: the command for which it last paused
  * @call: a hook to call after this pause, or 0
  * @command: the command counter
  * @first: the first slot to schedule, or 0
  * @wake: the command counter and every slot's @wake, as a mask of counters
  * @pending: those of them that ended the last wait
- * @polling: whether there is work to do on time, so that it must not wait
+ * @polling: a period or a throttled CPU needs it on time, so it must poll and not wait
  * @held: the CPUs being throttled
  * @throttle_due: when their doorbells are next looked at
  * @hook_limit: no hook, verified or not, takes more cycles without being evicted

@@ -57,7 +57,7 @@ struct apmu_variant {
 
 /* Find out which build this is, and fill in @apmu's variant and scratchpads. */
 int apmu_variant_init(struct apmu *apmu);
-/* Find out the rest, which takes a counter. The chip must have been reset. */
+/* Set &apmu_variant.has_privilege. This uses a counter, so the chip must have been reset. */
 int apmu_variant_test_privilege(struct apmu *apmu);
 /* The value of the SEL register for @filter. */
 u32 apmu_filter_encode(const struct apmu *apmu, const struct apmu_filter *filter);
@@ -76,7 +76,7 @@ static inline u32 apmu_timer_now(const struct apmu *apmu)
 	return readl_relaxed(apmu->regs + APMU_TIMER_LO);
 }
 
-/* All of it. It has no latch, so the high half is read twice. */
+/* The whole timer. It has no latch, so the high half is read twice. */
 static inline u64 apmu_timer_read(const struct apmu *apmu)
 {
 	u32 high, low;
@@ -113,10 +113,10 @@ void apmu_milestones_set(struct apmu_unit *evu, const u64 pc[APMU_EVU_NR_MILESTO
 
 /*
  * The cores' token buckets. A closed one lets its core make one request in each interval,
- * so whatever dies, no core is ever stopped. Only the PE closes them. Nothing here sleeps.
+ * so no core stops for good, even if the PE dies. Only the PE closes them. Nothing here sleeps.
  */
 int apmu_token_buckets_init(struct apmu *apmu);
-/* Any context will do, and any chip. */
+/* This works in any context, and does nothing on a chip without token buckets. */
 void apmu_token_buckets_open(struct apmu *apmu);
 void apmu_token_buckets_set_interval(struct apmu *apmu, u32 cycles);
 /* The address, for the PE, of the register that closes @cpu's. */
@@ -148,7 +148,7 @@ int apmu_llc_init(struct apmu *apmu);
 int apmu_llc_cover_dram(struct apmu *apmu);
 /* Do without way masks: every core keeps all ways. */
 void apmu_llc_drop_masks(struct apmu_llc *llc);
-/* Do so on a variant whose cores share them. */
+/* Drop the way masks if this variant's cores share them. */
 int apmu_llc_drop_shared_masks(struct apmu *apmu);
 /* Let @core's misses fill only @ways. This is one write, from any context. */
 void apmu_llc_set_ways(const struct apmu_llc *llc, const struct apmu_core *core, u32 ways);
@@ -165,10 +165,9 @@ static inline u64 apmu_ns_to_cycles(const struct apmu *apmu, u64 ns)
 	return mul_u64_u32_div(ns, apmu->clock_hz, NSEC_PER_SEC);
 }
 
-/*
- * The delay of chores that only look for faults. They run at multiples of it, and so share one
- * wake-up. It is as long as still finds a fault within 95 ms, after adding the timer's slack, the
- * time that a hook may take at 20 MHz, and a 10 ms tick.
+/* The delay of chores that only look for faults. They run at multiples of it, and so share one
+ * wake-up. A fault must be found within 95 ms. This is what is left of that after the timer's
+ * slack, the time that a hook may take at 20 MHz, and a 10 ms tick.
  */
 #define APMU_QUIET_CHORE_NS	(68 * NSEC_PER_MSEC)
 
@@ -193,14 +192,14 @@ struct apmu_chore {
 bool apmu_cpu_is_isolated(unsigned int cpu);
 
 int apmu_housekeeping_init(struct apmu *apmu);
-/* Hand the housekeeping over, if @cpu has it. Returns whether it had. */
+/* If @cpu is the housekeeping CPU, choose another and return true. */
 bool apmu_housekeeping_leave(struct apmu *apmu, unsigned int cpu);
 
 void apmu_chore_init(struct apmu *apmu, struct apmu_chore *chore,
 		     void (*run)(struct apmu_chore *chore));
 /*
  * Run @chore after @delay_ns and up to a quarter more, or at the next tick after
- * that without high-resolution timers. If it is due sooner already, that stands.
+ * that without high-resolution timers. If it is already due sooner, it stays so.
  * Any context short of NMI will do, but this may start a timer or send an IPI.
  */
 void apmu_chore_schedule(struct apmu_chore *chore, u64 delay_ns);

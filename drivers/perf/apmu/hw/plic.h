@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sharing the PLIC with other devices. Only irq.c uses this, and it serialises changes. */
+/*
+ * Sharing the interrupt controller, the PLIC, with other devices.
+ *
+ * Each CPU has a word of enable bits for each 32 interrupts, and writing one word clears
+ * its others (S1). A rival is a device's interrupt in another word than the APMU's. No CPU
+ * can take both a rival and the APMU's interrupts.
+ *
+ * Only irq.c uses this, and it serialises changes.
+ */
 #ifndef APMU_PLIC_H
 #define APMU_PLIC_H
 

@@ -88,7 +88,7 @@ enum apmu_spu_event {
 #define APMU_EVU_MILESTONE(m)		(0x10 + 8 * (m))
 #define APMU_EVU_SIZE			APMU_EVU_MILESTONE(APMU_EVU_NR_MILESTONES)
 
-/* Where it is tagged, an EVU packet's source is the mode in which the event happened. */
+/* On revision c, an EVU packet's source is the mode in which the event happened. */
 #define APMU_PRIVILEGE_USER			0
 #define APMU_PRIVILEGE_KERNEL		1
 #define APMU_PRIVILEGE_MACHINE_BIT		BIT(1)

@@ -7,7 +7,7 @@
 
 #include "pe.h"
 
-/* How many cycles to wait for the runtime's answer with interrupts off. */
+/* How long to wait for the runtime's answer with interrupts off: 10 us at 250 MHz. */
 #define APMU_PE_ANSWER_CYCLES	2500
 /* A runtime that has not answered for this long is in a hook that has passed its limit. */
 #define APMU_PE_SILENCE_CYCLES	(APMU_PE_HOOK_LIMIT + APMU_PE_ANSWER_CYCLES)

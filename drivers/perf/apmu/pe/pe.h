@@ -3,10 +3,10 @@
  * The processing element (PE) is the APMU's own small processor. It has two
  * memories, the scratchpads: the ISPM for code and the DSPM for data. Its firmware,
  * the runtime, calls the policies' functions, which are called hooks.
- *
- * This layer starts, pauses and parks the runtime, and copies to and from the
- * scratchpads. Its watchdog ends a hook that runs too long, and notices a PE that
- * has hung. The PE sends it no interrupt, so it polls.
+ * This layer starts the runtime, pauses it between two hooks, and parks (stops) it
+ * when no policy is left. It copies to and from the scratchpads. Its watchdog ends a
+ * hook that runs too long, and notices a PE that has hung. The PE sends this layer
+ * no interrupt, so it polls.
  *
  * Callers serialise the functions that sleep. Offsets count from a scratchpad's start.
  */
@@ -24,10 +24,10 @@
 
 #define APMU_PE_FIRMWARE	"apmu/runtime.bin"
 
-/* A hook that takes more cycles than this is evicted, whatever the clock. */
+/* A policy is evicted if a hook takes more cycles than this: 1 ms at 250 MHz. */
 #define APMU_PE_HOOK_LIMIT	250000
 
-/* The most that is copied in one pause, or with interrupts off. */
+/* The most bytes that are copied in one pause, or with interrupts off. */
 #define APMU_PE_CHUNK		192
 
 #define APMU_CONTROL(member)	offsetof(struct apmu_rt_control, member)
@@ -42,14 +42,14 @@
  * @origin: the PC of the ISPM's first word
  * @sandbox_entry: the PC of the runtime's way into a sandboxed hook
  * @reservations: how many users need @commands
- * @commands: the counter through which the host speaks to the runtime
+ * @commands: the counter through which the driver sends commands to the runtime
  * @nr_untrusted: how many running policies only the watchdog can stop
  * @lock: held for every access to a scratchpad and throughout a pause; guards
  *        the members from @state to @waiters
  * @state: parked, running or dead
  * @command: the value of @commands
- * @evictions: as last seen
- * @heartbeat: as last seen
+ * @evictions: &apmu_rt_control.evictions when it was last read
+ * @heartbeat: &apmu_rt_control.heartbeat when it was last read
  * @is_silent: the runtime has not answered since @heartbeat was seen
  * @silent_since: the APMU's timer at that time
  * @waiters: the &struct apmu_pe_waiter that are being polled
@@ -57,7 +57,7 @@
  * @mailbox: polls for @waiters
  * @wake_readers: wakes @readers, which a hard interrupt may not on PREEMPT_RT
  * @readers: who waits for any policy's records
- * @trouble: the caller's, queued when a policy was evicted or the PE died
+ * @trouble: the caller's work, queued when a policy was evicted or the PE died
  */
 struct apmu_pe {
 	struct apmu *apmu;
@@ -90,9 +90,9 @@ struct apmu_pe {
 /**
  * struct apmu_pe_waiter - a word of the DSPM whose change wakes &apmu_pe.readers
  * @offset: where it is
- * @patience: the most cycles between two looks at it
+ * @patience: the most cycles between two reads of it
  * @seen: its value when the wait began
- * @interval: the cycles until the next look
+ * @interval: the cycles until the next read
  * @node: in &apmu_pe.waiters; starts as an empty list
  */
 struct apmu_pe_waiter {
@@ -132,7 +132,7 @@ void apmu_pe_count_untrusted(struct apmu_pe *pe, int change);
 void apmu_pe_pause(struct apmu_pe *pe) __acquires(&pe->lock);
 void apmu_pe_resume(struct apmu_pe *pe) __releases(&pe->lock);
 
-/* DSPM accesses for within a pause. A dead PE is stalled or hung, so it counts as paused. */
+/* DSPM accesses for within a pause. A dead PE is stopped or hung, so it counts as paused. */
 u32 apmu_pe_get(struct apmu_pe *pe, u32 offset);
 void apmu_pe_set(struct apmu_pe *pe, u32 offset, u32 value);
 void apmu_pe_get_words(struct apmu_pe *pe, u32 offset, void *data, size_t size);

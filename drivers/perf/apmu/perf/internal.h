@@ -38,8 +38,8 @@ struct apmu_pmu {
 /**
  * struct apmu_system_pmu - the apmu PMU
  * @pmu: the common part
- * @lock: guards what follows, and the events' marks for a move
- * @parked: the events that perf has taken off, oldest first
+ * @lock: guards what follows, and each event's was_off and leader_was_off
+ * @parked: events that perf has unscheduled but that still have their counters, oldest first
  * @open: all events, by opener and encoding
  * @nr_maxima: the counters that the pinned maxima in @open take
  * @moving_from: the CPU that perf is moving the events away from, or -1
@@ -192,7 +192,7 @@ static inline void apmu_pmu_advance(struct perf_event *perf, u64 total, bool is_
 			    &perf->count);
 }
 
-/* nudge.c. A nudge has no pmu_private, and counts nothing. */
+/* nudge.c. A nudge is a dummy event that makes perf reschedule the rest. It has no pmu_private. */
 bool apmu_pmu_is_nudge(const struct perf_event *perf);
 void apmu_pmu_nudge(struct apmu_pmu *pmu, unsigned int cpu);
 

@@ -29,7 +29,7 @@
  * @slots: the same, by their slot in the runtime
  * @dspm_map: the blocks of the DSPM that are taken
  * @death: once the PE is dead, a sentence that says so
- * @trouble: ends the policies that were evicted, or whose PE died
+ * @trouble: work that ends the policies that were evicted, or whose PE died
  */
 struct apmu_policies {
 	struct apmu_pe pe;
@@ -95,7 +95,7 @@ struct apmu_fault {
  * @specs: its events, as they were asked for
  * @events: the same, decoded
  * @nr_events: how many
- * @thread: moves them with a thread, or NULL
+ * @thread: makes the events follow a thread from CPU to CPU, or NULL
  * @wake_events: bit n is set if event n runs the activity hook
  * @private_events: bit n is set if event n has counters of its own
  * @counters: those that it holds, as a mask

@@ -19,7 +19,7 @@ struct apmu;
 struct apmu_policy;
 struct iov_iter;
 
-/* Together, verified policies keep the regulator waiting for no more cycles than this. */
+/* Together, verified policies delay the regulator by at most 1 ms at 250 MHz. In cycles: */
 #define APMU_POLICY_MAX_DELAY	250000
 
 /**
@@ -117,7 +117,7 @@ int apmu_policy_update(struct apmu_policy *policy, const struct apmu_param *para
 int apmu_policy_read(struct apmu_policy *policy, size_t offset, void *data, size_t size);
 int apmu_policy_write(struct apmu_policy *policy, size_t offset, const void *data, size_t size);
 
-/* Change which CPUs a running policy may throttle. On return it holds none of the others. */
+/* Change which CPUs a running policy may throttle. On return it throttles no other. */
 int apmu_policy_set_throttle_cpus(struct apmu_policy *policy, u32 cpus, char *why);
 
 void apmu_policy_get_status(struct apmu_policy *policy, struct apmu_policy_status *status);

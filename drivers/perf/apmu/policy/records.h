@@ -10,7 +10,7 @@
 struct iov_iter;
 
 /**
- * struct apmu_ring - the host's side of a &struct apmu_rt_ring
+ * struct apmu_ring - the driver's side of a &struct apmu_rt_ring
  * @pe: whose DSPM it is in
  * @offset: where
  * @record_size: the most data in a record; 0 if the policy emits none
@@ -20,7 +20,7 @@ struct iov_iter;
  * @record: the record on its way to a reader
  * @lock: lets others count records while a reader waits for user memory
  * @tail: the next record to deliver, unless it has been overwritten
- * @delivered: how many records have been
+ * @delivered: how many records readers have got
  */
 struct apmu_ring {
 	struct apmu_pe *pe;

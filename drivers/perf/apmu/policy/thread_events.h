@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A policy's events that follow one thread from CPU to CPU. Every function here sleeps. */
+/*
+ * A policy's events that follow one thread from CPU to CPU, as for "apmu profile".
+ *
+ * They can also follow a whole process, but the counters serve only one of its threads
+ * at a time. That thread is the holder, and its time with the counters is a turn.
+ *
+ * The functions sleep, except for those that need &apmu_thread_events.lock.
+ */
 #ifndef APMU_THREAD_EVENTS_H
 #define APMU_THREAD_EVENTS_H
 
@@ -15,9 +22,9 @@
  * @slots: the EVU's slots that are reserved, as a mask
  * @has_milestones: whether the EVU's milestones are held
  * @hits: counts milestone 0 there, if all threads are followed
- * @task: the thread of that process which runs there, or NULL; only compared
+ * @task: the process's thread that runs there, or NULL; never dereferenced
  * @last_hits: @hits when it was last read
- * @recent_hits: those of @task, since it came or &apmu_turns.review last ran
+ * @recent_hits: @task's hits since it was switched in, or since &apmu_turns.review last ran
  */
 struct apmu_thread_cpu {
 	struct apmu_selector selectors[APMU_MAX_EVENTS];
@@ -31,18 +38,19 @@ struct apmu_thread_cpu {
 
 /**
  * struct apmu_turns - which thread of a process has the counters
- * @switches: hears of them all
- * @exec: ends it all
- * @review: passes the counters on between threads that do not switch
- * @start_reviews: schedules that, which a switch cannot do
+ * @switches: listens to the switches of all its threads
+ * @exec: ends the turns when the process calls exec
+ * @review: passes the counters on from time to time, for threads that never switch
+ * @start_reviews: schedules @review, which cannot be done during a task switch
  * @member: a thread of the process, or NULL if only one thread is followed
  * @entry_event: the event that counts milestone 0 alone, or -1
  * @exit_event: the one that counts the others, or -1
- * @holder: or NULL; only compared. The events' lock guards it, and what follows.
+ * @holder: the thread that has the counters, or NULL; never dereferenced.
+ *          &apmu_thread_events.lock guards it, and what follows.
  * @since: when its turn began, in jiffies
  * @entries: @entry_event's count then
- * @exits: @exit_event's
- * @reviewing: @review is on its way
+ * @exits: @exit_event's count then
+ * @reviewing: @review is scheduled, or about to be
  * @has_ended: the process has called exec
  * @hits: of milestone 0, by all threads
  * @nr: how many turns there have been after the first
@@ -69,14 +77,14 @@ struct apmu_turns {
  * struct apmu_thread_events - the events that follow one thread
  * @apmu: the device
  * @watch: tells of the thread's switches
- * @turns: or of those of all its process's threads
+ * @turns: is used instead of @watch if all threads of its process are followed
  * @milestones: their addresses
  * @nr_milestones: how many are in use
  * @claims: each event's counter
  * @nr_events: how many there are
  * @away_events: bit n is set if event n is APMU_EVENT_TASK_AWAY
  * @lock: guards the members from @counting to @away
- * @counting: whether the counters are there to be used
+ * @counting: the counters have been claimed and started
  * @cpu: where the thread runs, or -1
  * @selected_cpu: the CPU whose selectors the counters have, or -1
  * @left: the timer when the thread was last switched out
@@ -128,12 +136,12 @@ void apmu_turns_report(struct apmu_thread_events *thread, struct apmu_policy_sta
 /* thread_turns.c, for thread_events.c. */
 int apmu_turns_start(struct apmu_thread_events *thread, struct task_struct *task);
 void apmu_turns_stop(struct apmu_thread_events *thread);
-/* The counters are about to count, or to stop. This one needs the lock. */
+/* Add up the hits so far, before the counters start or stop. This needs the lock. */
 void apmu_turns_settle(struct apmu_thread_events *thread);
-/* They have begun to count, and go to a thread that is running. This one too. */
+/* Once the counters have started, give them to a running thread. This needs the lock. */
 void apmu_turns_begin(struct apmu_thread_events *thread);
 
-/* thread_switch.c, for both of those. These need the lock. */
+/* thread_switch.c, for thread_events.c and thread_turns.c. These need the lock. */
 #define APMU_NO_CPU	(-1)
 /* Make the counters count where the thread is. @away_flag is ORed into the time away. */
 void apmu_thread_update_counters(struct apmu_thread_events *thread, u32 away_flag);

@@ -50,9 +50,9 @@ struct file;
  * @state_changes: how often info/enforcement has changed
  * @state_wait: for poll() on that file in the filesystem
  * @state_node: that file in sysfs
- * @job_nodes: each control group's job_stats in sysfs, or that of its last holder
+ * @job_nodes: each control group's job_stats in sysfs, by id; it can be a deleted group's
  * @job_nodes_lock: guards them
- * @transfers: long texts on their way through sysfs
+ * @transfers: texts of more than a page, which sysfs reads and writes in pieces
  */
 struct apmu_resctrl {
 	struct apmu *apmu;
@@ -126,7 +126,7 @@ struct apmu_resctrl_access {
 #define APMU_FILE_MONITORS	BIT(7)
 /* The top directory lacks it, so that a group can have its name. info/setup still has it. */
 #define APMU_FILE_NOT_AT_TOP	BIT(8)
-/* Linux's resctrl has it too. cAdvisor takes any other name at the top of a mount for a group. */
+/* Linux's resctrl has it too. A mount's top has no others: cAdvisor would take them for groups. */
 #define APMU_FILE_STANDARD	BIT(9)
 /* A write holds names, which may have any bytes, so it is neither trimmed nor checked. */
 #define APMU_FILE_NAMES		BIT(10)
@@ -181,7 +181,7 @@ static inline bool apmu_is_file(const struct apmu_resctrl_file *file)
  * @name: the row's, or a group's
  * @number: its inode number; a directory lists its entries in this order
  * @id: the group that it belongs to
- * @serial: that group's if this is the group's own directory, else 0
+ * @serial: that group's serial number if this is the group's own directory, else 0
  * @resource: see &apmu_resctrl_access.resource
  * @removed: it has left the tree, and its group may be gone
  * @children: a directory's entries
@@ -259,10 +259,10 @@ extern const struct apmu_resctrl_file apmu_resctrl_info_files[];
 extern const struct apmu_resctrl_table apmu_resctrl_table;
 
 /* tree.c */
-/* Makes the top directory below @parent. After a failure too, call the next. */
+/* Makes the top directory below @parent. Call apmu_resctrl_tree_exit() even if this fails. */
 int apmu_resctrl_tree_init(struct apmu_resctrl *resctrl, struct kobject *parent);
 void apmu_resctrl_tree_exit(struct apmu_resctrl *resctrl);
-/* Adds the groups that are new in the staged set-up. After a failure too, call the next. */
+/* Adds the groups that are new in the staged set-up. Prune afterwards, even if this fails. */
 int apmu_resctrl_grow(struct apmu_resctrl *resctrl);
 /* Moves the groups that are not in force to @removed, for apmu_resctrl_dispose(). */
 void apmu_resctrl_prune(struct apmu_resctrl *resctrl, struct list_head *removed);

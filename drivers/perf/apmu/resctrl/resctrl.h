@@ -11,9 +11,8 @@
 
 struct apmu;
 
-/*
- * Registers the filesystem. Where the kernel has its own, this leaves the LLC's ways to
- * that, so it comes before the budgets.
+/* Registers the filesystem. If the kernel has a resctrl of its own, this gives up the
+ * LLC's way masks instead. So call it before the budget layer is set up.
  */
 int apmu_resctrl_register(struct apmu *apmu);
 /* Makes the tree, and shows it in both views. */

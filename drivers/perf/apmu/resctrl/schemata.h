@@ -29,7 +29,7 @@ enum apmu_view {
  * struct apmu_schemata_syntax - how a schemata is written
  * @limits: what it may hold
  * @view: gives the resources' names, and the words for no limit
- * @takes_less: a budget need only be above 0, and the caller deals with the least
+ * @takes_less: accept any budget above 0; the caller deals with one that is under the least
  * @ways_in_decimal: print the value of L3 as a number, not as a mask
  */
 struct apmu_schemata_syntax {

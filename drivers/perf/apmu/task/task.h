@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * Tasks, which the hardware knows nothing of: no packet says which task caused
- * it (S6). This layer tells the others when a CPU switches tasks, and keeps a
- * small tag for each task that its children inherit.
+/* Following tasks. The hardware does not say which task caused an event (S6). So
+ * this layer tells the other layers when a CPU switches tasks or a task wakes up.
+ * It also keeps a small number for each task, its tag, which says what group the
+ * task is in. Children inherit the tag.
  *
- * It listens to the scheduler's tracepoints, and only while somebody watches.
- * Inherited perf events would spare other tasks the call, but a setuid program
- * drops them, and they cost a watched task's switch far more.
+ * It uses the scheduler's tracepoints, and only while there is a listener.
+ * Inherited perf events would cost unwatched tasks nothing. But a setuid program
+ * drops them, and they make each switch of a watched task far slower.
  *
  * The start and stop functions sleep, and take the CPU hotplug lock.
  */
@@ -76,8 +76,8 @@ enum apmu_how_runnable {
 
 /**
  * struct apmu_runnable_watch - a listener to which tasks want a CPU
- * @runnable: @task wants a CPU. It can be told the same twice. It runs on any CPU, under the
- *            scheduler's locks.
+ * @runnable: @task wants a CPU. This can be called twice for one wake-up. It runs on any CPU,
+ *            under the scheduler's locks.
  * @switching: as for a switch watch, after @runnable has heard of @next. With @sleeps, @prev has
  *             gone to sleep or exited, or SCHED_DEADLINE has throttled it.
  * @timer: the running task has started a timer, which @expires on CLOCK_MONOTONIC. Interrupts
@@ -118,7 +118,7 @@ struct apmu_thread_watch {
 
 /* If @task is running, @watch hears of it before this returns. */
 int apmu_thread_watch_start(struct apmu_thread_watch *watch, struct task_struct *task);
-/* Waits for running calls, and makes no last one. */
+/* Waits for running calls. It does not call @watch again to say that the thread has stopped. */
 void apmu_thread_watch_stop(struct apmu_thread_watch *watch);
 
 #define APMU_MAX_CGROUPS	32
@@ -155,8 +155,8 @@ u8 apmu_cgroup_tag_of(const struct apmu_cgroup_tags *list, struct task_struct *t
  * @by_pid: NULL while no task has a tag
  * @lock: serialises the writers of @by_pid, and guards @cgroups. No lock is taken under it.
  * @cgroups: the list in force
- * @watch: is repeated when the tag of a running task changes
- * @repeats: repeat @watch on a CPU without waiting for it
+ * @watch: is called for a running task when its tag changes
+ * @repeats: IPIs that make that call on another CPU, without waiting for it
  * @fork: gives a new thread or child its parent's own tag
  * @exec: moves a tag when a thread takes over its leader's pid
  * @migrate: follows tasks from one cgroup to another
@@ -177,7 +177,7 @@ int apmu_tags_start(struct apmu_tags *tags, struct apmu_switch_watch *watch);
 void apmu_tags_stop(struct apmu_tags *tags);
 /* Sets the task's own tag. */
 void apmu_tag_set(struct apmu_tags *tags, struct task_struct *task, u8 tag);
-/* On return no task has the tag @from. Those whose own it was have @to for their own. */
+/* On return no task has the tag @from. A task that had it as its own tag now has @to. */
 void apmu_tags_replace(struct apmu_tags *tags, u8 from, u8 to);
 void apmu_tags_set_cgroups(struct apmu_tags *tags, const struct apmu_cgroup_tags *cgroups);
 
