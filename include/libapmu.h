@@ -41,6 +41,10 @@ int apmu_device_next_policy(struct apmu_device *device, __u32 after,
 			    struct apmu_policy_status *status, size_t size);
 /* Returns a descriptor, of which each read() gives a &struct apmu_alert. */
 int apmu_device_watch(struct apmu_device *device, struct apmu_threshold *threshold, size_t size);
+/* Returns a descriptor to poll() for late jobs. @flags are APMU_JOBS_*. */
+int apmu_device_watch_jobs(struct apmu_device *device, unsigned int flags);
+/* Returns 1 and the next late job from that descriptor, or 0 if there is none now. */
+int apmu_jobs_read(int fd, struct apmu_job *job, size_t size);
 
 struct apmu_event_name {
 	char text[APMU_TEXT_SIZE];

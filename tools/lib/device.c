@@ -78,3 +78,23 @@ int apmu_device_watch(struct apmu_device *device, struct apmu_threshold *thresho
 		return libapmu_fail(-fd, "%s", threshold->error);
 	return fd;
 }
+
+int apmu_device_watch_jobs(struct apmu_device *device, unsigned int flags)
+{
+	struct apmu_jobs_watch watch = { .flags = flags };
+	int fd = libapmu_ioctl(device->fd, APMU_WATCH_JOBS, &watch, sizeof(watch), "watch jobs");
+
+	if (fd == -EPERM)
+		return libapmu_fail(EPERM, "cannot watch jobs: %m (it takes CAP_PERFMON)");
+	if (fd >= 0)
+		fcntl(fd, F_SETFL, O_NONBLOCK);
+	return fd;
+}
+
+int apmu_jobs_read(int fd, struct apmu_job *job, size_t size)
+{
+	memset(job, 0, size);
+	if (read(fd, job, size) > 0)
+		return 1;
+	return errno == EAGAIN ? 0 : libapmu_fail(errno, "cannot read a late job: %m");
+}
