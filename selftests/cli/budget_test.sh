@@ -352,6 +352,9 @@ calibration_makes_the_stressors_equally_active() {
 		$c.sustainable_rate - 1 | fabs < 0.03)' "$scratch/out"
 	apmu budget save >"$scratch/saved"
 	holds '.calibration == $out[0].calibration' "$scratch/saved" --slurpfile out "$scratch/out"
+	holds '.calibration as $c | (.alone | length) == 4 and all(.alone[];
+		($c.llc_hit_cycles + .miss_ratio * $c.llc_miss_cycles) / .latency_cycles - 1 |
+		fabs < 0.1)' "$scratch/out"
 	# On revision a, four CPUs each hit the LLC once in 116 cycles. The model is within 20%.
 	! timing_is_checked || chip_overlaps_reads ||
 		holds '4000 / .calibration.sustainable_rate / 116 - 1 | fabs < 0.2' "$scratch/out"
