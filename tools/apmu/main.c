@@ -17,6 +17,7 @@ static const struct verb * const verbs[] = {
 	&load_verb,
 	&unload_verb,
 	&top_verb,
+	&jobs_verb,
 	&watch_verb,
 	&metrics_verb,
 	&trace_verb,

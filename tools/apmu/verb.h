@@ -41,6 +41,7 @@ extern const struct verb capture_verb;
 extern const struct verb events_verb;
 extern const struct verb hist_verb;
 extern const struct verb info_verb;
+extern const struct verb jobs_verb;
 extern const struct verb list_verb;
 extern const struct verb load_verb;
 extern const struct verb metrics_verb;

@@ -44,6 +44,15 @@ double weigh_traffic(json_object *calibration, const double *counts)
 	return tokens;
 }
 
+double lost_percent(json_object *calibration, double latency, double llc_reads, double mem_reads)
+{
+	double cycles = latency - llc_reads * number_of(calibration, calibration_keys[HIT_CYCLES]) -
+			mem_reads * number_of(calibration, calibration_keys[MISS_CYCLES]);
+
+	/* NaN stays NaN. */
+	return cycles < 0 ? 0 : 100 * cycles / device_info()->clock_hz;
+}
+
 /* A read from DRAM is a read from the LLC too. */
 double sustained_read_bytes(json_object *setup)
 {
@@ -247,6 +256,7 @@ static void add_usage(json_object *group)
 		put_number(group, "tasks", count_lines(resctrl_read(name, "tasks")));
 	put_count(group, MONITORS "mbm_total_bytes");
 	put_number(group, "time_ns", now_ns());
+	put_count(group, "lost_time_us");
 	put_count(group, MONITORS "llc_occupancy_estimate");
 	put_count(group, "throttle_count");
 	put_count(group, "throttle_time_us");

@@ -21,6 +21,8 @@ extern const char * const calibration_keys[];
 extern const unsigned int weighted_events[NR_WEIGHTS];
 /* The tokens that @counts, one for each weight, cost under ACT. */
 double weigh_traffic(json_object *calibration, const double *counts);
+/* The percentage of its time that a CPU loses to others, from three of its events a second. */
+double lost_percent(json_object *calibration, double latency, double llc_reads, double mem_reads);
 /* The bytes a second that ACT=100 allows, if all traffic is reads from DRAM. */
 double sustained_read_bytes(json_object *setup);
 

@@ -27,6 +27,8 @@ static void become_command(const struct run *run, char **command, int input, int
 	if ((input != STDIN_FILENO && dup2(input, STDIN_FILENO) < 0) ||
 	    (output != STDOUT_FILENO && dup2(output, STDOUT_FILENO) < 0))
 		return;
+	if (run->prepare && !run->prepare(run->context))
+		return;
 	sigprocmask(SIG_SETMASK, &run->mask, NULL);
 	execvp(command[0], command);
 }

@@ -16,9 +16,11 @@
 #define EXIT_SIGNALLED		128
 
 /**
- * struct run - one measurement; the verb sets the first two members
+ * struct run - one measurement; the verb sets the first four members
  * @limit_ns: the time limit, or 0
  * @command: an argument vector, which may be NULL or empty
+ * @prepare: if not NULL, runs in the child before its exec; returns false with errno
+ * @context: for @prepare
  * @started: now_ns() at run_start()
  * @signals: a signalfd
  * @mask: the signal mask from before
@@ -29,6 +31,8 @@
 struct run {
 	uint64_t limit_ns;
 	char **command;
+	bool (*prepare)(void *context);
+	void *context;
 	uint64_t started;
 	int signals;
 	sigset_t mask;

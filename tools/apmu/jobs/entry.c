@@ -18,7 +18,7 @@ static const struct part_words {
 	[RUNNING] = { "running", "running", "its own work" },
 	[PREEMPTED] = { "preempted", "preempted", "preemption", " by " },
 	[BLOCKED] = { "blocked", "blocked", "a wait", " for " },
-	[MEMORY] = { "memory", "lost to memory", "memory traffic", ", most of it from " },
+	[MEMORY] = { "memory", "lost to memory", "memory traffic", ", led by " },
 };
 
 static uintmax_t us(uint64_t ns)

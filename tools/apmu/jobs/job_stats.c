@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <string.h>
+
 #include "budget/files.h"
 #include "common/device.h"
 #include "jobs/job_stats.h"
@@ -25,6 +28,25 @@ json_object *read_job_stats(const char *group)
 	add_mean(stats, "mean_response_us", "total_response_us");
 	add_mean(stats, "mean_lost_us", "total_lost_us");
 	return stats;
+}
+
+json_object *read_job_histograms(const char *group)
+{
+	json_object *histograms = json_object_new_object();
+	char *text = strdup(resctrl_read(group, "job_histograms")), *rest = text, *line, *word;
+
+	if (!text)
+		err(EXIT_FAILURE, NULL);
+	while ((line = strsep(&rest, "\n")) && *line) {
+		json_object *list = put(histograms, strsep(&line, " "), json_object_new_array());
+
+		while ((word = strsep(&line, " ")))
+			append(list, isdigit((unsigned char)*word) ?
+			       json_object_new_uint64(strtoull(word, NULL, 10)) :
+			       json_object_new_string(word));
+	}
+	free(text);
+	return histograms;
 }
 
 void reset_job_stats(const char *group)

@@ -12,6 +12,8 @@
  * Returns NULL for the default group, which has no such file, and for one that has gone.
  */
 json_object *read_job_stats(const char *group);
+/* The file job_histograms: the lists "up_to_us", which ends with "max", "response" and "lost". */
+json_object *read_job_histograms(const char *group);
 void reset_job_stats(const char *group);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sched.h>
+#include <string.h>
 
 #include "budget/settings.h"
 #include "common/options.h"
@@ -12,6 +13,22 @@ uint64_t critical_cpus(json_object *groups)
 	for_each_item(group, groups)
 		if (number_of(group, "critical"))
 			cpus |= cpus_of(group);
+	return cpus;
+}
+
+uint64_t pinned_cpus(const char *group)
+{
+	const char *tasks = strcmp(group, DEFAULT_GROUP) ? resctrl_read(group, "tasks") : "";
+	uint64_t cpus = 0;
+	cpu_set_t allowed;
+	char *end;
+
+	for (pid_t tid; (tid = strtol(tasks, &end, 10)); tasks = end) {
+		if (sched_getaffinity(tid, sizeof(allowed), &allowed) || CPU_COUNT(&allowed) > 1)
+			continue;
+		for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+			cpus |= (uint64_t)!!CPU_ISSET(cpu, &allowed) << cpu;
+	}
 	return cpus;
 }
 

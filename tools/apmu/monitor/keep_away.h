@@ -7,6 +7,8 @@
 
 /* The CPUs of those @groups that are critical. */
 uint64_t critical_cpus(struct json_object *groups);
+/* The CPUs to each of which a task of @group is pinned. */
+uint64_t pinned_cpus(const char *group);
 /* From now on we run on the CPUs that we began with, less @cpus, unless that leaves none. */
 void keep_away_from(uint64_t cpus);
 

@@ -9,12 +9,14 @@
 #include "common/device.h"
 #include "common/escape.h"
 #include "common/options.h"
+#include "jobs/job_stats.h"
 
 #define MASTERS_NS	(100 * NS_PER_MS)
 
 static const char usage[] =
 "Usage: apmu metrics [--output FILE]\n"
-"Print each group's traffic, stalls, budgets and overruns in Prometheus' text format.\n"
+"Print each group's traffic, lost time, stalls, budgets, overruns and jobs in Prometheus'\n"
+"text format.\n"
 "\n"
 "  -o, --output FILE  replace FILE in one step, as node_exporter's textfile collector\n"
 "                     needs: /var/lib/prometheus/node-exporter/apmu.prom on Debian\n";
@@ -27,13 +29,13 @@ static const struct option long_options[] = {
 /**
  * struct metric - one family, with a sample for each group that has the figure
  * @name: after "apmu_group_"; one that ends in "_total" is a counter
- * @file: in the group's directory, or NULL for a budget
- * @resource: the budget
+ * @file: in the group's directory, or NULL
+ * @pointer: without a file, where the figure is in the group's JSON
  * @scale: from the driver's unit to the metric's
  * @help: what it is
  */
 static const struct metric {
-	const char *name, *file, *resource;
+	const char *name, *file, *pointer;
 	double scale;
 	const char *help;
 } metrics[] = {
@@ -48,11 +50,23 @@ static const struct metric {
 	{ "critical", "critical", NULL, 1, "1 if other groups yield to it." },
 	{ "hush", "hush", NULL, 1, "1 if it falls silent for the jobs of critical groups." },
 	{ "burst_seconds", "burst_us", NULL, 0.000001, "How much budget it may save up." },
-	{ "activity_budget_ratio", NULL, "ACT", 0.01,
+	{ "activity_budget_ratio", NULL, "/limits/ACT", 0.01,
 	  "Its share of what the memory system sustains." },
-	{ "budget_bytes_per_second", NULL, "MB", MIB, "Its limit on DRAM traffic." },
-	{ "read_budget_bytes_per_second", NULL, "MBR", MIB, "Its limit on DRAM reads." },
-	{ "write_budget_bytes_per_second", NULL, "MBW", MIB, "Its limit on DRAM writes." },
+	{ "budget_bytes_per_second", NULL, "/limits/MB", MIB, "Its limit on DRAM traffic." },
+	{ "read_budget_bytes_per_second", NULL, "/limits/MBR", MIB, "Its limit on DRAM reads." },
+	{ "write_budget_bytes_per_second", NULL, "/limits/MBW", MIB,
+	  "Its limit on DRAM writes." },
+	{ "lost_seconds_total", "lost_time_us", NULL, 0.000001,
+	  "How long it has waited for others' memory traffic." },
+	{ "late_jobs_total", NULL, "/jobs/late", 1, "Its jobs that were past their deadline." },
+	{ "over_slack_jobs_total", NULL, "/jobs/over_slack", 1,
+	  "Its jobs that lost more than their slack." },
+	{ "job_worst_response_seconds", NULL, "/jobs/worst_response_us", 0.000001,
+	  "The longest response of its jobs." },
+	{ "job_worst_lost_seconds", NULL, "/jobs/worst_lost_us", 0.000001,
+	  "The most that one of its jobs has lost." },
+	{ "job_deadline_seconds", NULL, "/jobs/deadline_us", 0.000001, "Their deadline." },
+	{ "job_slack_seconds", NULL, "/jobs/slack_us", 0.000001, "Their slack." },
 };
 
 /* A label must be UTF-8, so other bytes are spelled out first, as on a terminal. */
@@ -74,12 +88,32 @@ static void print_label(const char *name)
 /* NULL if the group has no such budget, is not counted, or has just gone. */
 static json_object *read_figure(const struct metric *metric, json_object *group)
 {
-	json_object *limit;
+	json_object *figure = NULL;
 
 	if (metric->file)
 		return put_count(group, metric->file);
-	limit = json_object_object_get(json_object_object_get(group, "limits"), metric->resource);
-	return json_object_is_type(limit, json_type_string) ? NULL : limit;
+	json_pointer_get(group, metric->pointer, &figure);
+	return json_object_is_type(figure, json_type_string) ? NULL : figure;
+}
+
+static void add_jobs(json_object *group)
+{
+	static const char * const terms[] = { "deadline_us", "slack_us" };
+	const char *name = text_of(group, "name");
+	json_object *jobs = put(group, "jobs", read_job_stats(name));
+
+	put(group, "histograms", read_job_histograms(name));
+	for (size_t i = 0; jobs && i < ARRAY_SIZE(terms); i++)
+		if (number_of(group, terms[i]))
+			put_number(jobs, terms[i], number_of(group, terms[i]));
+}
+
+/* Up to the end of the group's label, so that others can follow. */
+static void begin_sample(const char *name, const char *suffix, json_object *group)
+{
+	fprintf(out, "apmu_group_%s%s{group=\"", name, suffix);
+	print_label(text_of(group, "name"));
+	putc('"', out);
 }
 
 static void print_metric(const struct metric *metric, json_object *groups)
@@ -93,9 +127,45 @@ static void print_metric(const struct metric *metric, json_object *groups)
 
 		if (!figure)
 			continue;
-		fprintf(out, "apmu_group_%s{group=\"", metric->name);
-		print_label(text_of(group, "name"));
-		fprintf(out, "\"} %.15g\n", json_object_get_double(figure) * metric->scale);
+		begin_sample(metric->name, "", group);
+		fprintf(out, "} %.15g\n", json_object_get_double(figure) * metric->scale);
+	}
+}
+
+static void print_buckets(const char *name, json_object *group, json_object *bins, double sum_us)
+{
+	json_object *edges = json_object_object_get(object_at(group, "histograms"), "up_to_us");
+	uintmax_t count = 0;
+
+	for (size_t i = 0; i < length_of(bins); i++) {
+		count += json_object_get_uint64(item_at(bins, i));
+		begin_sample(name, "_bucket", group);
+		if (i + 1 < length_of(bins))
+			fprintf(out, ",le=\"%g\"} %ju\n",
+				json_object_get_double(item_at(edges, i)) / 1e6, count);
+		else
+			fprintf(out, ",le=\"+Inf\"} %ju\n", count);
+	}
+	begin_sample(name, "_sum", group);
+	fprintf(out, "} %.15g\n", sum_us / 1e6);
+	begin_sample(name, "_count", group);
+	fprintf(out, "} %ju\n", count);
+}
+
+/* @what is "response" or "lost". */
+static void print_histogram(const char *what, const char *help, json_object *groups)
+{
+	char name[32], total[32];
+
+	snprintf(name, sizeof(name), "job_%s_seconds", what);
+	snprintf(total, sizeof(total), "total_%s_us", what);
+	fprintf(out, "# HELP apmu_group_%s %s\n# TYPE apmu_group_%s histogram\n", name, help, name);
+	for_each_item(group, groups) {
+		json_object *bins = json_object_object_get(object_at(group, "histograms"), what);
+
+		if (bins)
+			print_buckets(name, group, bins,
+				      number_of(json_object_object_get(group, "jobs"), total));
 	}
 }
 
@@ -158,11 +228,16 @@ static int metrics_main(int argc, char **argv)
 	expect_no_arguments(argc, argv);
 
 	groups = groups_of(read_setup());
+	for_each_item(group, groups)
+		if (number_of(group, "critical"))
+			add_jobs(group);
 	redirect_output(path);
 	print_timestamp();
 	print_enforcement();
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
 		print_metric(&metrics[i], groups);
+	print_histogram("response", "From each job's release until its end.", groups);
+	print_histogram("lost", "What each job has lost to others' memory traffic.", groups);
 	print_masters();
 	return EXIT_SUCCESS;
 }

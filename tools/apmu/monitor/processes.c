@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <sched.h>
@@ -10,6 +11,7 @@
 #include <linux/apmu_perf.h>
 #include <perf/event.h>
 
+#include "common/device.h"
 #include "common/rates.h"
 #include "monitor/processes.h"
 #include "monitor/thread_name.h"
@@ -25,14 +27,14 @@
 #define PERIODIC_SWITCHES	3
 
 /* The order of a group, and so of the values in its samples. */
-enum { SWITCHES, CLOCK, FIRST_COUNT, NR_EVENTS = FIRST_COUNT + NR_WEIGHTS };
+enum { SWITCHES, CLOCK, FIRST_COUNT, NR_EVENTS = FIRST_COUNT + NR_COUNTS };
 
 struct process {
 	uint32_t pid;
 	char name[16];
 	uint64_t held_ns;
 	unsigned int nr_waiters;
-	double counts[MAX_CPUS][NR_WEIGHTS];
+	double counts[MAX_CPUS][NR_COUNTS];
 };
 
 struct report {
@@ -41,6 +43,25 @@ struct report {
 	uint64_t ns;
 	double tokens;
 };
+
+/* Lost time must not take the counters without which no process could be shown. */
+static void choose_events(struct processes *processes)
+{
+	unsigned int cpus = __builtin_popcountll(online_cpus());
+	bool is_shared = isdigit((unsigned char)*resctrl_read(NULL, "lost_time_us"));
+
+	processes->end_event = NR_WEIGHTS;
+	if (cpus * NR_WEIGHTS > MOST_COUNTERS)
+		processes->first_event = MEM_READ;
+	else if (is_shared || cpus * NR_COUNTS <= device_info()->free_counters)
+		processes->end_event = NR_COUNTS;
+}
+
+static unsigned int event_id(int event)
+{
+	return event == READ_LATENCY ? APMU_EVENT_LLC_READ + APMU_EVENT_LATENCY :
+				       weighted_events[event];
+}
 
 void processes_open(struct processes *processes, uint64_t interval_ns)
 {
@@ -52,9 +73,8 @@ void processes_open(struct processes *processes, uint64_t interval_ns)
 	};
 	int nr_events;
 
-	if (__builtin_popcountll(online_cpus()) * NR_WEIGHTS > MOST_COUNTERS)
-		processes->first_event = MEM_READ;
-	nr_events = NR_EVENTS - processes->first_event;
+	choose_events(processes);
+	nr_events = FIRST_COUNT + processes->end_event - processes->first_event;
 	for (int i = 0; i < nr_events; i++) {
 		attrs[i].type = PERF_TYPE_SOFTWARE;
 		attrs[i].sample_type = PERF_SAMPLE_READ;
@@ -63,7 +83,7 @@ void processes_open(struct processes *processes, uint64_t interval_ns)
 			continue;
 		attrs[i].type = strtoul(pmu_attribute("apmu_cpu", "type"), NULL, 10);
 		attrs[i].config =
-			APMU_PERF_CONFIG(weighted_events[processes->first_event + i - FIRST_COUNT]);
+			APMU_PERF_CONFIG(event_id(processes->first_event + i - FIRST_COUNT));
 	}
 	processes->switches = samples_open(attrs, nr_events);
 	if (!processes->switches)
@@ -128,15 +148,15 @@ static void spare_if_periodic(struct processes *processes, const struct sample *
 static void count_switch(struct processes *processes, const struct sample *sample)
 {
 	/* After the number of values comes the time for which the group had its counters. */
-	uint64_t running_ns = sample->rest[1], counts[NR_WEIGHTS] = {};
+	uint64_t running_ns = sample->rest[1], counts[NR_COUNTS] = {};
 	struct cpu_samples *cpu = &processes->cpus[sample->cpu];
 
 	memcpy(counts + processes->first_event, &sample->rest[2 + FIRST_COUNT],
-	       (NR_WEIGHTS - processes->first_event) * sizeof(*counts));
+	       (processes->end_event - processes->first_event) * sizeof(*counts));
 	if (cpu->ns) {
 		struct process *process = find_process(processes, sample->pid);
 
-		for (int i = 0; i < NR_WEIGHTS; i++)
+		for (int i = 0; i < NR_COUNTS; i++)
 			process->counts[sample->cpu][i] += counts[i] - cpu->counts[i];
 		cpu->covered_ns += running_ns - cpu->ns;
 	}
@@ -251,13 +271,16 @@ static void add_row(struct report *report, json_object *row, double *rates, doub
 	double tokens = weigh_traffic(report->calibration, rates);
 
 	report->tokens += tokens;
-	for (int i = 0; i < report->processes->first_event; i++)
-		rates[i] = NAN;
+	for (int i = 0; i < NR_COUNTS; i++)
+		if (i < report->processes->first_event || i >= report->processes->end_event)
+			rates[i] = NAN;
 	put_decimal(append(report->rows, row), "share_percent", tokens, 0);
 	put_decimal(row, "llc_read_mib_s", rates[LLC_READ] * LLC_LINE_BYTES / MIB, 2);
 	put_decimal(row, "llc_write_mib_s", rates[LLC_WRITE] * LLC_LINE_BYTES / MIB, 2);
 	put_decimal(row, "mem_read_mib_s", rates[MEM_READ] * DRAM_LINE_BYTES / MIB, 2);
 	put_decimal(row, "mem_write_mib_s", rates[MEM_WRITE] * DRAM_LINE_BYTES / MIB, 2);
+	put_decimal(row, "lost_percent", lost_percent(report->calibration, rates[READ_LATENCY],
+						      rates[LLC_READ], rates[MEM_READ]), 1);
 	put_decimal(row, "throttled_percent", held_percent, 1);
 }
 
@@ -265,12 +288,12 @@ static void add_process(const void *node, VISIT visit, void *context)
 {
 	const struct process *process = *(struct process * const *)node;
 	struct report *report = context;
-	double rates[NR_WEIGHTS];
+	double rates[NR_COUNTS];
 	json_object *row;
 
 	if (visit != postorder && visit != leaf)
 		return;
-	for (int i = 0; i < NR_WEIGHTS; i++)
+	for (int i = 0; i < NR_COUNTS; i++)
 		rates[i] = rate_of(report->processes, process, i);
 
 	row = json_object_new_object();
@@ -283,7 +306,7 @@ static void add_process(const void *node, VISIT visit, void *context)
 static void add_spared_cpu(struct report *report, int cpu, const double *cpu_rates)
 {
 	json_object *row = json_object_new_object();
-	double rates[NR_WEIGHTS] = {};
+	double rates[NR_COUNTS] = { [READ_LATENCY] = cpu_rates[READ_LATENCY] };
 	char name[48];
 
 	for (int i = report->processes->first_event; i < NR_WEIGHTS; i++)
@@ -316,7 +339,7 @@ static void begin_interval(struct processes *processes, uint64_t now)
 }
 
 json_object *processes_report(struct processes *processes, json_object *calibration,
-			      double cpu_rates[][NR_WEIGHTS], uint64_t now)
+			      double cpu_rates[][NR_COUNTS], uint64_t now)
 {
 	struct report report = {
 		processes, json_object_new_array(), calibration, now - processes->interval_start, 0

@@ -20,8 +20,11 @@
 /* A power of two. */
 #define THREADS_COUNTED		64
 
+/* What is counted: the weighted events, and then this. */
+enum { READ_LATENCY = NR_WEIGHTS, NR_COUNTS };
+
 struct cpu_samples {
-	uint64_t ns, switches, counts[NR_WEIGHTS];
+	uint64_t ns, switches, counts[NR_COUNTS];
 	/* For how long its samples of this interval have counted, and its tasks were held. */
 	uint64_t covered_ns, held_ns;
 	/* When the last wait on it ended. */
@@ -39,8 +42,8 @@ struct thread_switches {
 struct processes {
 	struct perf_evlist *switches, *stalls;
 	size_t stall_ns_offset;
-	/* The weighted events before this one are not counted. */
-	int first_event;
+	/* Only the events from the first on, and before the end, are counted. */
+	int first_event, end_event;
 	struct cpu_samples cpus[MAX_CPUS];
 	/* A tsearch() tree of those that have run in this interval. */
 	void *tree;
@@ -62,6 +65,6 @@ uint64_t processes_spared_cpus(const struct processes *processes);
  * was spared has one row, from its events a second in @cpu_rates.
  */
 json_object *processes_report(struct processes *processes, json_object *calibration,
-			      double cpu_rates[][NR_WEIGHTS], uint64_t now);
+			      double cpu_rates[][NR_COUNTS], uint64_t now);
 
 #endif

@@ -22,7 +22,8 @@
 static const char usage[] =
 "Usage: apmu top [OPTION]...\n"
 "Show each CPU's bandwidth and mean read latency at the LLC and at DRAM, each group's\n"
-"budgets, use and throttling, and the processes with the largest shares.\n"
+"budgets, use and throttling, and the processes with the largest shares. LOST is the\n"
+"time that each waited for the others' traffic.\n"
 "\n"
 "  -i, --interval TIME  refresh this often: seconds, or such as 100ms (default: 1)\n"
 "  -n, --count N        end after N refreshes\n"
@@ -61,6 +62,7 @@ static const struct column cpu_columns[] = {
 	{ "mem_write_mib_s", "DRAM WRITE", false },
 	{ "mem_read_latency_cycles", "LATENCY", false },
 	{ "share_percent", "SHARE %", false },
+	{ "lost_percent", "LOST %", false },
 	{ "throttled_percent", "THROTTLED %", false },
 	{}
 };
@@ -80,6 +82,7 @@ static const struct column process_columns[] = {
 	{ "llc_write_mib_s", "LLC WRITE", false },
 	{ "mem_read_mib_s", "DRAM READ", false },
 	{ "mem_write_mib_s", "DRAM WRITE", false },
+	{ "lost_percent", "LOST %", false },
 	{ "throttled_percent", "THROTTLED %", false },
 	{ "name", "PROCESS", true },
 	{}
@@ -93,6 +96,7 @@ static const struct column group_columns[] = {
 	{ "mem_mib_s", "DRAM", false },
 	{ "mem_share_percent", "OF DRAM %", false },
 	{ "stalls_per_s", "STALLS/s", false },
+	{ "lost_percent", "LOST %", false },
 	{ "throttled_percent", "THROTTLED %", false },
 	{ "mode", "MODE", true },
 	{ "budgets", "BUDGETS", true },
@@ -190,6 +194,20 @@ static double activity_percent(const struct top *top, uint64_t cpus, json_object
 	       (sustainable * device_info()->clock_hz / 1000);
 }
 
+/* In percent of one CPU's time. */
+static double lost_by(const struct top *top, uint64_t cpus, json_object *calibration)
+{
+	double sum = 0;
+
+	for_each_cpu(cpu, cpus & top->cpus) {
+		const struct rates *rates = top->rates[cpu];
+
+		sum += lost_percent(calibration, rates[LLC].per_second[LATENCY],
+				    rates[LLC].per_second[READS], rates[DRAM].per_second[READS]);
+	}
+	return sum;
+}
+
 /* A group that is new since @before, even under an old name, counts from 0. */
 static double growth(json_object *group, json_object *before, const char *key)
 {
@@ -217,19 +235,26 @@ static void add_group_rates(const struct top *top, json_object *group, json_obje
 			  (number_of(before, "time_ns") ?: top->time)) / NS_PER_SECOND;
 	double stalled = growth(group, before, "throttle_time_us") / 1e6, activity = NAN, members;
 	double dram = growth(group, before, "mbm_total_bytes") / MIB / seconds;
+	double lost = 100 * growth(group, before, "lost_time_us") / 1e6 / seconds;
+	json_object *calibration = json_object_object_get(setup, "calibration");
 	uint64_t cpus = 0;
 
+	/* The driver's count stands still while it has no counters for it. */
+	if (before && !json_object_object_get(before, "lost_time_us"))
+		lost = NAN;
 	scan_cpus(text_of(group, "cpus"), &cpus);
 	members = __builtin_popcountll(cpus & top->cpus) + number_of(group, "tasks");
 	if (!any_group_has_tasks(json_object_object_get(setup, "groups"))) {
-		activity =
-			activity_percent(top, cpus, json_object_object_get(setup, "calibration"));
+		activity = activity_percent(top, cpus, calibration);
+		if (isnan(lost))
+			lost = lost_by(top, cpus, calibration);
 		if (isnan(dram))
 			dram = mib_per_second(top, cpus, DRAM, READS) +
 			       mib_per_second(top, cpus, DRAM, WRITES);
 	}
 	put_decimal(group, "act_percent", activity, 1);
 	put_decimal(group, "mem_mib_s", dram, 2);
+	put_decimal(group, "lost_percent", lost / members, 1);
 	put_decimal(group, "stalls_per_s", growth(group, before, "throttle_count") / seconds, 0);
 	/* The driver adds a whole wait when it ends, and tasks on one CPU may wait together. */
 	if (stalled > seconds * members)
@@ -244,16 +269,20 @@ static json_object *cpu_row(const struct top *top, uint64_t cpus, json_object *c
 
 	put_decimal(row, "share_percent", 100 * tokens_per_second(top, cpus, calibration) /
 					  tokens_per_second(top, top->cpus, calibration), 1);
+	put_decimal(row, "lost_percent",
+		    lost_by(top, cpus, calibration) / __builtin_popcountll(cpus), 1);
 	put_decimal(row, "throttled_percent", processes_held_percent(&top->processes, cpus, ns), 1);
 	return row;
 }
 
 static json_object *report_processes(struct top *top, json_object *calibration, uint64_t now)
 {
-	double rates[MAX_CPUS][NR_WEIGHTS];
+	double rates[MAX_CPUS][NR_COUNTS];
 
-	for_each_cpu(cpu, processes_spared_cpus(&top->processes))
+	for_each_cpu(cpu, processes_spared_cpus(&top->processes)) {
 		weighted_rates(top, 1ULL << cpu, rates[cpu]);
+		rates[cpu][READ_LATENCY] = rate(top, 1ULL << cpu, LLC, LATENCY);
+	}
 	return processes_report(&top->processes, calibration, rates, now);
 }
 
