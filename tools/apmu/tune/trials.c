@@ -1,25 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <linux/apmu_perf.h>
 
+#include "budget/settings.h"
 #include "common/device.h"
 #include "common/keeper.h"
+#include "jobs/job_stats.h"
 #include "tune/trials.h"
 
 /* Before each run the others are free for this long, as between a control loop's turns. */
 #define PAUSE_NS	(5 * NS_PER_MS)
+/* The number of jobs may vary this much from run to run. */
+#define JOBS_SPREAD	0.25
 
-/* The group is not there if the first set-up was refused. */
+/* Clearing the group lifts its shield. It is not there if the first set-up was refused. */
 static const char undo_script[] =
 "\"$APMU_KEEPER\" budget clear -- \"$1\" 2>/dev/null; shift;"
 "exec \"$APMU_KEEPER\" budget set " DEFAULT_GROUP " \"$@\"";
 
-/* The keeper puts back all that trials_apply() changes, however this process ends. */
+const char *rival_name(int rival)
+{
+	return rival == NO_STRESSOR ? "what runs" : workload_name(rival);
+}
+
+/* Those that take the most of the LLC come first. */
+static const int evictors[] = { WORKLOAD_MMRW, WORKLOAD_MMR, WORKLOAD_CHASE, WORKLOAD_COPY };
+
+bool rival_evicts(int rival)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(evictors); i++)
+		if (rival == evictors[i])
+			return true;
+	return rival == NO_STRESSOR;
+}
+
+int trials_evictor(const struct trials *trials)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(evictors); i++)
+		if (trials->stressors & STRESSOR(evictors[i]))
+			return evictors[i];
+	return trials->stressors ? __builtin_ctz(trials->stressors) : NO_STRESSOR;
+}
+
+void in_child(void (*step)(const void *argument), const void *argument)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		step(argument);
+		exit(EXIT_SUCCESS);
+	}
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		err(EXIT_FAILURE, "cannot start a process");
+	if (status)
+		errx(EXIT_FAILURE, "the set-up is as it was");
+}
+
+/* The keeper puts back all that a search changes, however this process ends. */
 static void start_keeper(json_object *before, const char *group)
 {
 	json_object *top = find_group(groups_of(before), DEFAULT_GROUP);
@@ -34,11 +81,12 @@ static void start_keeper(json_object *before, const char *group)
 	atexit(keeper_finish);
 }
 
-static void check_setup(const struct trials *trials, json_object *setup)
+static void check_setup(const struct trials *trials, struct json_object *setup)
 {
 	uint64_t ungrouped = 0;
 
-	if (find_group(groups_of(setup), trials->group))
+	/* "apmu budget" would take a name in another letter case for that group. */
+	if (lookup_group(setup, strdupa(trials->group)))
 		errx(EXIT_FAILURE, "group '%s' exists already; clear it, or give another --group",
 		     trials->group);
 	scan_cpus(resctrl_read(NULL, "cpus_list"), &ungrouped);
@@ -47,18 +95,33 @@ static void check_setup(const struct trials *trials, json_object *setup)
 		     __builtin_ctzll(trials->cpus & ~ungrouped));
 }
 
-static void prepare_cpu(struct trials *trials, int cpu)
+static void spawn_stressor(struct trials *trials, int kind)
+{
+	int error = 0;
+
+	for_each_cpu(cpu, trials->other_cpus)
+		error = error ?: -worker_spawn(&trials->workers[kind][cpu], kind, cpu);
+	if (!error)
+		return;
+
+	warnx("cannot run the stressor %s: %s", workload_name(kind), strerror(error));
+	trials->errors[kind] = error;
+	trials->stressors &= ~STRESSOR(kind);
+	if (!trials->stressors)
+		exit(EXIT_FAILURE);
+}
+
+static void count_reads(struct trials *trials, int cpu)
 {
 	const uint64_t reads = APMU_PERF_CONFIG_CPU(APMU_EVENT_LLC_READ, cpu);
 
-	for (int kind = 0; trials->with_stressors && kind < NR_STRESSORS; kind++) {
-		int error = worker_spawn(&trials->stressors[kind][cpu], kind, cpu);
-
-		if (error)
-			errx(EXIT_FAILURE, "cannot run a stressor on CPU %d: %s", cpu,
-			     strerror(-error));
-	}
 	rates_open(&trials->reads[cpu], &reads, 1);
+}
+
+static void move_to(uint64_t cpus)
+{
+	if (sched_setaffinity(0, sizeof(cpus), (cpu_set_t *)&cpus))
+		err(EXIT_FAILURE, "cannot run on CPUs %s", list_of(cpus));
 }
 
 void trials_begin(struct trials *trials)
@@ -72,36 +135,19 @@ void trials_begin(struct trials *trials)
 		     "--cpus must name some of the CPUs that are online, but not all");
 
 	/* Before the keeper, whose pipe a stressor would hold open. */
-	for_each_cpu(cpu, trials->other_cpus)
-		prepare_cpu(trials, cpu);
-	if (sched_setaffinity(0, sizeof(trials->cpus), (cpu_set_t *)&trials->cpus))
-		err(EXIT_FAILURE, "cannot use the CPUs that --cpus names");
+	for_each_stressor(kind, trials->stressors)
+		spawn_stressor(trials, kind);
+	for_each_cpu(cpu, trials->by_work ? 0 : trials->other_cpus)
+		count_reads(trials, cpu);
+	move_to(trials->other_cpus);
 	run_start(&trials->run);
 	start_keeper(before, trials->group);
 }
 
-void trials_apply(const struct trials *trials, struct candidate candidate)
+void trials_join_command(struct trials *trials)
 {
-	json_object *change = json_object_new_object();
-	json_object *groups = put(change, "groups", json_object_new_array());
-	json_object *own = append(groups, json_object_new_object());
-	json_object *others = append(groups, json_object_new_object());
-	json_object *limits = put(others, "limits", json_object_new_object());
-
-	put_text(own, "name", trials->group);
-	put_list(own, "cpus", trials->cpus);
-	put_number(own, "critical", 1);
-	put_text(others, "name", DEFAULT_GROUP);
-	put_text(others, "mode", "yield");
-	put_number(others, "critical", 0);
-	put_number(others, "burst_us", candidate.burst_us);
-	if (candidate.activity)
-		put_decimal(limits, "ACT", candidate.activity, 2);
-	else
-		put_text(limits, "ACT", "max");
-	split_ways(put(own, "limits", json_object_new_object()), limits, candidate.ways);
-	check(apply_setup(change, 0));
-	json_object_put(change);
+	trials->has_joined = true;
+	move_to(trials->cpus);
 }
 
 static __noreturn void give_up(struct trials *trials)
@@ -123,11 +169,28 @@ static double others_reads(struct trials *trials)
 {
 	double sum = 0;
 
-	for_each_cpu(cpu, trials->other_cpus) {
+	for_each_cpu(cpu, trials->by_work ? 0 : trials->other_cpus) {
 		rates_update(&trials->reads[cpu]);
 		sum += trials->reads[cpu].per_second[0];
 	}
 	return sum;
+}
+
+/* It changes CPUs before its exec(), so that the driver does not take its start for a job. */
+static pid_t spawn_from_afar(const struct trials *trials, int nothing)
+{
+	pid_t parent = getpid(), child = fork();
+
+	if (child > 0)
+		return child;
+	if (!child && !prctl(PR_SET_PDEATHSIG, SIGTERM) && getppid() == parent &&
+	    dup2(nothing, STDIN_FILENO) >= 0 && dup2(nothing, STDOUT_FILENO) >= 0) {
+		move_to(trials->cpus);
+		sigprocmask(SIG_SETMASK, &trials->run.mask, NULL);
+		execvp(trials->command[0], trials->command);
+	}
+	err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s",
+	    trials->command[0]);
 }
 
 /* It runs many times, so it gets no input, and its output would bury the progress. */
@@ -138,7 +201,8 @@ static void run_command(struct trials *trials)
 
 	if (nothing < 0)
 		err(EXIT_FAILURE, "/dev/null");
-	run->child = run_spawn(run, trials->command, nothing, nothing);
+	run->child = trials->has_joined ? run_spawn(run, trials->command, nothing, nothing) :
+					  spawn_from_afar(trials, nothing);
 	close(nothing);
 
 	while (run_wait(run, -1, RUN_FOREVER) != RUN_OVER)
@@ -146,7 +210,9 @@ static void run_command(struct trials *trials)
 	if (run->child || run->signal == SIGINT)
 		give_up(trials);
 	if (run->status)
-		errx(EXIT_FAILURE, "%s failed with status %d; the set-up is as it was",
+		errx(run->status == EXIT_NOT_FOUND || run->status == EXIT_CANNOT_RUN ?
+		     run->status : EXIT_FAILURE,
+		     "%s failed with status %d; the set-up is as it was",
 		     trials->command[0], run->status);
 }
 
@@ -165,17 +231,54 @@ static void add_run(struct trials *trials, struct outcome *mean)
 	mean->busy_ns += (children_busy_ns() - busy_ns) / trials->runs;
 }
 
-struct outcome trials_run(struct trials *trials, int stressor)
+static struct job_counts count_jobs(const char *group)
 {
-	uint64_t stressed = stressor == NO_STRESSOR ? 0 : trials->other_cpus;
-	struct outcome mean = {};
+	json_object *stats = read_job_stats(group);
+	struct job_counts jobs = {
+		.nr = number_of(stats, "jobs"),
+		.late = number_of(stats, "late"),
+		.total_us = number_of(stats, "total_response_us"),
+		.worst_us = number_of(stats, "worst_response_us"),
+		.worst_lost_us = json_object_object_get(stats, "worst_lost_us") ?
+				 number_of(stats, "worst_lost_us") : NAN,
+	};
 
+	if (!stats)
+		errx(EXIT_FAILURE, "somebody has deleted the group '%s'", group);
+	json_object_put(stats);
+	return jobs;
+}
+
+/* Returns its accesses in a second. */
+static double stop_stressor(struct worker *worker)
+{
+	struct workload_span done;
+
+	if (worker_stop(worker, &done))
+		errx(EXIT_FAILURE, "a stressor has ended; the set-up is as it was");
+	return (double)done.accesses * NS_PER_SECOND / done.ns;
+}
+
+struct outcome trials_run(struct trials *trials, int rival)
+{
+	uint64_t stressed = rival == NO_STRESSOR ? 0 : trials->other_cpus;
+	struct outcome mean = {};
+	double work = 0;
+
+	reset_job_stats(trials->group);
 	for_each_cpu(cpu, stressed)
-		worker_start(&trials->stressors[stressor][cpu], WORKLOAD_ENDLESS);
+		worker_start(&trials->workers[rival][cpu], WORKLOAD_ENDLESS);
 	for (unsigned int i = 0; i < trials->runs; i++)
 		add_run(trials, &mean);
 	for_each_cpu(cpu, stressed)
-		if (worker_stop(&trials->stressors[stressor][cpu], NULL))
-			errx(EXIT_FAILURE, "a stressor was killed; the set-up is as it was");
+		work += stop_stressor(&trials->workers[rival][cpu]);
+	if (trials->by_work)
+		mean.others = work;
+	mean.jobs = count_jobs(trials->group);
 	return mean;
+}
+
+bool jobs_are_missing(const struct job_counts *jobs, const struct job_counts *usual)
+{
+	return !jobs->nr || jobs->nr < (1 - JOBS_SPREAD) * usual->nr;
 }
