@@ -136,6 +136,7 @@ version_2_is_restored_whole() {
 version_3_is_restored_whole() {
 	chip_has_way_masks || skip "this chip has no way masks"
 	apmu budget restore budgets-v3.json
+	expect_eq "$(contents loop/deadline_us info/llc_hit_cycles info/llc_miss_cycles)" '3000 40.25 48'
 	apmu budget save >"$scratch/saved"
 	holds 'contains($old[0] | del(.version))' "$scratch/saved" --slurpfile old budgets-v3.json
 	apmu budget unshield loop

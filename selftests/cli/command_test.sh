@@ -11,7 +11,7 @@ teardown() {
 
 every_verb_has_help() {
 	verbs=$(apmu --help | awk '/^  [a-z]/ { print $1 }')
-	expect_match "$(echo "$verbs" | xargs)" 'info events list load unload top watch metrics'
+	expect_match "$(echo "$verbs" | xargs)" 'info events list load unload top jobs watch metrics'
 	for verb in $verbs; do
 		expect_match "$(apmu "$verb" --help)" "^Usage: apmu $verb"
 	done

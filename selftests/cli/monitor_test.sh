@@ -92,7 +92,26 @@ top_agrees_with_the_rate_of_a_load() {
 		"$scratch/out" --slurpfile load "$scratch/load"
 }
 
+# What the load loses is how much slower it is than alone.
+top_shows_the_time_that_a_load_loses() {
+	apmu-load --cpu 2 --time 30 --json LLCr >"$scratch/alone"
+	hog 1 LLCrw
+	hog 3 LLCrw
+	hog 2 LLCr
+	taskset -c 0 apmu top -i 100ms -n 1 --json >"$scratch/out"
+	timing_is_checked || return 0
+	holds '(.cpus[2].llc_read_mib_s * 1048576 / 16) as $reads |
+	       (100 - 100 * $reads / ($alone[0] | 1e9 * .accesses / .ns)) as $lost | $lost > 20 and
+	       (.groups[0].lost_percent - .total.lost_percent | fabs < 1) and
+	       (.cpus[2].lost_percent / $lost - 1 | fabs < 0.1) and
+	       (.processes[] | select(.pid == $pid).lost_percent |
+		if $cpus > 4 then . == null else . / $lost - 1 | fabs < 0.1 end)' \
+		"$scratch/out" --slurpfile alone "$scratch/alone" \
+		--argjson pid "${hogs##* }" --argjson cpus $((last_cpu + 1))
+}
+
 run_tests mistakes_are_named capture_prints_csv_at_its_period \
 	capture_quotes_a_label_with_a_comma capture_takes_a_period_in_which_a_counter_could_wrap \
 	capture_answers_sigusr1_and_ends_on_sigint capture_keeps_what_led_up_to_the_trigger \
-	a_command_ends_when_the_output_is_no_longer_read top_agrees_with_the_rate_of_a_load
+	a_command_ends_when_the_output_is_no_longer_read top_agrees_with_the_rate_of_a_load \
+	top_shows_the_time_that_a_load_loses

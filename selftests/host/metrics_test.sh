@@ -24,6 +24,7 @@ write_metrics() {
 		apmu budget set "a \"b\\c\" é" --cpus 1 ACT=50
 		apmu budget set "$(printf "\033\377")" --cpus 3 L3=f
 		apmu budget run bulk MB=10 -- apmu-load --cpu 2 --accesses 40000 MMr
+		apmu budget run loop --deadline 100us -- apmu-load --period 5000 -n 2000 --jobs 10 LLCr
 		apmu metrics -o /mnt/share/apmu.prom'
 	[[ $(ls -A "$scratch/textfiles") == apmu.prom ]]
 }
@@ -50,7 +51,7 @@ value_of() {
 }
 
 node_exporter_serves_the_metrics_that_the_rules_use() {
-	local name
+	local name jobs
 
 	unpack_prometheus
 	write_metrics
@@ -71,6 +72,16 @@ node_exporter_serves_the_metrics_that_the_rules_use() {
 	(($(value_of 'apmu_group_read_bytes_total{group="bulk"}') > 40000 * 64))
 	# Those lines alone take 244 ms of the budget, and a seventh of that without one.
 	(($(value_of 'apmu_group_stalled_seconds_total{group="bulk"}' 1000) > 150))
+	(($(value_of 'apmu_group_lost_seconds_total{group="bulk"}' 1000) < 100))
+
+	# A job's 2000 hits take 320 us. The program's end is part of its last job, which is not counted.
+	jobs=$(value_of 'apmu_group_job_response_seconds_count{group="loop"}')
+	((jobs >= 9))
+	[[ $(value_of 'apmu_group_late_jobs_total{group="loop"}') == "$jobs" ]]
+	[[ $(value_of 'apmu_group_job_lost_seconds_count{group="loop"}') == "$jobs" ]]
+	[[ $(value_of 'apmu_group_job_response_seconds_bucket{group="loop",le="0.0003"}') == 0 ]]
+	(($(value_of 'apmu_group_job_response_seconds_bucket{group="loop",le="0.003"}') >= 8))
+	(($(value_of 'apmu_group_job_response_seconds_sum{group="loop"}' 1000000) > 9 * 320))
 }
 
 run_tests node_exporter_serves_the_metrics_that_the_rules_use

@@ -15,6 +15,9 @@
 #include "monitor/keep_away.h"
 
 #define MIN_INTERVAL_NS	(10 * NS_PER_MS)
+/* The driver keeps enough records for a late job every 0.5 ms meanwhile. */
+#define FETCH_NS	(30 * NS_PER_MS)
+#define MOST_ENTRIES	4096
 
 static const char usage[] =
 "Usage: apmu jobs [GROUP] [OPTION]... [-- COMMAND [ARG]...]\n"
@@ -25,7 +28,7 @@ static const char usage[] =
 "  -l, --late           print only the late jobs, beginning with those that are kept\n"
 "  -d, --deadline TIME  the deadline of COMMAND's own group, such as 3ms\n"
 "  -C, --cpus CPUS      run COMMAND on these CPUs\n"
-"  -i, --interval TIME  sum up this often (default: 1s; with COMMAND, at its end)\n"
+"  -i, --interval TIME  print this often (default: 1s; COMMAND is summed up at its end)\n"
 "  -n, --count N        end after N late jobs\n"
 "  -t, --time TIME      end after this long\n"
 "  -1, --once           print what there is now, and end\n"
@@ -47,11 +50,16 @@ static const struct option long_options[] = {
 	OPTION_JSON, OPTION_HELP, {}
 };
 
+struct entry {
+	struct apmu_job job;
+	json_object *group;
+};
+
 /**
  * struct jobs - the options, and what lasts while we watch
  * @run: for how long
  * @name: the group's, or NULL for all that are critical
- * @path: of the output
+ * @path: of the output, or NULL
  * @deadline_us: for a group of our own
  * @cpus: for the command, or 0
  * @interval_ns: between summaries, or 0
@@ -64,6 +72,8 @@ static const struct option long_options[] = {
  * @miss_ns: what a miss of the LLC takes more than a hit
  * @records: the descriptor of the late jobs
  * @sequence: that of the next one, or 0 before the first
+ * @nr_entries: how many wait to be printed
+ * @entries: those
  */
 struct jobs {
 	struct run run;
@@ -76,6 +86,8 @@ struct jobs {
 	double miss_ns;
 	int records;
 	uint64_t sequence;
+	size_t nr_entries;
+	struct entry entries[MOST_ENTRIES];
 };
 
 static void add_option(struct jobs *jobs, int option, char *text)
@@ -228,11 +240,22 @@ static bool has_had_no_job(json_object *group)
 	return none;
 }
 
-static void explain(struct jobs *jobs, const struct apmu_job *job)
+static void print_entries(struct jobs *jobs)
+{
+	for (struct entry *entry = jobs->entries; jobs->nr_entries; jobs->nr_entries--, entry++) {
+		struct cause cause = find_cause(&entry->job, jobs->miss_ns);
+
+		(jobs->json ? print_entry_as_json : print_entry)(&entry->job,
+								 text_of(entry->group, "name"),
+								 &cause);
+		json_object_put(entry->group);
+	}
+}
+
+static void add_entry(struct jobs *jobs, const struct apmu_job *job)
 {
 	bool is_kept = job->release_ns < jobs->run.started;
 	json_object *group = group_of(jobs, job);
-	struct cause cause;
 
 	if (!group && !jobs->name && !is_kept) {
 		read_groups(jobs);
@@ -241,28 +264,30 @@ static void explain(struct jobs *jobs, const struct apmu_job *job)
 	if (!group || (is_kept && has_had_no_job(group)))
 		return;
 
+	if (jobs->nr_entries == MOST_ENTRIES)
+		print_entries(jobs);
+	jobs->entries[jobs->nr_entries++] = (struct entry){ *job, json_object_get(group) };
 	jobs->busy_cpus |= job->task.cpus;
-	keep_away_from(jobs->busy_cpus);
-	cause = find_cause(job, jobs->miss_ns);
-	(jobs->json ? print_entry_as_json : print_entry)(job, text_of(group, "name"), &cause);
 	jobs->left--;
 }
 
-/* Jobs may be late faster than they can be printed, and signals must still be heard. */
-static void explain_some(struct jobs *jobs)
+/* Returns how many records there were. */
+static int fetch_records(struct jobs *jobs)
 {
 	struct apmu_job job;
+	int nr;
 
-	for (int i = 0; i < APMU_JOBS_KEPT && jobs->left; i++) {
+	for (nr = 0; nr < APMU_JOBS_KEPT && jobs->left; nr++) {
 		if (!check(apmu_jobs_read(jobs->records, &job, sizeof(job))))
 			break;
 		if (jobs->sequence && job.sequence > jobs->sequence)
 			warnx("%ju late jobs were overwritten before they could be read",
 			      (uintmax_t)(job.sequence - jobs->sequence));
 		jobs->sequence = job.sequence + 1;
-		explain(jobs, &job);
+		add_entry(jobs, &job);
 	}
-	flush_output();
+	keep_away_from(jobs->busy_cpus);
+	return nr;
 }
 
 static void refresh(struct jobs *jobs)
@@ -275,31 +300,56 @@ static void refresh(struct jobs *jobs)
 	keep_away_from(jobs->busy_cpus);
 }
 
+static void report(struct jobs *jobs)
+{
+	/* Nobody sees a file before the end. */
+	if (out == stdout)
+		print_entries(jobs);
+	refresh(jobs);
+	if (jobs->interval_ns && !jobs->only_late) {
+		print_entries(jobs);
+		print_summary(jobs->groups, jobs->json);
+	}
+	flush_output();
+}
+
+/*
+ * Printing an entry at once would make enough traffic for the next job to be late too. So
+ * entries wait for the next interval, and we are not woken for each.
+ */
 static void follow(struct jobs *jobs)
 {
 	uint64_t interval = jobs->interval_ns ?: NS_PER_SECOND, due = now_ns() + interval;
 
+	/* Those that were kept need not wait. */
+	fetch_records(jobs);
+	print_entries(jobs);
+	flush_output();
+
 	while (jobs->left && run_wait(&jobs->run, jobs->records, due) != RUN_OVER) {
-		explain_some(jobs);
-		if (now_ns() < due)
-			continue;
-		refresh(jobs);
-		if (jobs->interval_ns && !jobs->only_late)
-			print_summary(jobs->groups, jobs->json);
-		flush_output();
-		due = now_ns() + interval;
+		int nr = fetch_records(jobs);
+
+		if (!jobs->left)
+			return;
+		if (now_ns() >= due) {
+			report(jobs);
+			due = now_ns() + interval;
+		} else if (nr < APMU_JOBS_KEPT / 2 && !run_sleep(&jobs->run, FETCH_NS)) {
+			return;
+		}
 	}
 }
 
 static int jobs_main(int argc, char **argv)
 {
-	struct jobs jobs = { .path = "-", .left = UINT64_MAX };
+	static struct jobs jobs;
 	int status;
 
+	jobs.left = UINT64_MAX;
 	parse_arguments(&jobs, argc, argv);
 	jobs.records = check(apmu_device_watch_jobs(device(), jobs.only_late && !jobs.run.command ?
 						    APMU_JOBS_FROM_OLDEST : 0));
-	redirect_output(jobs.path);
+	redirect_output(jobs.path ?: "-");
 	choose_groups(&jobs);
 	resctrl_keep_open();
 
@@ -311,7 +361,8 @@ static int jobs_main(int argc, char **argv)
 		follow(&jobs);
 	}
 	status = run_finish(&jobs.run);
-	explain_some(&jobs);
+	fetch_records(&jobs);
+	print_entries(&jobs);
 	if (!jobs.only_late)
 		print_summary(jobs.groups, jobs.json);
 	return status;
