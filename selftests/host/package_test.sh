@@ -63,7 +63,8 @@ the_packages_run_the_demo() {
 	cat "$scratch/out"
 	read -r alone beside shielded < <(awk '/deadlines missed/ { print $3 }' "$scratch/out" | xargs)
 	((alone == 0 && beside > 20 && shielded == 0))
-	grep -A1 -m1 'PROCESS$' "$scratch/out" | grep -q ' dd$'
+	grep -q 'Main cause: memory traffic' "$scratch/out"
+	(($(grep -A4 -m1 'PROCESS$' "$scratch/out" | grep -c ' dd (pid') == 2))
 	kept=$(sed -n 's/.*keeps \([0-9]*\)% of its speed.*/\1/p' "$scratch/out")
 	((kept >= 50))
 }

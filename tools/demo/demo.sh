@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# The demo, as it runs in the guest: a control loop misses its deadlines, and one command saves it.
+# The demo, as it runs in the guest: a control loop is late, apmu says why, and a shield saves it.
 
 set -e
 
@@ -16,7 +16,7 @@ show() {
 }
 
 run_loop() {
-	show "apmu-load --cpu 3 --release timerfd --period 5000 --deadline 2000 --jobs 160 -n 3500 LLCr"
+	show "apmu-load --cpu 3 --release timerfd --period 5000 --deadline 3000 --jobs 100 -n 5000 LLCr"
 }
 
 # CPU 0 starts one program after another, and CPUs 1 and 2 copy memory.
@@ -61,7 +61,8 @@ mkfifo /tmp/copied
 exec 3<>/tmp/copied
 taskset -p 7 $$ >/dev/null
 
-say "1. A control loop on CPU 3 has 2 ms for its work, every 5 ms. Alone, it is always in time."
+say "1. A control loop on CPU 3 has 3 ms for its work, every 5 ms. Alone, it is always in time."
+show "apmu budget set loop --cpus 3 --deadline 3ms"
 run_loop
 
 say "2. Programs start on the other CPUs. They share nothing with the loop but the memory system."
@@ -69,16 +70,15 @@ start_neighbours
 run_loop_beside
 free_speed=$speed
 
-say "3. apmu top names them."
-show "apmu top --interval 100ms --count 1"
+say "3. The driver has kept a record of each late job."
+show "apmu jobs loop --late --once --count 1"
 
-say "4. One command has everything else fall silent for the jobs of CPU 3."
-show "apmu budget shield loop --cpus 3"
+say "4. A shield lets the others run until a job would lose 0.8 ms, and then silences them."
+show "apmu budget shield loop --slack 0.8ms"
 run_loop_beside
 
 say "The loop is in time again, and dd keeps $((100 * speed / free_speed))% of its speed."
 # shellcheck disable=SC2086 # one process a word
 kill $script $copiers
-show "apmu budget show"
 apmu budget clear --all
 rm /tmp/copied
