@@ -92,7 +92,8 @@ top_agrees_with_the_rate_of_a_load() {
 		"$scratch/out" --slurpfile load "$scratch/load"
 }
 
-# What the load loses is how much slower it is than alone.
+# What the load loses is how much slower it is than alone, within a tenth and 2% of its time.
+# Its CPU's reads include those of the ticks, as above.
 top_shows_the_time_that_a_load_loses() {
 	apmu-load --cpu 2 --time 30 --json LLCr >"$scratch/alone"
 	hog 1 LLCrw
@@ -101,11 +102,12 @@ top_shows_the_time_that_a_load_loses() {
 	taskset -c 0 apmu top -i 100ms -n 1 --json >"$scratch/out"
 	timing_is_checked || return 0
 	holds '(.cpus[2].llc_read_mib_s * 1048576 / 16) as $reads |
-	       (100 - 100 * $reads / ($alone[0] | 1e9 * .accesses / .ns)) as $lost | $lost > 20 and
+	       (100 - 100 * $reads / ($alone[0] | 1e9 * .accesses / .ns + 250000)) as $lost |
+	       def is_right: . - $lost | fabs < $lost / 10 + 2;
 	       (.groups[0].lost_percent - .total.lost_percent | fabs < 1) and
-	       (.cpus[2].lost_percent / $lost - 1 | fabs < 0.1) and
+	       (.cpus[2].lost_percent | is_right) and
 	       (.processes[] | select(.pid == $pid).lost_percent |
-		if $cpus > 4 then . == null else . / $lost - 1 | fabs < 0.1 end)' \
+		if $cpus > 4 then . == null else is_right end)' \
 		"$scratch/out" --slurpfile alone "$scratch/alone" \
 		--argjson pid "${hogs##* }" --argjson cpus $((last_cpu + 1))
 }

@@ -16,7 +16,10 @@
 
 #define MAX_PIDS	1024
 
-enum { OPTION_CGROUP = 256, OPTION_HUSH, OPTION_LEAD, OPTION_JOB_LIMIT, OPTION_SLACK, OPTION_DEADLINE };
+enum {
+	OPTION_CGROUP = 256, OPTION_HUSH, OPTION_LEAD, OPTION_JOB_LIMIT, OPTION_SLACK,
+	OPTION_DEADLINE
+};
 
 static const struct option options[] = {
 	{ "pid",       required_argument, NULL, 'p' },

@@ -11,7 +11,7 @@
  * added, and are null without jobs. All "_lost_us" are absent where counters are too few.
  * Returns NULL for the default group, which has no such file, and for one that has gone.
  */
-json_object *read_job_stats(const char *group);
+struct json_object *read_job_stats(const char *group);
 /* The file job_histograms: the lists "up_to_us", which ends with "max", "response" and "lost". */
 json_object *read_job_histograms(const char *group);
 void reset_job_stats(const char *group);

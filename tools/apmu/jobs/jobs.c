@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* apmu jobs: how critical groups' jobs fare, and why each late one was late. */
+#include <errno.h>
 #include <sched.h>
 #include <string.h>
 #include <unistd.h>
@@ -199,7 +200,8 @@ static void choose_groups(struct jobs *jobs)
 
 	if (!length_of(jobs->groups) && jobs->name)
 		errx(EXIT_FAILURE,
-		     "'%s' is not critical; give it a --deadline with 'apmu budget set'", jobs->name);
+		     "'%s' is not critical; give it a --deadline with 'apmu budget set'",
+		     jobs->name);
 	if (!length_of(jobs->groups))
 		errx(EXIT_FAILURE,
 		     "no group is critical; give one a --deadline with 'apmu budget set'");
@@ -214,12 +216,18 @@ static bool join_group(void *context)
 {
 	const struct jobs *jobs = context;
 	cpu_set_t cpus;
+	int result;
 
 	CPU_ZERO(&cpus);
 	for_each_cpu(cpu, jobs->cpus)
 		CPU_SET(cpu, &cpus);
-	return (!jobs->cpus || !sched_setaffinity(0, sizeof(cpus), &cpus)) &&
-	       !apmu_budget_move(0, jobs->name, 0);
+	if (jobs->cpus && sched_setaffinity(0, sizeof(cpus), &cpus))
+		return false;
+	result = apmu_budget_move(0, jobs->name, 0);
+	if (result)
+		warnx("%s", apmu_error());
+	errno = -result;
+	return !result;
 }
 
 static json_object *group_of(const struct jobs *jobs, const struct apmu_job *job)

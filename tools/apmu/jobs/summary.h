@@ -6,6 +6,6 @@
 #include "common/output.h"
 
 /* @groups are of a set-up. Their counts are read now. */
-void print_summary(json_object *groups, bool json);
+void print_summary(struct json_object *groups, bool json);
 
 #endif

@@ -16,6 +16,7 @@
 #include "common/device.h"
 #include "common/options.h"
 #include "common/rates.h"
+#include "monitor/keep_away.h"
 #include "workloads.h"
 
 /* For every worker to wake up and fill its share of the caches. */
@@ -235,7 +236,11 @@ static struct apmu_policy *sample_reads(int cpu)
 			APMU_PERF_CONFIG_CPU(APMU_EVENT_LLC_READ + APMU_EVENT_LATENCY, cpu),
 		[ALL_READS].config = APMU_PERF_CONFIG_TOTAL(APMU_EVENT_LLC_READ),
 	};
-	const struct apmu_param params[] = { { "every", 1 }, { "reset", 1 } };
+	const struct apmu_param params[] = {
+		{ "every", 1 },
+		{ "reset", 1 },
+		{ "snapshot", !!(device_info()->features & APMU_FEATURE_SNAPSHOT) },
+	};
 	struct apmu_load_options options = APMU_LOAD_OPTIONS(.params = params, .events = specs);
 
 	options.nr_params = ARRAY_SIZE(params);
@@ -272,6 +277,7 @@ static json_object *measure_alone(struct run *run, enum workload_kind stressor, 
 	struct apmu_policy *policy;
 	struct slices slices = {};
 
+	keep_away_from(1ULL << cpu);
 	start_stressors(run, workers, stressor, 1ULL << cpu);
 	policy = sample_reads(cpu);
 	sleep_or_exit(run, fmin(ns, 1e9 * MOST_SLICES * SLICE_CYCLES / device_info()->clock_hz));
