@@ -112,6 +112,7 @@ a_deadline_is_kept_and_the_page_tells_how() {
 				      .result.ways > 0 and .result.left_percent > 50' "$scratch/out"
 
 	for text in 'No job missed the deadline of 2.5 ms' 'from the QEMU model' 'not bounds' \
+		'not tested</a>: 10 of 11' \
 		'claims no compliance' "$(uname -r)" '<svg' '<th>-&#60;b&#62;&#38;</th>' \
 		'&#60;script&#62;' '\x1b' '<code>spawn</code> cannot run on this machine' \
 		'left out the stressor <code>fencei</code>' 'Other masters</th><td>Only a device' \

@@ -22,6 +22,8 @@ static const char * const never_tested[][2] = {
 	  "What happens less often than once in this many jobs is likely to be missing." },
 	{ "Start and end",
 	  "A program's time up to its first sleep, and after its last, is no job." },
+	{ "Late releases",
+	  "A wait for an interrupt, or for the tick of a coarse timer, is in no response." },
 	{ "Work on the jobs' own CPUs",
 	  "No stressor ran there, and none made devices interrupt them." },
 	{ "Shared locks and data",
@@ -70,6 +72,18 @@ static double sum_of(json_object *rows, const char *key)
 	return sum;
 }
 
+static void write_coverage(json_object *result)
+{
+	double all = 0, tested = 0;
+
+	for (const struct channel *channel = channels; channel->name; channel++) {
+		all++;
+		tested += channel_is_tested(result, channel);
+	}
+	html("Channels that were <a href='#untested'>not tested</a>: %.0f of %.0f.",
+	     all - tested, all);
+}
+
 static void write_verdict(json_object *result)
 {
 	json_object *worst = object_at(result, "result"), *confirmations = confirmations_of(result);
@@ -86,12 +100,14 @@ static void write_verdict(json_object *result)
 	html(" with %s. Of %.0f jobs beside the stressors, %.0f were late. ", describe_setup(worst),
 	     sum_of(confirmations, "jobs"), sum_of(confirmations, "late"));
 	if (number_of(worst, "fell_behind"))
-		html("The jobs fell behind beside <code>%s</code>.</p>\n",
+		html("The jobs fell behind beside <code>%s</code>.\n",
 		     text_of(worst, "beside"));
 	else
 		html("The worst response was %.2f ms, or %.1f%% of the deadline, beside\n"
-		     "<code>%s</code>.</p>\n",
+		     "<code>%s</code>.\n",
 		     worst_ms, 100 * worst_ms / deadline_ms, text_of(worst, "beside"));
+	write_coverage(result);
+	html("</p>\n");
 	json_object_put(confirmations);
 }
 
@@ -185,10 +201,10 @@ static void write_channels(json_object *result)
 	const struct channel *channel;
 
 	html("<h2>2. Channels, stressors and mitigations</h2>\n"
-	     "<p>A stressor is a load of <code>apmu-load</code>. It is aimed at one channel,\n"
-	     "but most use others too. The main mitigation is the <i>hush</i>: the driver\n"
-	     "stops all other CPUs until a job ends. It does so for the whole job, or with a\n"
-	     "<i>slack</i>, in time for the job to lose no more than that to them.</p>\n");
+	     "<p>A stressor is a load of <code>apmu-load</code>. It is aimed at one channel, but\n"
+	     "most use others too. The main mitigation is the <i>hush</i>: the driver stops the\n"
+	     "other CPUs' tasks until a job ends. With a <i>slack</i>, it lets them run on until\n"
+	     "it expects the job to lose that much time to them.</p>\n");
 	if (!number_of(object_at(result, "result"), "shield"))
 		html("<p class='caution'>The deadline was kept without a shield, so none of\n"
 		     "these mitigations is in force.</p>\n");
