@@ -3,7 +3,7 @@
 #include "bench.h"
 #include "periodic.h"
 
-#define JOBS	200
+#define JOBS	100
 
 /* At 250 MHz. They grow with the period at other clocks. */
 static const unsigned int slacks_us[] = { 0, 300, 600, 1000, 1500, 2000 };

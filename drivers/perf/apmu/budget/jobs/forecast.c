@@ -17,9 +17,6 @@
 /* Code that cannot be preempted for longer would cost the others more than it costs a job. */
 #define APMU_MOST_LEAD		400000
 
-/* A look takes about half of this, so it is not worth having one sooner. */
-#define APMU_LEAST_LOOK		20000
-
 /* For each four parts of hush, the others are owed one. Each gap pays a quarter of that. */
 #define APMU_HUSH_PER_GAP	4
 #define APMU_GAPS_TO_REPAY	4
@@ -87,29 +84,21 @@ u32 apmu_learn_lead(u32 lead, u32 silence_time)
 	return lead + error / (error > 0 ? 4 : 32);
 }
 
-/* A hush that begins only at the wake-up costs a job about two leads. */
-bool apmu_slack_needs_lead(u32 slack, u32 *lead)
+u32 apmu_loss_rate(u64 lost, u64 time)
 {
-	if (slack && slack / 2 >= *lead)
-		return false;
-
-	*lead -= slack / 2;
-	return true;
+	return lost < time ? APMU_ALL_LOST * lost / time : APMU_ALL_LOST;
 }
 
-/*
- * The job goes on losing until the others are silent, and lost some before its wake-up was seen.
- * That is taken to be at its rate so far, but at least half as fast as is possible.
- */
-u32 apmu_time_to_look(u32 slack, u32 lost, u64 elapsed, u32 lead)
+/* A look takes about as long as falling silent. It must be likely to gain more than that. */
+struct apmu_reprieve apmu_plan_reprieve(s32 slack_left, u32 loss_rate, u32 lead)
 {
-	u64 unseen = lead + APMU_INTERRUPT_TIME;
-	s64 left;
+	s32 loss_in_lead = (u64)lead * max_t(u32, loss_rate, APMU_ALL_LOST / 2) / APMU_ALL_LOST;
+	s32 time = slack_left - loss_in_lead;
 
-	unseen = lost >= elapsed ? unseen : max(unseen / 2, unseen * lost / elapsed);
-	left = (s64)slack - lost - unseen;
+	if ((s64)time * (APMU_ALL_LOST - loss_rate) / APMU_ALL_LOST > loss_in_lead)
+		return (struct apmu_reprieve){ time, true };
 
-	return left < APMU_LEAST_LOOK ? 0 : left;
+	return (struct apmu_reprieve){ slack_left - lead, false };
 }
 
 static void apmu_gaps_pay(struct apmu_gaps *gaps, u64 time)

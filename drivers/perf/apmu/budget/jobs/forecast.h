@@ -11,9 +11,10 @@
  * Between hushes the others are owed a fifth of the time. Where a gap is too short for all CPUs
  * to go on and fall silent again, they take turns.
  *
- * With slack, the hush waits until the job is about to have lost that much. A job cannot lose
- * time faster than time passes, so one of the others' CPUs is rung when the slack could be spent
- * at the earliest. It looks at what was really lost, and plans the next look or the hush.
+ * With slack, the hush is put off. A job cannot lose time faster than time passes, so that is safe
+ * for as long as the slack that is left, less the lead. Where the others have lately cost much
+ * less than that, one of their CPUs is rung instead. It looks at what was really lost, and plans
+ * the next look or the hush.
  *
  * All times are in APMU cycles. This file and forecast.c build on the host too.
  */
@@ -52,10 +53,22 @@ u64 apmu_forecast_next(struct apmu_forecast *forecast, u64 now);
 
 /* The next lead, after the slowest CPU has taken @silence_time to fall silent. */
 u32 apmu_learn_lead(u32 lead, u32 silence_time);
-/* Whether a hush must begin before the release to keep to @slack, and then with which @lead. */
-bool apmu_slack_needs_lead(u32 slack, u32 *lead);
-/* The time until the next look, for a job that has @lost this much in @elapsed; 0 to hush now. */
-u32 apmu_time_to_look(u32 slack, u32 lost, u64 elapsed, u32 lead);
+/* A rate of loss is the part of a job's time that it loses, in this unit. */
+#define APMU_ALL_LOST		256
+
+u32 apmu_loss_rate(u64 lost, u64 time);
+
+/**
+ * struct apmu_reprieve - for how long the others may run on
+ * @time: negative if they should have begun to fall silent that long ago
+ * @is_look: it ends in a look, and not in the hush
+ */
+struct apmu_reprieve {
+	s32 time;
+	bool is_look;
+};
+
+struct apmu_reprieve apmu_plan_reprieve(s32 slack_left, u32 loss_rate, u32 lead);
 
 /**
  * struct apmu_gaps - the time that the others are owed

@@ -238,6 +238,7 @@ static void apmu_end_job(struct apmu_jobs *jobs, struct apmu_critical_task *job,
 
 	if (ended.notes)
 		apmu_record_switch_out(&jobs->recorder, ended.notes, task, APMU_JOB_BLOCKED);
+	apmu_learn_loss_rate(jobs, &ended, now);
 	has_ended = apmu_learn_from_job(jobs, &ended, task, now);
 	apmu_plan_without_job(jobs, now);
 
@@ -357,6 +358,7 @@ void apmu_jobs_stop(struct apmu_jobs *jobs)
 		apmu_drop_job(jobs, jobs->runnable);
 	memset(jobs->recorder.pids, 0, sizeof(jobs->recorder.pids));
 	jobs->lead = APMU_FIRST_LEAD;
+	jobs->loss_rate = APMU_ALL_LOST;
 }
 
 int apmu_jobs_init(struct apmu_jobs *jobs, const struct apmu_read_counters *counters,
@@ -371,6 +373,7 @@ int apmu_jobs_init(struct apmu_jobs *jobs, const struct apmu_read_counters *coun
 	jobs->regulator = regulator;
 	jobs->tags = tags;
 	jobs->lead = APMU_FIRST_LEAD;
+	jobs->loss_rate = APMU_ALL_LOST;
 	raw_spin_lock_init(&jobs->lock);
 
 	recorder->counters = counters;

@@ -84,13 +84,13 @@ enum apmu_hush_trouble { APMU_JOB_TOO_LONG, APMU_NO_GAPS, APMU_OVER_SLACK, APMU_
 /**
  * struct apmu_busy_time - what has been lost since no critical task was last runnable
  * @since: that time
- * @lost_before: by a job that was blocked until then
+ * @lost_before: by the first job until then
  * @cpus: that have had a job with slack
  * @reads: their counters when they got it
  */
 struct apmu_busy_time {
 	u64 since;
-	u32 lost_before;
+	u64 lost_before;
 	unsigned long cpus;
 	struct apmu_read_mark reads[APMU_MAX_CPUS];
 };
@@ -117,6 +117,7 @@ struct apmu_busy_time {
  * @until: when it ends
  * @gap_end: the earliest that the next may begin
  * @lead: as learnt
+ * @loss_rate: of the last job with slack, while the others ran
  * @gaps: what the others are owed
  * @troubles: for each kind, a bit for each group that has had it since it was last asked
  * @busy: for slack
@@ -145,6 +146,7 @@ struct apmu_jobs {
 	u64 until;
 	u64 gap_end;
 	u32 lead;
+	u32 loss_rate;
 	struct apmu_gaps gaps;
 	u32 troubles[APMU_NR_HUSH_TROUBLES];
 	struct apmu_busy_time busy;
@@ -169,6 +171,7 @@ void apmu_jobs_reset_stats(struct apmu_jobs *jobs, int id);
 
 /* quiet_plan.c. These need the lock. */
 void apmu_plan_for_new_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job);
+void apmu_learn_loss_rate(struct apmu_jobs *jobs, const struct apmu_critical_task *job, u64 now);
 void apmu_plan_quiet(struct apmu_jobs *jobs, u64 now);
 
 #endif /* APMU_JOBS_H */

@@ -51,40 +51,61 @@ static const struct apmu_critical_task *apmu_review_jobs(struct apmu_jobs *jobs,
 	return last;
 }
 
-/* Jobs that overlap can be a chain, so what they lose is added up, against their least slack. */
-static u32 apmu_plan_look(struct apmu_jobs *jobs, u8 group, u64 now)
+/* Jobs that overlap can be a chain, so what they lose is added up. */
+static u32 apmu_busy_loss(struct apmu_jobs *jobs)
 {
-	const struct apmu_read_counters *counters = jobs->recorder.counters;
-	struct apmu_busy_time *busy = &jobs->busy;
-	u32 slack = U32_MAX, lost = busy->lost_before;
-	unsigned long cpus = 0;
 	unsigned int cpu;
+	u32 lost = 0;
 
-	for (unsigned int i = 0; i < jobs->nr; i++) {
+	for_each_set_bit(cpu, &jobs->busy.cpus, APMU_MAX_CPUS)
+		lost += apmu_lost_since(jobs->recorder.counters, cpu, &jobs->busy.reads[cpu]);
+
+	return lost;
+}
+
+static void apmu_watch_loss(struct apmu_jobs *jobs, unsigned int cpu)
+{
+	if (!__test_and_set_bit(cpu, &jobs->busy.cpus))
+		jobs->busy.reads[cpu] = apmu_mark_reads(jobs->recorder.counters, cpu);
+}
+
+void apmu_learn_loss_rate(struct apmu_jobs *jobs, const struct apmu_critical_task *job, u64 now)
+{
+	u64 end = jobs->is_look ? now : min(now, jobs->from);
+
+	/* What was lost while the others fell silent is counted too, which errs on the safe side. */
+	if (apmu_slack_of(jobs, job->group) && end > jobs->busy.since)
+		jobs->loss_rate = apmu_loss_rate(apmu_busy_loss(jobs), end - jobs->busy.since);
+}
+
+/* The least slack of the jobs counts. */
+static struct apmu_reprieve apmu_reprieve_in_job(struct apmu_jobs *jobs, u8 group, u64 now)
+{
+	u32 slack = U32_MAX, lost;
+
+	for (unsigned int i = 0; i < jobs->nr; i++)
 		slack = min(slack, apmu_slack_of(jobs, jobs->runnable[i].group));
-		cpus |= BIT(jobs->runnable[i].cpu);
-	}
-	if (!slack)
-		return 0;
+	if (!slack || jobs->gaps.resting)
+		return (struct apmu_reprieve){};
 
-	for_each_possible_cpu(cpu)
-		if (busy->cpus & BIT(cpu))
-			lost += apmu_lost_since(counters, cpu, &busy->reads[cpu]);
-		else if (cpus & BIT(cpu))
-			busy->reads[cpu] = apmu_mark_reads(counters, cpu);
-	busy->cpus |= cpus;
+	for (unsigned int i = 0; i < jobs->nr; i++)
+		apmu_watch_loss(jobs, jobs->runnable[i].cpu);
+	lost = apmu_busy_loss(jobs);
+	if (jobs->is_look && now >= jobs->from)
+		jobs->loss_rate = apmu_loss_rate(lost, now - jobs->busy.since);
 
-	return apmu_time_to_look(slack, lost, now - busy->since, apmu_lead_of(jobs, group));
+	return apmu_plan_reprieve(slack - min_t(u64, jobs->busy.lost_before + lost, slack),
+				  jobs->loss_rate, apmu_lead_of(jobs, group));
 }
 
 /* These two return whether the others are to be hushed. */
 static bool apmu_plan_for_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job, u64 now)
 {
 	if (!jobs->from || jobs->from > now || jobs->is_look) {
-		u32 time = jobs->gaps.resting ? 0 : apmu_plan_look(jobs, job->group, now);
+		struct apmu_reprieve reprieve = apmu_reprieve_in_job(jobs, job->group, now);
 
-		jobs->from = min(now + time, max(apmu_job_limit(jobs, job), now));
-		jobs->is_look = jobs->from > now;
+		jobs->from = max(min(now + reprieve.time, apmu_job_limit(jobs, job)), now);
+		jobs->is_look = reprieve.is_look && jobs->from > now;
 		jobs->is_late = true;
 	}
 
@@ -101,18 +122,25 @@ static bool apmu_plan_for_job(struct apmu_jobs *jobs, const struct apmu_critical
 static bool apmu_plan_for_release(struct apmu_jobs *jobs, struct apmu_quiet *quiet, u64 now)
 {
 	bool has_begun = jobs->from && jobs->from <= now && !jobs->is_look;
-	u64 due = now + APMU_HORIZON, in_time = 0, from;
 	struct apmu_sleeping_task *first = NULL;
+	u64 due = 0, in_time = 0, from;
 
 	jobs->is_look = false;
 	for (int i = 0; i < APMU_MOST_FORECASTS && jobs->sleeping[i].known.task; i++) {
 		u64 next = apmu_forecast_next(&jobs->sleeping[i].forecast, now);
 		u8 group = jobs->sleeping[i].known.group;
-		u32 lead = apmu_lead_of(jobs, group);
+		struct apmu_reprieve reprieve;
 
-		if (next && next < due && apmu_slack_needs_lead(apmu_slack_of(jobs, group), &lead)) {
+		if (!next)
+			continue;
+
+		/* A look is planned once the job has begun. */
+		reprieve = apmu_plan_reprieve(apmu_slack_of(jobs, group), jobs->loss_rate,
+					      apmu_lead_of(jobs, group));
+		if (!reprieve.is_look && next < now + APMU_HORIZON &&
+		    (!first || next + reprieve.time < in_time)) {
 			due = next;
-			in_time = due - lead;
+			in_time = next + reprieve.time;
 			first = &jobs->sleeping[i];
 		}
 	}
@@ -125,9 +153,9 @@ static bool apmu_plan_for_release(struct apmu_jobs *jobs, struct apmu_quiet *qui
 	from = max(in_time, min(jobs->gap_end, due));
 	if (from > now || !has_begun) {
 		jobs->from = max(from, now);
-		jobs->is_late = jobs->from > in_time;
+		jobs->is_late = jobs->from > min(in_time, due - apmu_lead_of(jobs, jobs->group));
 	}
-	jobs->until = due + APMU_PATIENCE;
+	jobs->until = max(due + APMU_PATIENCE, in_time);
 	apmu_reserve_for(quiet, &first->known);
 
 	return jobs->rules.hushed_cpus && !jobs->gaps.resting;
@@ -206,18 +234,30 @@ void apmu_plan_quiet(struct apmu_jobs *jobs, u64 now)
 	apmu_publish_quiet(jobs, &quiet, now);
 }
 
-/* A job that begins in a hush which leaves it its CPU only extends that. This is the usual case. */
+/* Usually the hush that is planned suits the job, and is only extended. */
 void apmu_plan_for_new_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job)
 {
-	if (jobs->nr == 1) {
-		jobs->busy.since = job->release;
-		jobs->busy.lost_before = job->notes ? job->notes->job.lost : 0;
-		jobs->busy.cpus = 0;
-	}
+	u32 slack = apmu_slack_of(jobs, job->group);
+	u64 latest = job->release;
+
 	if (!jobs->rules.hushed_cpus && !jobs->rules.yields)
 		return;
 
-	if (!jobs->is_hush || jobs->is_look || job->release < jobs->from ||
+	if (jobs->nr == 1) {
+		jobs->busy.since = job->release;
+		jobs->busy.lost_before = 0;
+		jobs->busy.cpus = 0;
+	}
+	if (slack) {
+		/* Nothing has counted what was lost between the timer and the wake-up. */
+		if (jobs->nr == 1 && job->notes)
+			jobs->busy.lost_before = job->notes->job.lost + (job->release -
+				job->notes->since) * jobs->loss_rate / APMU_ALL_LOST;
+		apmu_watch_loss(jobs, job->cpu);
+		latest += slack - min(slack, apmu_lead_of(jobs, job->group));
+	}
+
+	if (!jobs->is_hush || jobs->is_look || latest < jobs->from ||
 	    job->release >= jobs->until || !(jobs->reserved & BIT(job->cpu))) {
 		apmu_plan_quiet(jobs, job->release);
 		return;
