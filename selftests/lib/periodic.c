@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #include <libapmu.h>
 
@@ -139,6 +140,17 @@ void apmu_budget(const char *arguments)
 void periodic_shield(void)
 {
 	apmu_budget("shield loop --cpus 3");
+}
+
+void periodic_shield_loop(const struct periodic *periodic)
+{
+	char arguments[64];
+
+	snprintf(arguments, sizeof(arguments), "shield loop --pid %d", getpid());
+	if (periodic->loop.release == WORKLOAD_BY_DEADLINE)
+		apmu_budget(arguments);
+	else
+		periodic_shield();
 }
 
 void periodic_record(unsigned int deadline_us)

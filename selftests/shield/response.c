@@ -47,7 +47,7 @@ TEST_F(shielded, responds_as_alone_and_leaves_the_rest_to_others)
 
 	alone = periodic_run(&self->periodic, JOBS, NULL);
 	unprotected = periodic_run(&self->periodic, JOBS / 5, neighbours);
-	periodic_shield();
+	periodic_shield_loop(&self->periodic);
 	shielded = periodic_run(&self->periodic, JOBS, neighbours);
 
 	EXPECT_STREQ(read_status(), "enforced");

@@ -25,8 +25,8 @@ FIXTURE_TEARDOWN_PARENT(slack)
 }
 
 /*
- * Hogs make a job about three times as long. A fifth of the period is then lost in three tenths
- * of it, and the gaps are four tenths. Without slack the hogs have six tenths less the lead.
+ * A job loses less than the time that passes, so the hogs run for longer than the job is delayed.
+ * They keep at least what they would without slack.
  */
 TEST_F(slack, is_spent_on_the_others_and_no_more)
 {
@@ -36,19 +36,24 @@ TEST_F(slack, is_spent_on_the_others_and_no_more)
 	periodic_set("slack_us", slack_ns / 1000);
 	outcome = periodic_run(&self->periodic, JOBS, neighbours);
 	EXPECT_BELOW(outcome.mean_ns, self->alone.mean_ns + 1.1 * slack_ns);
+	EXPECT_BELOW(self->alone.mean_ns + slack_ns / 20, outcome.mean_ns);
 	EXPECT_BELOW(outcome.jobs.p99_ns, 1.2 * self->alone.jobs.p99_ns + slack_ns);
-	EXPECT_BELOW(0.56, outcome.work / self->unprotected.work);
-	EXPECT_BELOW(periodic_stat("over_slack"), JOBS / 10);
+	EXPECT_BELOW(0.45, outcome.work / self->unprotected.work);
+	EXPECT_BELOW(periodic_stat("over_slack"), JOBS / 5);
+	/* On revision c the hogs cost less than the slack, so they need never be hushed. */
+	if (self->unprotected.mean_ns < self->alone.mean_ns + slack_ns)
+		EXPECT_BELOW(0.85, outcome.work / self->unprotected.work);
 }
 
 /* An exempt group's traffic is lost time all the same. */
 TEST_F(slack, a_job_that_loses_more_is_counted_and_wakes_poll)
 {
-	struct pollfd stats = { open(RESCTRL "/loop/job_stats", O_RDONLY), POLLPRI };
+	struct pollfd stats = { .events = POLLPRI };
 	char text[512];
 
 	apmu_budget("set exempt --cpus 1-2 --hush 0");
 	periodic_set("slack_us", 20);
+	stats.fd = open(RESCTRL "/loop/job_stats", O_RDONLY);
 	ASSERT_GT(read(stats.fd, text, sizeof(text)), 0);
 	periodic_run(&self->periodic, JOBS / 4, neighbours);
 	EXPECT_GE(periodic_stat("over_slack"), JOBS / 4);

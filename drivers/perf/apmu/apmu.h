@@ -16,7 +16,7 @@
  *	apmu_resctrl.lock
  *	apmu_resctrl_transfers.lock
  *	apmu_budgets.changed_lock
- *	apmu_resctrl.job_nodes_lock
+ *	apmu_resctrl.job_files_lock
  *	apmu_budgets.reads_lock
  *	apmu_ring.read_lock
  *	apmu_policies.lock

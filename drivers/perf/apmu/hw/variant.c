@@ -40,7 +40,8 @@ static const struct apmu_scratchpads {
 };
 
 /* As measured on the model, which is fitted to the chip's micro-benchmarks. */
-static const struct apmu_read_costs apmu_default_read_costs = { .hit = 4050, .miss = 4780 };
+static const struct apmu_read_costs apmu_read_costs = { .hit = 4050, .miss = 4780 };
+static const struct apmu_read_costs apmu_read_costs_c = { .hit = 4050, .miss = 7250 };
 
 static bool apmu_is_hole(const void __iomem *address)
 {
@@ -162,7 +163,7 @@ int apmu_variant_init(struct apmu *apmu)
 	variant->source_bits = variant->port_bits;
 	/* No load shows most of what is new in revision c, so this looks for its last part. */
 	variant->is_revision_c = variant->has_token_buckets && apmu_has_bandwidth_controller(apmu);
-	apmu->read_costs = apmu_default_read_costs;
+	apmu->read_costs = variant->is_revision_c ? apmu_read_costs_c : apmu_read_costs;
 	apmu->variant = variant;
 	err = apmu_check_cores(apmu) ?: apmu_adopt_masters(apmu);
 	if (err)

@@ -11,7 +11,7 @@
 static void wake_pollers(void *data, struct apmu_budget_news news)
 {
 	struct apmu_resctrl *resctrl = data;
-	unsigned int id;
+	struct apmu_resctrl_entry *entry;
 
 	if (news.state_changed) {
 		atomic_inc(&resctrl->state_changes);
@@ -19,10 +19,10 @@ static void wake_pollers(void *data, struct apmu_budget_news news)
 		sysfs_notify_dirent(resctrl->state_node);
 	}
 
-	guard(mutex)(&resctrl->job_nodes_lock);
-	for_each_set_bit(id, &news.late_groups, APMU_NR_CONTROL_IDS)
-		if (resctrl->job_nodes[id])
-			sysfs_notify_dirent(resctrl->job_nodes[id]);
+	guard(mutex)(&resctrl->job_files_lock);
+	list_for_each_entry(entry, &resctrl->job_files, job_file)
+		if (news.late_groups & BIT(entry->id))
+			sysfs_notify(entry->kobj, NULL, entry->name);
 }
 
 static void resctrl_exit(void *data)
@@ -32,8 +32,6 @@ static void resctrl_exit(void *data)
 	apmu_budgets_on_change(resctrl->apmu, NULL, NULL);
 	sysfs_put(resctrl->state_node);
 	apmu_resctrl_tree_exit(resctrl);
-	for (int id = 0; id < APMU_NR_CONTROL_IDS; id++)
-		sysfs_put(resctrl->job_nodes[id]);
 	kvfree(resctrl->staged);
 }
 
@@ -51,7 +49,8 @@ int apmu_resctrl_init(struct apmu *apmu)
 	resctrl->remove_from_sysfs = apmu_resctrl_sysfs_remove;
 	mutex_init(&resctrl->tree_lock);
 	mutex_init(&resctrl->lock);
-	mutex_init(&resctrl->job_nodes_lock);
+	INIT_LIST_HEAD(&resctrl->job_files);
+	mutex_init(&resctrl->job_files_lock);
 	init_waitqueue_head(&resctrl->state_wait);
 	strscpy(resctrl->status, "ok", sizeof(resctrl->status));
 

@@ -50,8 +50,8 @@ struct file;
  * @state_changes: how often info/enforcement has changed
  * @state_wait: for poll() on that file in the filesystem
  * @state_node: that file in sysfs
- * @job_nodes: each control group's job_stats in sysfs, by id; it can be a deleted group's
- * @job_nodes_lock: guards them
+ * @job_files: the entries in sysfs with %APMU_FILE_OF_JOBS
+ * @job_files_lock: guards that list
  * @transfers: texts of more than a page, which sysfs reads and writes in pieces
  */
 struct apmu_resctrl {
@@ -69,8 +69,8 @@ struct apmu_resctrl {
 	atomic_t state_changes;
 	wait_queue_head_t state_wait;
 	struct kernfs_node *state_node;
-	struct kernfs_node *job_nodes[APMU_NR_CONTROL_IDS];
-	struct mutex job_nodes_lock;	/* innermost */
+	struct list_head job_files;
+	struct mutex job_files_lock;	/* innermost */
 	struct apmu_resctrl_transfers *transfers;
 };
 
@@ -189,7 +189,8 @@ static inline bool apmu_is_file(const struct apmu_resctrl_file *file)
  * @mode: its permissions in the filesystem; sysfs keeps its own
  * @uid: likewise its owner
  * @gid: and its group
- * @kobj: a directory in sysfs
+ * @job_file: in &apmu_resctrl.job_files
+ * @kobj: a directory in sysfs, or the one that holds a file with %APMU_FILE_OF_JOBS
  * @attribute: a file in sysfs
  * @long_attribute: a file in sysfs with %APMU_FILE_LONG
  */
@@ -208,6 +209,7 @@ struct apmu_resctrl_entry {
 	umode_t mode;
 	kuid_t uid;
 	kgid_t gid;
+	struct list_head job_file;
 	struct kobject *kobj;
 	union {
 		struct kobj_attribute attribute;

@@ -89,9 +89,9 @@ int apmu_resctrl_sysfs_add(struct apmu_resctrl_entry *entry, struct kobject *par
 	if (!err && entry->file->flags & APMU_FILE_WATCHED)
 		resctrl->state_node = sysfs_get_dirent(parent->sd, entry->name);
 	if (!err && entry->file->flags & APMU_FILE_OF_JOBS) {
-		guard(mutex)(&resctrl->job_nodes_lock);
-		sysfs_put(resctrl->job_nodes[entry->id]);
-		resctrl->job_nodes[entry->id] = sysfs_get_dirent(parent->sd, entry->name);
+		guard(mutex)(&resctrl->job_files_lock);
+		entry->kobj = parent;
+		list_add(&entry->job_file, &resctrl->job_files);
 	}
 
 	return err;
@@ -99,6 +99,10 @@ int apmu_resctrl_sysfs_add(struct apmu_resctrl_entry *entry, struct kobject *par
 
 void apmu_resctrl_sysfs_remove(struct apmu_resctrl_entry *entry, struct kobject *parent)
 {
+	if (entry->file->flags & APMU_FILE_OF_JOBS && entry->kobj) {
+		guard(mutex)(&entry->resctrl->job_files_lock);
+		list_del(&entry->job_file);
+	}
 	if (!entry->file->children) {
 		sysfs_remove_file(parent, attribute_of(entry));
 		return;

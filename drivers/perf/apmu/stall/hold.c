@@ -58,7 +58,9 @@ static bool apmu_hold_must_end(struct apmu_wait *wait)
 	if (apmu_outsider_is_blocked(wait->account, cpu->first_rung))
 		wait->end = APMU_STALL_BOOSTED;
 	else if (READ_ONCE(cpu->wanted) || !apmu_hold_has_use(wait->account) ||
-		 apmu_must_hush(wait->account, &quiet))
+		 apmu_must_hush(wait->account, &quiet) ||
+		 /* No tracepoint tells when the scheduler ceases to throttle a task. */
+		 (need_resched() && apmu_outsider_is_runnable(cpu, wait->account)))
 		wait->end = APMU_STALL_INTERRUPTED;
 	else
 		apmu_set_real_time(jiffies % HZ >= APMU_ORDINARY_JIFFIES);
@@ -98,6 +100,8 @@ static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
 		wait.end = APMU_STALL_RESPITE;
 	apmu_wait_end(&wait);
 	apmu_set_real_time(true);
+	/* Before a real-time task can preempt this thread, or other holds would wait their turn. */
+	WRITE_ONCE(cpu->held, NULL);
 
 	/*
 	 * The task's next ring is deferred, as other holds that end can use up its credit. For an
@@ -128,10 +132,8 @@ static void apmu_hold(unsigned int nr)
 		cpu->waiting = true;
 	}
 
-	if (cpu->held) {
+	if (cpu->held)
 		apmu_hold_for_debt(cpu);
-		WRITE_ONCE(cpu->held, NULL);
-	}
 	apmu_hold_for_hush(cpu);
 
 	guard(irq)();

@@ -9,6 +9,7 @@
 #include <linux/mutex.h>
 #include <linux/sched/rt.h>
 #include <linux/seqlock.h>
+#include <linux/workqueue.h>
 
 #include "compat.h"
 #include "counter/counter.h"
@@ -99,7 +100,8 @@ struct apmu_timer_span {
  * @is_silent: it spins for a hush; read from any CPU
  * @silenced: that of the last hush in which this CPU fell silent
  * @spared_timers: those that spared tasks have started here: the near ones, and the far ones
- * @seen: tasks that have lately wanted this CPU, hashed by pid; set from any CPU
+ * @seen: tasks that have lately wanted this CPU, hashed by pid; set from any CPU. Those that
+ *        are limited have the upper half, so that they cannot push the others out.
  * @thread: the hold thread, once it has started
  * @doorbell: its counter
  * @users: how many policies may ring it, under &apmu_stall.lock
@@ -126,7 +128,7 @@ struct apmu_stall_cpu {
 	bool is_silent;
 	u32 silenced;
 	struct apmu_timer_span spared_timers[2];
-	pid_t seen[APMU_NR_SEEN];
+	pid_t seen[2 * APMU_NR_SEEN];
 	struct task_struct *thread;
 	struct apmu_claim doorbell;
 	unsigned int users;
@@ -140,6 +142,8 @@ struct apmu_stall_cpu {
  * @free: a list through the works' own links
  * @in_use: the marks that are queued, and the tasks that are running one
  * @pool: all of them
+ * @ran_low: queues @reclaim, which a task switch cannot do
+ * @reclaim: takes back the marks of tasks that sleep
  */
 struct apmu_marks {
 	void (*wait)(struct apmu_stall *stall);
@@ -147,6 +151,8 @@ struct apmu_marks {
 	struct callback_head *free;
 	atomic_t in_use;
 	struct apmu_mark *pool;
+	struct irq_work ran_low;
+	struct work_struct reclaim;
 };
 
 /**
@@ -275,11 +281,6 @@ static inline bool apmu_account_is_hushed(const struct apmu_account *account)
 	return READ_ONCE(account->stall->members.hushed) & BIT(account->id);
 }
 
-static inline void apmu_note_seen(struct apmu_stall_cpu *cpu, const struct task_struct *task)
-{
-	WRITE_ONCE(cpu->seen[task->pid % APMU_NR_SEEN], task->pid);
-}
-
 /* The CPU's answers to its doorbell. Interrupts must be off. */
 static inline void apmu_doorbell_answer(struct apmu_stall_cpu *cpu, u16 answer)
 {
@@ -327,6 +328,8 @@ bool apmu_must_yield(struct apmu_stall *stall);
 bool apmu_is_spared(const struct apmu_account *account, const struct task_struct *task);
 /* Whether the running task, or the CPU if that is the kernel's, must now be silent. */
 bool apmu_must_hush(struct apmu_account *account, struct apmu_quiet *quiet);
+/* Whether a task that is not hushed is expected on this CPU, or has a timer here. */
+bool apmu_cpu_is_needed(struct apmu_stall_cpu *cpu, const struct apmu_quiet *quiet);
 /* Whether this CPU must go on taking its timers and running other tasks meanwhile. */
 bool apmu_cpu_is_reserved(struct apmu_stall_cpu *cpu, const struct apmu_quiet *quiet);
 
@@ -344,7 +347,7 @@ void apmu_queues_exit(struct apmu_stall *stall);
 /* Returns false if the task left before its turn. */
 bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *standing,
 			   bool shares_cpu);
-void apmu_sleep_for_hush(struct apmu_wait *wait);
+void apmu_sleep_for_hush(struct apmu_wait *wait, const struct apmu_quiet *quiet);
 
 /* spin.c */
 /* Returns the verdict that ended it. That is %APMU_SPIN if &apmu_wait.must_end did. */
@@ -360,6 +363,7 @@ void apmu_note_silence(struct apmu_stall *stall, const struct apmu_quiet *quiet)
 void apmu_wait_on_return(struct apmu_stall *stall);
 
 /* outsiders.c */
+void apmu_note_seen(struct apmu_stall *stall, const struct task_struct *task, unsigned int cpu);
 int apmu_outsiders_watch(struct apmu_stall *stall);
 void apmu_outsiders_unwatch(struct apmu_stall *stall);
 /* Whether one has been blocked since about @since, in jiffies. */

@@ -15,6 +15,7 @@
 
 /* A task keeps its mark while it sleeps in a system call, but not while it is held. */
 #define APMU_NR_MARKS	4096
+#define APMU_MANY_MARKS	(3 * APMU_NR_MARKS / 4)
 
 struct apmu_mark {
 	struct callback_head work;
@@ -66,7 +67,8 @@ bool apmu_mark(struct apmu_stall *stall, struct task_struct *task)
 		return false;
 
 	marks->free = work->next;
-	atomic_inc(&marks->in_use);
+	if (atomic_inc_return(&marks->in_use) >= APMU_MANY_MARKS)
+		irq_work_queue(&marks->ran_low);
 	WRITE_ONCE(container_of(work, struct apmu_mark, work)->task, task);
 	do {
 		work->next = first;
@@ -107,23 +109,40 @@ void apmu_unmark_current(struct apmu_stall *stall)
 		apmu_mark_withdraw(&stall->marks, mark, current);
 }
 
+static void apmu_marks_withdraw(struct apmu_marks *marks, bool from_all)
+{
+	for (struct apmu_mark *mark = marks->pool; mark < marks->pool + APMU_NR_MARKS; mark++) {
+		struct task_struct *task;
+
+		/* A task runs its marks before it exits, and is freed by RCU. */
+		guard(rcu)();
+		task = READ_ONCE(mark->task);
+		if (task && (from_all || !task_is_running(task)))
+			apmu_mark_withdraw(marks, mark, task);
+	}
+}
+
+/* A task that sleeps is marked again when it next runs, if that is still needed. */
+static void apmu_marks_reclaim(struct work_struct *work)
+{
+	apmu_marks_withdraw(container_of(work, struct apmu_marks, reclaim), false);
+}
+
+static void apmu_marks_ran_low(struct irq_work *work)
+{
+	queue_work(system_dfl_wq, &container_of(work, struct apmu_marks, ran_low)->reclaim);
+}
+
 void apmu_marks_drain(struct apmu_stall *stall)
 {
 	struct apmu_marks *marks = &stall->marks;
 
 	while (atomic_read(&marks->in_use)) {
-		for (struct apmu_mark *mark = marks->pool; mark < marks->pool + APMU_NR_MARKS;
-		     mark++) {
-			struct task_struct *task;
-
-			/* A task runs its marks before it exits, and is freed by RCU. */
-			guard(rcu)();
-			task = READ_ONCE(mark->task);
-			if (task)
-				apmu_mark_withdraw(marks, mark, task);
-		}
+		apmu_marks_withdraw(marks, true);
 		msleep(20);
 	}
+	irq_work_sync(&marks->ran_low);
+	cancel_work_sync(&marks->reclaim);
 
 	/* The last task may still be returning from apmu_mark_run(). */
 	synchronize_rcu_tasks();
@@ -143,6 +162,8 @@ int apmu_marks_init(struct apmu_stall *stall, void (*wait)(struct apmu_stall *st
 		return -ENOMEM;
 
 	marks->wait = wait;
+	init_irq_work(&marks->ran_low, apmu_marks_ran_low);
+	INIT_WORK(&marks->reclaim, apmu_marks_reclaim);
 	raw_spin_lock_init(&marks->lock);
 	for (struct apmu_mark *mark = marks->pool; mark < marks->pool + APMU_NR_MARKS; mark++) {
 		mark->work.func = apmu_mark_run;

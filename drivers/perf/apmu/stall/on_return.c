@@ -97,7 +97,7 @@ static void apmu_wait_for_hush(struct apmu_wait *wait, const struct apmu_quiet *
 	}
 
 	wait->must_end = apmu_hush_sleep_must_end;
-	apmu_sleep_for_hush(wait);
+	apmu_sleep_for_hush(wait, quiet);
 }
 
 /* For how long yet a task that yields should spin, whatever its debt does. */

@@ -18,12 +18,24 @@
 
 #define APMU_NO_ACCOUNT		APMU_NR_ACCOUNTS
 
+/* What sched_set_fifo_low() gives the hold thread. */
+#define APMU_THREAD_PRIO	(MAX_RT_PRIO - 2)
+
 static u8 apmu_side_of(struct apmu_stall *stall, const struct task_struct *task, unsigned int cpu)
 {
 	if (task->flags & PF_KTHREAD || apmu_is_real_time(task))
 		return APMU_NO_ACCOUNT;
 
 	return apmu_account_of(stall, task, cpu);
+}
+
+void apmu_note_seen(struct apmu_stall *stall, const struct task_struct *task, unsigned int cpu)
+{
+	u8 side = apmu_side_of(stall, task, cpu);
+	bool is_limited = side != APMU_NO_ACCOUNT && rcu_access_pointer(stall->accounts[side].limit);
+	pid_t *seen = per_cpu_ptr(stall->cpus, cpu)->seen + is_limited * APMU_NR_SEEN;
+
+	WRITE_ONCE(seen[task->pid % APMU_NR_SEEN], task->pid);
 }
 
 static int apmu_find_blocked(struct apmu_blocked *blocked, const struct task_struct *task)
@@ -35,7 +47,16 @@ static int apmu_find_blocked(struct apmu_blocked *blocked, const struct task_str
 	return -1;
 }
 
-/* The list is in order of age, and the oldest makes room. */
+/* The list is in order of age. A group makes room with its own oldest, so it cannot push out. */
+static int apmu_choose_blocked(const struct apmu_blocked *blocked, u8 side)
+{
+	for (int i = 0; i < APMU_MOST_BLOCKED; i++)
+		if (blocked->tasks[i].account == side)
+			return i;
+
+	return 0;
+}
+
 static void apmu_drop_blocked(struct apmu_blocked *blocked, int i)
 {
 	lockdep_assert_held(&blocked->lock);
@@ -48,6 +69,7 @@ void apmu_stall_blocked(struct apmu *apmu, struct task_struct *task)
 {
 	struct apmu_stall *stall = apmu->stall;
 	struct apmu_blocked *blocked = &stall->blocked;
+	u8 side;
 
 	/* Without a doorbell, nobody would hear of its wake-up. */
 	if (!READ_ONCE(stall->probes[0].tracepoint))
@@ -56,11 +78,11 @@ void apmu_stall_blocked(struct apmu *apmu, struct task_struct *task)
 	guard(raw_spinlock)(&blocked->lock);
 	if (apmu_find_blocked(blocked, task) >= 0)
 		return;
+
+	side = apmu_side_of(stall, task, smp_processor_id());
 	if (blocked->nr == APMU_MOST_BLOCKED)
-		apmu_drop_blocked(blocked, 0);
-	blocked->tasks[blocked->nr] = (struct apmu_blocked_task){
-		task, jiffies, apmu_side_of(stall, task, smp_processor_id())
-	};
+		apmu_drop_blocked(blocked, apmu_choose_blocked(blocked, side));
+	blocked->tasks[blocked->nr] = (struct apmu_blocked_task){ task, jiffies, side };
 	WRITE_ONCE(blocked->nr, blocked->nr + 1);
 }
 
@@ -85,7 +107,7 @@ bool apmu_outsider_is_runnable(struct apmu_stall_cpu *cpu, struct apmu_account *
 		return false;
 
 	guard(rcu)();
-	for (pid_t *seen = cpu->seen; seen < cpu->seen + APMU_NR_SEEN; seen++) {
+	for (pid_t *seen = cpu->seen; seen < cpu->seen + ARRAY_SIZE(cpu->seen); seen++) {
 		pid_t pid = READ_ONCE(*seen);
 		struct task_struct *task;
 
@@ -95,7 +117,8 @@ bool apmu_outsider_is_runnable(struct apmu_stall_cpu *cpu, struct apmu_account *
 		task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
 		if (!task || task_cpu(task) != nr || !task_is_running(task))
 			cmpxchg(seen, pid, 0);
-		else if (apmu_side_of(account->stall, task, nr) != account->id)
+		else if (apmu_side_of(account->stall, task, nr) != account->id &&
+			 !(task->policy == SCHED_DEADLINE && task->dl.dl_throttled))
 			return true;
 	}
 
@@ -111,15 +134,16 @@ static void apmu_on_arrival(void *data, struct task_struct *task, int nr)
 	if (task == cpu->thread)
 		return;
 
-	apmu_note_seen(cpu, task);
+	apmu_note_seen(stall, task, nr);
 	if (held && apmu_side_of(stall, task, nr) != held->id)
 		WRITE_ONCE(cpu->wanted, true);
 
-	/* The scheduler puts a real-time task ahead of a hush. An ordinary one needs the CPU. */
 	if (apmu_is_real_time(task))
 		WRITE_ONCE(cpu->has_real_time, true);
-	else if (READ_ONCE(stall->quiet.cpus) && !(task->flags & PF_KTHREAD) &&
-		 apmu_is_spared(&stall->accounts[apmu_account_of(stall, task, nr)], task))
+	/* The scheduler puts a task ahead of a hush only if it is more urgent than the thread. */
+	if (READ_ONCE(task->prio) >= APMU_THREAD_PRIO && READ_ONCE(stall->quiet.cpus) &&
+	    !(task->flags & PF_KTHREAD) &&
+	    apmu_is_spared(&stall->accounts[apmu_account_of(stall, task, nr)], task))
 		WRITE_ONCE(cpu->opened, READ_ONCE(stall->quiet.from));
 }
 
@@ -144,7 +168,7 @@ static void apmu_on_boost(void *data, struct task_struct *task, struct task_stru
 	struct apmu_stall *stall = data;
 	struct apmu_stall_cpu *cpu = per_cpu_ptr(stall->cpus, task_cpu(task));
 
-	if (!donor)
+	if (!donor || !apmu_is_real_time(donor))
 		return;
 
 	WRITE_ONCE(cpu->wanted, true);

@@ -4,10 +4,14 @@
 
 #include "internal.h"
 
+/* An interrupt wakes this many hushed tasks. Each of those wakes one more. */
+#define APMU_FIRST_TO_WAKE	16
+
 struct apmu_sleeper {
 	struct list_head node;
 	struct task_struct *task;
 	bool is_boosted;
+	long timeout;
 };
 
 /* Returns false if the queue is empty. */
@@ -102,8 +106,7 @@ static bool apmu_sleep(struct apmu_wait *wait, struct apmu_queue *queue,
 		set_current_state(APMU_TASK_HELD);
 		if (list_empty_careful(&sleeper->node) || wait->must_end(wait))
 			break;
-		/* The APMU's timer wraps within seconds, and a sleep can be longer. */
-		schedule_timeout(HZ);
+		schedule_timeout(sleeper->timeout);
 		this_cpu_write(wait->stall->cpus->waiting, true);
 		apmu_wait_begin(wait);
 	}
@@ -121,7 +124,10 @@ static bool apmu_sleep(struct apmu_wait *wait, struct apmu_queue *queue,
 bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *standing,
 			   bool shares_cpu)
 {
-	struct apmu_sleeper sleeper = { .task = current, .is_boosted = wait->is_boosted };
+	/* The APMU's timer wraps within seconds, and a sleep can be longer. */
+	struct apmu_sleeper sleeper = {
+		.task = current, .is_boosted = wait->is_boosted, .timeout = HZ,
+	};
 	struct apmu_account *account = wait->account;
 
 	apmu_wait_begin(wait);
@@ -137,15 +143,22 @@ bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *s
 	return apmu_sleep(wait, &account->queue, &sleeper, READ_ONCE(account->yields));
 }
 
-void apmu_sleep_for_hush(struct apmu_wait *wait)
+void apmu_sleep_for_hush(struct apmu_wait *wait, const struct apmu_quiet *quiet)
 {
-	struct apmu_sleeper sleeper = { .task = current };
 	struct apmu_queue *queue = &wait->stall->hushed;
+	struct apmu_sleeper sleeper = { .task = current };
+	u32 left;
 
+	/* Nobody may notice that a hush has run out. A short job is over before this timeout. */
 	apmu_wait_begin(wait);
+	left = max_t(s32, quiet->until - wait->began_at, 0);
+	sleeper.timeout = nsecs_to_jiffies(apmu_cycles_to_ns(wait->stall->apmu, left)) + 2;
 	scoped_guard(raw_spinlock_irq, &queue->lock)
 		apmu_enqueue(queue, &sleeper);
-	apmu_sleep(wait, queue, &sleeper, true);
+	if (apmu_sleep(wait, queue, &sleeper, true) && wait->must_end(wait)) {
+		guard(raw_spinlock_irq)(&queue->lock);
+		apmu_release_first(queue);
+	}
 }
 
 void apmu_stall_rouse(struct task_struct *task)
@@ -159,7 +172,9 @@ static void apmu_end_quiet(struct irq_work *work)
 	struct apmu_stall *stall = container_of(work, struct apmu_stall, end_quiet);
 	struct apmu_standing standing;
 
-	apmu_release_all(&stall->hushed);
+	scoped_guard(raw_spinlock, &stall->hushed.lock)
+		for (int i = 0; i < APMU_FIRST_TO_WAKE && apmu_release_first(&stall->hushed); i++)
+			;
 	for (struct apmu_account *account = stall->accounts;
 	     account < stall->accounts + APMU_NR_ACCOUNTS; account++)
 		if (READ_ONCE(account->yields) && !apmu_account_read(account, &standing))

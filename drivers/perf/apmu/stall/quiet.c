@@ -5,7 +5,7 @@
 
 #include "internal.h"
 
-/* No hush lasts longer, so a timer that is further off cannot be delayed. */
+/* No job is hushed for longer, so a timer that is further off need not be looked at yet. */
 #define APMU_HUSH_JIFFIES	(HZ / 8)
 /* For rounding, and for a count of jiffies that is late. */
 #define APMU_SPARE_JIFFIES	2
@@ -89,13 +89,14 @@ bool apmu_must_hush(struct apmu_account *account, struct apmu_quiet *quiet)
 	return apmu_quiet_now(account->stall, quiet) && quiet->cpus;
 }
 
-void apmu_stall_note_timer(struct apmu *apmu, ktime_t expires)
+/* The lock of that CPU's timers serialises this. */
+void apmu_stall_note_timer(struct apmu *apmu, ktime_t expires, unsigned int nr)
 {
-	struct apmu_stall_cpu *cpu = this_cpu_ptr(apmu->stall->cpus);
+	struct apmu_stall_cpu *cpu = per_cpu_ptr(apmu->stall->cpus, nr);
 	struct apmu_timer_span *span;
 	unsigned long delay;
 
-	if (!apmu_is_spared(READ_ONCE(cpu->account), current))
+	if (!apmu_is_spared(this_cpu_read(apmu->stall->cpus->account), current))
 		return;
 
 	delay = div_u64(clamp_t(s64, expires - ktime_get_coarse(), 0, (s64)INT_MAX * TICK_NSEC),
@@ -114,11 +115,16 @@ static bool apmu_timers_are_near(const struct apmu_timer_span *span)
 	return span->last && time_in_range(jiffies, span->first - APMU_HUSH_JIFFIES, span->last);
 }
 
-bool apmu_cpu_is_reserved(struct apmu_stall_cpu *cpu, const struct apmu_quiet *quiet)
+bool apmu_cpu_is_needed(struct apmu_stall_cpu *cpu, const struct apmu_quiet *quiet)
 {
 	return quiet->reserved & BIT(smp_processor_id()) || READ_ONCE(cpu->opened) == quiet->from ||
 	       apmu_timers_are_near(&cpu->spared_timers[false]) ||
-	       apmu_timers_are_near(&cpu->spared_timers[true]) ||
+	       apmu_timers_are_near(&cpu->spared_timers[true]);
+}
+
+bool apmu_cpu_is_reserved(struct apmu_stall_cpu *cpu, const struct apmu_quiet *quiet)
+{
+	return apmu_cpu_is_needed(cpu, quiet) ||
 	       (READ_ONCE(cpu->stall->members.has_spared_tags) && !cpu->thread_is_due &&
 		!is_idle_task(current) && !single_task_running());
 }

@@ -108,7 +108,7 @@ void apmu_stall_switch(struct apmu *apmu, struct task_struct *next)
 		cpu->waiting = false;
 		cpu->in_grace = false;
 		if (task_is_running(current) && !is_idle_task(current))
-			apmu_note_seen(cpu, current);
+			apmu_note_seen(apmu->stall, current, smp_processor_id());
 	}
 
 	/* A task that runs only briefly must not pass those that wait. */

@@ -71,7 +71,8 @@ enum apmu_verdict apmu_spin_for_budget(struct apmu_wait *wait, struct apmu_stand
 			return APMU_SLEEP;
 		if (verdict != APMU_RUN) {
 			end = now + apmu_spin_time(standing);
-		} else if (wait->has_turn && !wait->has_turn(wait)) {
+		} else if (wait->has_turn && !wait->has_turn(wait) &&
+			   now - wait->began_at < unreviewed) {
 			end = now + APMU_REVIEW_CYCLES;
 		} else if ((s32)(end - now) <= 0) {
 			WRITE_ONCE(account->refills, refills + 1);
@@ -141,7 +142,7 @@ void apmu_note_silence(struct apmu_stall *stall, const struct apmu_quiet *quiet)
 /* Ordinary tasks that are hushed too, and ordinary kernel threads, wait for the CPU. */
 static bool apmu_hush_must_give_way(struct apmu_stall_cpu *cpu, const struct apmu_quiet *quiet)
 {
-	return quiet->reserved & BIT(smp_processor_id()) || READ_ONCE(cpu->opened) == quiet->from ||
+	return apmu_cpu_is_needed(cpu, quiet) ||
 	       (need_resched() && (READ_ONCE(cpu->has_real_time) || apmu_is_real_time(current)));
 }
 

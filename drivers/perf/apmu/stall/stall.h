@@ -141,8 +141,8 @@ void apmu_stall_set_urgent(struct apmu *apmu, int prio);
 u32 apmu_stall_take_silence_time(struct apmu *apmu);
 /* The CPUs that are spinning for a hush. */
 u32 apmu_stall_silent_cpus(struct apmu *apmu);
-/* The running task has started a timer, which expires at @expires on CLOCK_MONOTONIC. */
-void apmu_stall_note_timer(struct apmu *apmu, ktime_t expires);
+/* The running task has started a timer on @cpu, which @expires on CLOCK_MONOTONIC. */
+void apmu_stall_note_timer(struct apmu *apmu, ktime_t expires, unsigned int cpu);
 
 /* Say which account the traffic of @cpu goes to. Any CPU may call this. */
 void apmu_stall_set_account(struct apmu *apmu, unsigned int cpu, unsigned int id);

@@ -16,7 +16,7 @@ static void apmu_on_timer_start(void *data, struct hrtimer *timer, enum hrtimer_
 
 	if (timer == &current->dl.dl_timer ||
 	    (in_task() && (!(mode & HRTIMER_MODE_HARD) || object_is_on_stack(timer))))
-		watch->timer(watch, apmu_hrtimer_expiry(timer));
+		watch->timer(watch, apmu_hrtimer_expiry(timer), timer->base->cpu_base->cpu);
 }
 
 static void __maybe_unused apmu_on_timer_restart(void *data, struct hrtimer *timer,

@@ -9,6 +9,7 @@
 #include <linux/cgroup.h>
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/string.h>
 #include <linux/threads.h>
@@ -78,7 +79,10 @@ static void apmu_tags_on_exec(void *data, struct task_struct *task, pid_t old_pi
 		return;
 
 	local_irq_save(flags);
-	apmu_tag_inherit(data, task, old_pid);
+	/* The old pid has been free for a while. If it is another task's now, so is its tag. */
+	scoped_guard(rcu)
+		if (!find_pid_ns(old_pid, &init_pid_ns))
+			apmu_tag_inherit(data, task, old_pid);
 	apmu_tags_repeat_here(data);
 	local_irq_restore(flags);
 }

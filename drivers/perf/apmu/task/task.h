@@ -80,8 +80,8 @@ enum apmu_how_runnable {
  *            under the scheduler's locks.
  * @switching: as for a switch watch, after @runnable has heard of @next. With @sleeps, @prev has
  *             gone to sleep or exited, or SCHED_DEADLINE has throttled it.
- * @timer: the running task has started a timer, which @expires on CLOCK_MONOTONIC. Interrupts
- *         are off.
+ * @timer: the running task has started a timer, which @expires on CLOCK_MONOTONIC. That is on
+ *         another @cpu if this one has no tick. Interrupts are off.
  * @probes: private
  */
 struct apmu_runnable_watch {
@@ -89,7 +89,7 @@ struct apmu_runnable_watch {
 			 enum apmu_how_runnable how);
 	void (*switching)(struct apmu_runnable_watch *watch, struct task_struct *prev,
 			  struct task_struct *next, bool sleeps);
-	void (*timer)(struct apmu_runnable_watch *watch, ktime_t expires);
+	void (*timer)(struct apmu_runnable_watch *watch, ktime_t expires, unsigned int cpu);
 	struct apmu_probe probes[5];
 };
 

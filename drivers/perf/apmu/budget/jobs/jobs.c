@@ -297,12 +297,12 @@ static void apmu_jobs_switching(struct apmu_runnable_watch *watch, struct task_s
 		apmu_record_switch_in(&jobs->recorder, job->notes, next, prev);
 }
 
-static void apmu_jobs_timer(struct apmu_runnable_watch *watch, ktime_t expires)
+static void apmu_jobs_timer(struct apmu_runnable_watch *watch, ktime_t expires, unsigned int cpu)
 {
 	struct apmu_jobs *jobs = to_jobs(watch);
 
 	if (READ_ONCE(jobs->rules.hushed_cpus))
-		apmu_stall_note_timer(jobs->apmu, expires);
+		apmu_stall_note_timer(jobs->apmu, expires, cpu);
 	if (current == READ_ONCE(jobs->sender) || apmu_is_critical(jobs, current))
 		*this_cpu_ptr(&apmu_own_timer) = (struct apmu_own_timer){ current, expires };
 }
