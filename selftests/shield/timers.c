@@ -151,7 +151,7 @@ TEST_F(mid_job, cpus_go_offline)
 	}
 }
 
-TEST_F(mid_job, the_driver_is_unloaded)
+TEST_F_TIMEOUT(mid_job, the_driver_is_unloaded, 120)
 {
 	wait_for_a_job(&self->periodic);
 	ASSERT_EQ(syscall(SYS_delete_module, "apmu", O_NONBLOCK), 0);

@@ -131,7 +131,7 @@ static void apmu_on_arrival(void *data, struct task_struct *task, int nr)
 	struct apmu_stall_cpu *cpu = per_cpu_ptr(stall->cpus, nr);
 	struct apmu_account *held = READ_ONCE(cpu->held);
 
-	if (task == cpu->thread)
+	if (!READ_ONCE(cpu->has_doorbell) || task == cpu->thread)
 		return;
 
 	apmu_note_seen(stall, task, nr);

@@ -46,6 +46,15 @@ static void apmu_ring_for_debt(struct apmu_stall_cpu *cpu, struct apmu_account *
 	apmu_ring_again_in(cpu, apmu_deferral(terms, cpu->rings));
 }
 
+/* In a hushed group, the budget for yielding stands in for the hush. Neither is for such a task. */
+static bool apmu_is_left_alone(struct apmu_stall_cpu *cpu, struct apmu_account *account,
+			       const struct task_struct *task)
+{
+	return apmu_account_is_hushed(account) && apmu_is_spared(account, task) &&
+	       (READ_ONCE(account->yields) || !rcu_access_pointer(account->limit)) &&
+	       !READ_ONCE(cpu->user_policies);
+}
+
 /* There are no @regs when a task, such as the one that migrates others, runs a pending IPI. */
 static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs, bool is_high)
 {
@@ -59,6 +68,7 @@ static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs,
 		return;
 	}
 	if (cpu->waiting || current->flags & PF_KTHREAD ||
+	    apmu_is_left_alone(cpu, account, current) ||
 	    !(rcu_access_pointer(account->limit) || READ_ONCE(cpu->user_policies))) {
 		apmu_doorbell_mute(cpu);
 		return;
@@ -110,6 +120,9 @@ void apmu_stall_switch(struct apmu *apmu, struct task_struct *next)
 		if (task_is_running(current) && !is_idle_task(current))
 			apmu_note_seen(apmu->stall, current, smp_processor_id());
 	}
+
+	if (apmu_is_left_alone(cpu, account, next))
+		return;
 
 	/* A task that runs only briefly must not pass those that wait. */
 	if (!list_empty_careful(&account->queue.sleepers) || apmu_may_meet_hush(account, next))

@@ -73,13 +73,12 @@ static void apmu_begin_job(struct apmu_jobs *jobs, const struct task_struct *tas
 		.group = group,
 		.is_seen = how != APMU_FOUND_RUNNABLE,
 		.was_foreseen = jobs->from && jobs->from <= now && !jobs->is_look,
-		.waker = how == APMU_WOKEN_BY_CURRENT ? current : NULL,
 	};
 
 	*job = (struct apmu_critical_task){
 		.task = task,
 		.sender = sender,
-		.notes = apmu_record_wake_up(&jobs->recorder, task, &wake_up),
+		.pid = task->pid,
 		.release = now,
 		.cpu = task_cpu(task),
 		.sender_cpu = smp_processor_id(),
@@ -91,6 +90,8 @@ static void apmu_begin_job(struct apmu_jobs *jobs, const struct task_struct *tas
 	if (sender)
 		WRITE_ONCE(jobs->sender, sender);
 
+	apmu_record_wake_up(&jobs->recorder, task, wake_up,
+			    how == APMU_WOKEN_BY_CURRENT ? current : NULL);
 	apmu_plan_for_new_job(jobs, job);
 	if (jobs->nr == 1)
 		trace_apmu_critical(true);
@@ -172,7 +173,7 @@ static bool apmu_sleeps_within_job(struct apmu_jobs *jobs, const struct apmu_sle
 
 /* Returns whether the job has ended, and is not just blocked. */
 static bool apmu_learn_from_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job,
-				struct task_struct *task, u64 now)
+				struct apmu_job_notes *notes, struct task_struct *task, u64 now)
 {
 	struct apmu_sleeping_task *sleeping = apmu_recall(jobs, task, false);
 	u32 silence_time = apmu_stall_take_silence_time(jobs->apmu);
@@ -191,8 +192,8 @@ static bool apmu_learn_from_job(struct apmu_jobs *jobs, const struct apmu_critic
 	}
 
 	own_timer = apmu_take_timer(jobs, task, smp_processor_id());
-	if (job->notes)
-		job->notes->timer = own_timer;
+	if (notes)
+		notes->timer = own_timer;
 	sleeping->call = syscall_get_nr(task, task_pt_regs(task));
 	apmu_forecast_update(&sleeping->forecast, sleeping->known.release,
 			     apmu_take_timer(jobs, job->sender, job->sender_cpu) ?: own_timer);
@@ -221,29 +222,39 @@ static void apmu_plan_without_job(struct apmu_jobs *jobs, u64 now)
 static void apmu_drop_job(struct apmu_jobs *jobs, struct apmu_critical_task *job)
 {
 	struct apmu_critical_task dropped = apmu_take_job(jobs, job);
+	struct apmu_job_notes *notes = apmu_notes_of(&jobs->recorder, dropped.pid);
 
-	if (dropped.notes)
-		apmu_recorder_forget(&jobs->recorder, dropped.notes);
+	if (notes)
+		apmu_recorder_forget(&jobs->recorder, notes);
 	apmu_recall(jobs, dropped.task, true);
 	apmu_plan_without_job(jobs, apmu_timer_read(jobs->apmu));
 }
 
 /* @task goes to sleep. The others go on before its job is counted. */
-static void apmu_end_job(struct apmu_jobs *jobs, struct apmu_critical_task *job,
-			 struct task_struct *task)
+static noinline void apmu_end_job(struct apmu_jobs *jobs, struct apmu_critical_task *job,
+				  struct task_struct *task)
 {
 	struct apmu_critical_task ended = apmu_take_job(jobs, job);
+	struct apmu_job_notes *notes = apmu_notes_of(&jobs->recorder, task->pid);
 	u64 now = apmu_timer_read(jobs->apmu);
 	bool has_ended;
 
-	if (ended.notes)
-		apmu_record_switch_out(&jobs->recorder, ended.notes, task, APMU_JOB_BLOCKED);
+	if (notes)
+		apmu_record_switch_out(&jobs->recorder, notes, task, APMU_JOB_BLOCKED);
 	apmu_learn_loss_rate(jobs, &ended, now);
-	has_ended = apmu_learn_from_job(jobs, &ended, task, now);
+	has_ended = apmu_learn_from_job(jobs, &ended, notes, task, now);
 	apmu_plan_without_job(jobs, now);
 
-	if (has_ended && ended.notes && apmu_record_end(&jobs->recorder, ended.notes, task))
+	if (has_ended && notes && apmu_record_end(&jobs->recorder, notes, task))
 		jobs->troubles[APMU_OVER_SLACK] |= BIT(ended.group);
+}
+
+static void apmu_preempt_job(struct apmu_jobs *jobs, const struct task_struct *task)
+{
+	struct apmu_job_notes *notes = apmu_notes_of(&jobs->recorder, task->pid);
+
+	if (notes)
+		apmu_record_switch_out(&jobs->recorder, notes, task, APMU_JOB_PREEMPTED);
 }
 
 static void apmu_jobs_runnable(struct apmu_runnable_watch *watch, struct task_struct *task,
@@ -289,12 +300,11 @@ static void apmu_jobs_switching(struct apmu_runnable_watch *watch, struct task_s
 		apmu_drop_job(jobs, job);
 	else if (job && sleeps)
 		apmu_end_job(jobs, job, prev);
-	else if (job && job->notes)
-		apmu_record_switch_out(&jobs->recorder, job->notes, prev, APMU_JOB_PREEMPTED);
+	else if (job)
+		apmu_preempt_job(jobs, prev);
 
-	job = apmu_find_job(jobs, next);
-	if (job && job->notes)
-		apmu_record_switch_in(&jobs->recorder, job->notes, next, prev);
+	if (apmu_find_job(jobs, next))
+		apmu_record_switch_in(&jobs->recorder, next, prev);
 }
 
 static void apmu_jobs_timer(struct apmu_runnable_watch *watch, ktime_t expires, unsigned int cpu)

@@ -45,8 +45,8 @@ struct apmu_job_rules {
  * struct apmu_critical_task - what is known of one. The tasks are only compared, never followed.
  * @task: which it is
  * @sender: the ordinary task that last released it, or NULL
- * @notes: the recorder's, or NULL
  * @release: of its present or last job
+ * @pid: of @task
  * @cpu: where it runs, or last ran
  * @sender_cpu: where @sender did
  * @group: its control group
@@ -56,8 +56,8 @@ struct apmu_job_rules {
 struct apmu_critical_task {
 	const struct task_struct *task;
 	const struct task_struct *sender;
-	struct apmu_job_notes *notes;
 	u64 release;
+	pid_t pid;
 	u8 cpu;
 	u8 sender_cpu;
 	u8 group;

@@ -19,8 +19,10 @@ static u32 apmu_lead_of(const struct apmu_jobs *jobs, u8 group)
 /* Slack only ever puts off a hush. */
 static u32 apmu_slack_of(const struct apmu_jobs *jobs, u8 group)
 {
-	return jobs->rules.hushed_cpus && apmu_reads_are_counted(jobs->recorder.counters) ?
-	       jobs->rules.terms[group].slack : 0;
+	u32 slack = jobs->rules.terms[group].slack;
+
+	return slack && jobs->rules.hushed_cpus && apmu_reads_are_counted(jobs->recorder.counters) ?
+	       slack : 0;
 }
 
 static void apmu_reserve_for(struct apmu_quiet *quiet, const struct apmu_critical_task *task)
@@ -234,28 +236,32 @@ void apmu_plan_quiet(struct apmu_jobs *jobs, u64 now)
 	apmu_publish_quiet(jobs, &quiet, now);
 }
 
+/* Returns the latest that the hush may begin for @job's @slack. */
+static noinline u64 apmu_begin_slack(struct apmu_jobs *jobs, const struct apmu_critical_task *job,
+				     u32 slack)
+{
+	const struct apmu_job_notes *notes = apmu_notes_of(&jobs->recorder, job->pid);
+
+	if (jobs->nr == 1) {
+		jobs->busy.since = job->release;
+		jobs->busy.cpus = 0;
+		/* Nothing has counted what was lost between the timer and the wake-up. */
+		jobs->busy.lost_before = !notes ? 0 : notes->job.lost +
+			(job->release - notes->since) * jobs->loss_rate / APMU_ALL_LOST;
+	}
+	apmu_watch_loss(jobs, job->cpu);
+
+	return job->release + slack - min(slack, apmu_lead_of(jobs, job->group));
+}
+
 /* Usually the hush that is planned suits the job, and is only extended. */
 void apmu_plan_for_new_job(struct apmu_jobs *jobs, const struct apmu_critical_task *job)
 {
 	u32 slack = apmu_slack_of(jobs, job->group);
-	u64 latest = job->release;
+	u64 latest = slack ? apmu_begin_slack(jobs, job, slack) : job->release;
 
 	if (!jobs->rules.hushed_cpus && !jobs->rules.yields)
 		return;
-
-	if (jobs->nr == 1) {
-		jobs->busy.since = job->release;
-		jobs->busy.lost_before = 0;
-		jobs->busy.cpus = 0;
-	}
-	if (slack) {
-		/* Nothing has counted what was lost between the timer and the wake-up. */
-		if (jobs->nr == 1 && job->notes)
-			jobs->busy.lost_before = job->notes->job.lost + (job->release -
-				job->notes->since) * jobs->loss_rate / APMU_ALL_LOST;
-		apmu_watch_loss(jobs, job->cpu);
-		latest += slack - min(slack, apmu_lead_of(jobs, job->group));
-	}
 
 	if (!jobs->is_hush || jobs->is_look || latest < jobs->from ||
 	    job->release >= jobs->until || !(jobs->reserved & BIT(job->cpu))) {

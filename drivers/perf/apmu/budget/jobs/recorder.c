@@ -58,28 +58,40 @@ void apmu_recorder_forget(struct apmu_recorder *recorder, struct apmu_job_notes 
 
 /* Books the phase that ends at @now, and begins @next on @cpu. Returns the length of that phase. */
 static u64 apmu_change_phase(struct apmu_recorder *recorder, struct apmu_job_notes *notes,
-			     enum apmu_job_phase next, unsigned int cpu, u64 now)
+			     enum apmu_job_phase next, unsigned int cpu, u64 now,
+			     struct apmu_read_mark reads)
 {
-	struct apmu_read_mark reads = apmu_mark_reads(recorder->counters, cpu);
 	struct apmu_job_tally *job = &notes->job;
-	u64 time = now - notes->since, lost = 0;
+	u64 time = now - notes->since, lost = 0, lost_waking = 0;
 
 	if (notes->phase <= APMU_JOB_RUNNING && cpu == notes->cpu) {
-		u64 counts[APMU_NR_READ_TERMS];
+		u64 counts[APMU_NR_READ_TERMS], both = notes->waking + time;
 
-		lost = min_t(u64, time, apmu_reads_between(recorder->counters, &notes->reads, &reads,
-							   counts));
+		lost = apmu_reads_between(recorder->counters, &notes->reads, &reads, counts);
+		lost = min(lost, both);
+		lost_waking = div64_u64(lost * notes->waking, both ?: 1);
 		job->llc_reads += counts[APMU_READ_COUNT];
 		job->mem_reads += counts[APMU_READ_MISSES];
 	}
 	job->lost += lost;
-	job->spent[notes->phase] += time - lost;
+	job->spent[APMU_JOB_WAKING] += notes->waking - lost_waking;
+	job->spent[notes->phase] += time - min(lost - lost_waking, time);
 
 	notes->phase = next;
 	notes->cpu = cpu;
 	notes->since = now;
+	notes->waking = 0;
 	notes->reads = reads;
 	return time;
+}
+
+static u64 apmu_change_phase_here(struct apmu_recorder *recorder, struct apmu_job_notes *notes,
+				  enum apmu_job_phase next)
+{
+	unsigned int cpu = smp_processor_id();
+
+	return apmu_change_phase(recorder, notes, next, cpu, apmu_timer_read(apmu_of(recorder)),
+				 apmu_mark_reads(recorder->counters, cpu));
 }
 
 /* Of the waits in @phase, the longest names a task: @other, which has ended it. */
@@ -101,69 +113,121 @@ static void apmu_blame_wait(struct apmu_job_notes *notes, enum apmu_job_phase ph
 	}
 }
 
-static void apmu_record_release(struct apmu_recorder *recorder, struct apmu_job_notes *notes,
-				const struct task_struct *task, const struct apmu_wake_up *wake_up)
+static void apmu_write_up_release(struct apmu_recorder *recorder, struct apmu_job_notes *notes)
 {
-	const struct apmu_job_terms *terms = &recorder->terms[wake_up->group];
+	const struct apmu_fresh_readings *fresh = &recorder->fresh;
+	u64 woken = fresh->wake_up.at;
 	/* A timer that has expired long ago was not what the task slept for. */
-	bool by_timer = notes->timer && wake_up->at - notes->timer < terms->limit;
+	bool by_timer = notes->timer &&
+			woken - notes->timer < recorder->terms[fresh->wake_up.group].limit;
 
 	notes->job = (struct apmu_job_tally){
-		.release = by_timer ? notes->timer : wake_up->at,
-		.was_foreseen = wake_up->was_foreseen,
+		.release = by_timer ? notes->timer : woken,
+		.was_foreseen = fresh->wake_up.was_foreseen,
 	};
 	notes->phase = APMU_JOB_WAKING;
-	notes->cpu = task_cpu(task);
-	notes->group = wake_up->group;
+	notes->cpu = fresh->cpu;
+	notes->group = fresh->wake_up.group;
 	notes->since = notes->job.release;
-	notes->reads = apmu_mark_reads(recorder->counters, notes->cpu);
-	notes->exec_id = task->self_exec_id;
-	apmu_culprits_mark(&recorder->culprits, terms->deadline || terms->slack ?
-			   cpumask_bits(cpu_online_mask)[0] & ~BIT(notes->cpu) : 0, &notes->logs);
+	notes->waking = 0;
+	notes->reads = fresh->reads;
+	notes->exec_id = fresh->exec_id;
+	notes->logs = fresh->logs;
 }
 
-struct apmu_job_notes *apmu_record_wake_up(struct apmu_recorder *recorder,
-					   const struct task_struct *task,
-					   const struct apmu_wake_up *wake_up)
+static noinline void apmu_write_up(struct apmu_recorder *recorder, const struct task_struct *waker)
 {
-	struct apmu_job_notes *notes = apmu_find_notes(recorder, task->pid);
+	struct apmu_fresh_readings *fresh = &recorder->fresh;
+	struct apmu_job_notes *notes = apmu_find_notes(recorder, fresh->pid);
+	const struct apmu_wake_up *wake_up = &fresh->wake_up;
 	bool is_new = !notes;
 
 	if (is_new)
-		notes = apmu_make_notes(recorder, task->pid);
+		notes = apmu_make_notes(recorder, fresh->pid);
+	fresh->pid = 0;
 	if (!notes) {
 		recorder->stats[wake_up->group].unrecorded++;
-		return NULL;
+		return;
 	}
 
 	/* The task may have been away from its group, and have slept there. */
-	if (notes->phase == APMU_JOB_BLOCKED && notes->sleeps == task->nvcsw &&
+	if (notes->phase == APMU_JOB_BLOCKED && notes->sleeps == fresh->sleeps &&
 	    notes->group == wake_up->group) {
 		apmu_blame_wait(notes, APMU_JOB_BLOCKED,
-				apmu_change_phase(recorder, notes, APMU_JOB_WAKING, task_cpu(task),
-						  wake_up->at), wake_up->waker);
+				apmu_change_phase(recorder, notes, APMU_JOB_WAKING, fresh->cpu,
+						  wake_up->at, fresh->reads), waker);
 	} else {
-		apmu_record_release(recorder, notes, task, wake_up);
+		apmu_write_up_release(recorder, notes);
 		notes->job.is_start = is_new && !wake_up->is_seen;
 	}
 
-	return notes;
+	if (fresh->has_cpu) {
+		notes->waking = wake_up->at + (u32)(fresh->switched_in - wake_up->at) - notes->since;
+		notes->since += notes->waking;
+		notes->phase = APMU_JOB_RUNNING;
+	}
 }
 
-void apmu_record_switch_in(struct apmu_recorder *recorder, struct apmu_job_notes *notes,
-			   const struct task_struct *task, const struct task_struct *prev)
+struct apmu_job_notes *apmu_notes_of(struct apmu_recorder *recorder, pid_t pid)
 {
+	struct apmu_job_notes *notes;
+
+	if (recorder->fresh.pid)
+		apmu_write_up(recorder, NULL);
+
+	notes = apmu_find_notes(recorder, pid);
+	return notes && apmu_is_under_way(notes) ? notes : NULL;
+}
+
+void apmu_record_wake_up(struct apmu_recorder *recorder, const struct task_struct *task,
+			 struct apmu_wake_up wake_up, const struct task_struct *waker)
+{
+	const struct apmu_job_terms *terms = &recorder->terms[wake_up.group];
+	struct apmu_fresh_readings *fresh = &recorder->fresh;
+
+	if (fresh->pid)
+		apmu_write_up(recorder, NULL);
+
+	fresh->pid = task->pid;
+	fresh->cpu = task_cpu(task);
+	fresh->has_cpu = false;
+	fresh->wake_up = wake_up;
+	fresh->reads = apmu_mark_reads(recorder->counters, fresh->cpu);
+	fresh->exec_id = task->self_exec_id;
+	fresh->sleeps = task->nvcsw;
+	fresh->logs.cpus = 0;
+	if (terms->deadline || terms->slack)
+		apmu_culprits_mark(&recorder->culprits,
+				   cpumask_bits(cpu_online_mask)[0] & ~BIT(fresh->cpu), &fresh->logs);
+	/* Only a record names the waker, and that task may be gone by the next call. */
+	if (waker && fresh->logs.cpus)
+		apmu_write_up(recorder, waker);
+}
+
+void apmu_record_switch_in(struct apmu_recorder *recorder, const struct task_struct *task,
+			   const struct task_struct *prev)
+{
+	/* A task that is woken behind one of its own priority, or a higher one, waits for that. */
+	bool has_waited = !is_idle_task(prev) && prev->prio <= task->prio;
+	struct apmu_fresh_readings *fresh = &recorder->fresh;
+	struct apmu_job_notes *notes;
 	bool was_preempted;
 	u64 time;
 
-	/* A task that is woken behind one of its own priority, or a higher one, waits for that. */
-	if (notes->phase == APMU_JOB_WAKING && prev != task && !is_idle_task(prev) &&
-	    prev->prio <= task->prio)
+	if (fresh->pid == task->pid && fresh->cpu == smp_processor_id() && !has_waited) {
+		fresh->switched_in = apmu_timer_now(apmu_of(recorder));
+		fresh->has_cpu = true;
+		return;
+	}
+
+	notes = apmu_notes_of(recorder, task->pid);
+	if (!notes)
+		return;
+	if (notes->phase == APMU_JOB_WAKING && has_waited)
 		notes->phase = APMU_JOB_PREEMPTED;
 
 	was_preempted = notes->phase == APMU_JOB_PREEMPTED;
-	time = apmu_change_phase(recorder, notes, APMU_JOB_RUNNING, smp_processor_id(),
-				 apmu_timer_read(apmu_of(recorder)));
+	time = apmu_change_phase_here(recorder, notes, APMU_JOB_RUNNING);
 	if (was_preempted)
 		apmu_blame_wait(notes, APMU_JOB_PREEMPTED, time, prev);
 }
@@ -171,8 +235,7 @@ void apmu_record_switch_in(struct apmu_recorder *recorder, struct apmu_job_notes
 void apmu_record_switch_out(struct apmu_recorder *recorder, struct apmu_job_notes *notes,
 			    const struct task_struct *task, enum apmu_job_phase phase)
 {
-	apmu_change_phase(recorder, notes, phase, smp_processor_id(),
-			  apmu_timer_read(apmu_of(recorder)));
+	apmu_change_phase_here(recorder, notes, phase);
 	notes->sleeps = task->nvcsw;
 }
 

@@ -6,6 +6,9 @@
  * recorder reads the time and its CPU's counters. What the CPU lost to others is taken out of the
  * first two, so the five parts add up to the response. Times are in APMU cycles.
  *
+ * The way from a wake-up to the task's work misses the L1 at every line, and is part of the
+ * response. So there the recorder only takes readings, and writes them up at its next call.
+ *
  * All of this runs under &apmu_jobs.lock.
  */
 #ifndef APMU_RECORDER_H
@@ -69,7 +72,8 @@ struct apmu_job_tally {
  * @cpu: where that is
  * @group: whose it is
  * @since: when @phase began
- * @reads: @cpu's counters at that time
+ * @waking: for how long the task was waking before that, if @reads are from the wake-up
+ * @reads: @cpu's counters
  * @timer: when the timer that is to release its next job expires, or 0
  * @exec_id: the task's at the release
  * @sleeps: the task's count of them when it blocked
@@ -83,6 +87,7 @@ struct apmu_job_notes {
 	u8 cpu;
 	u8 group;
 	u64 since;
+	u64 waking;
 	struct apmu_read_mark reads;
 	u64 timer;
 	u64 exec_id;
@@ -99,10 +104,49 @@ struct apmu_job_notes {
 };
 
 /**
+ * struct apmu_wake_up - how a critical task has become runnable
+ * @at: when
+ * @group: the task's
+ * @is_seen: it was woken, and not found running or newly forked
+ * @was_foreseen: the quiet had begun
+ */
+struct apmu_wake_up {
+	u64 at;
+	u8 group;
+	bool is_seen;
+	bool was_foreseen;
+};
+
+/**
+ * struct apmu_fresh_readings - what is not written up yet
+ * @pid: whose wake-up they are of, or 0
+ * @cpu: as in the notes, as are @reads, @exec_id, @sleeps and @logs
+ * @has_cpu: the task has got that CPU
+ * @switched_in: then, by the low half of the timer
+ * @wake_up: itself
+ * @reads: at the wake-up
+ * @exec_id: likewise
+ * @sleeps: likewise
+ * @logs: likewise
+ */
+struct apmu_fresh_readings {
+	pid_t pid;
+	u8 cpu;
+	bool has_cpu;
+	u32 switched_in;
+	struct apmu_wake_up wake_up;
+	struct apmu_read_mark reads;
+	u64 exec_id;
+	unsigned long sleeps;
+	struct apmu_log_marks logs;
+};
+
+/**
  * struct apmu_recorder - the state
  * @counters: of lost time
  * @terms: each group's
  * @culprits: the logs
+ * @fresh: of the last wake-up
  * @pids: whose each of @notes are, or 0
  * @notes: of the tasks that have had a job last
  * @stats: each group's; read without the lock
@@ -113,6 +157,7 @@ struct apmu_recorder {
 	const struct apmu_read_counters *counters;
 	const struct apmu_job_terms *terms;
 	struct apmu_culprits culprits;
+	struct apmu_fresh_readings fresh;
 	pid_t pids[APMU_MOST_RECORDED];
 	struct apmu_job_notes notes[APMU_MOST_RECORDED];
 	struct apmu_job_stats stats[APMU_NR_CONTROL_IDS];
@@ -120,29 +165,14 @@ struct apmu_recorder {
 	struct apmu_late_jobs late;
 };
 
-/**
- * struct apmu_wake_up - how a critical task has become runnable
- * @at: when
- * @group: the task's
- * @is_seen: it was woken, and not found running or newly forked
- * @was_foreseen: the quiet had begun
- * @waker: the task that woke it, or NULL for an interrupt
- */
-struct apmu_wake_up {
-	u64 at;
-	u8 group;
-	bool is_seen;
-	bool was_foreseen;
-	const struct task_struct *waker;
-};
-
-/* A job begins, or a blocked one goes on. Returns its notes until it blocks or ends, or NULL. */
-struct apmu_job_notes *apmu_record_wake_up(struct apmu_recorder *recorder,
-					   const struct task_struct *task,
-					   const struct apmu_wake_up *wake_up);
+/* A job begins, or a blocked one goes on. @waker is NULL for an interrupt. */
+void apmu_record_wake_up(struct apmu_recorder *recorder, const struct task_struct *task,
+			 struct apmu_wake_up wake_up, const struct task_struct *waker);
 /* @task gets this CPU from @prev. */
-void apmu_record_switch_in(struct apmu_recorder *recorder, struct apmu_job_notes *notes,
-			   const struct task_struct *task, const struct task_struct *prev);
+void apmu_record_switch_in(struct apmu_recorder *recorder, const struct task_struct *task,
+			   const struct task_struct *prev);
+/* The notes of a task that is runnable, or NULL if there was no room. */
+struct apmu_job_notes *apmu_notes_of(struct apmu_recorder *recorder, pid_t pid);
 /* @task loses this CPU, and its job goes into @phase. */
 void apmu_record_switch_out(struct apmu_recorder *recorder, struct apmu_job_notes *notes,
 			    const struct task_struct *task, enum apmu_job_phase phase);
