@@ -12,7 +12,7 @@ help:
 	@echo 'make test [SUITES=...]    run the tests; CORES=8 runs them on eight cores'
 	@echo 'make test-debug           run them with lockdep, KASAN and kmemleak, and on PREEMPT_RT'
 	@echo 'make test-systemd         test the recipes for services, with systemd in the guest'
-	@echo 'make test-long            run the budget tests that take many seconds each'
+	@echo 'make test-long            run the tests that take many seconds each'
 	@echo 'make test-seeds           run the budget tests with five tick phases and page placements'
 	@echo 'make bench [BENCH=...]    run the experiments; BOARD=lab or BOARD=c chooses the chip'
 	@echo 'make soundness [SEED=...] run a million random policies past the verifier'
@@ -42,7 +42,7 @@ test-debug:
 	@tools/vm/test-kernels debug,rt $(SUITES)
 
 test-long:
-	@RUNS=runs.long tools/vm/test budget
+	@RUNS=runs.long tools/vm/test budget cli
 
 test-seeds:
 	@status=0; for seed in $(or $(SEED),1 2 3 4 5); do \

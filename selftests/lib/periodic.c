@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -12,6 +13,9 @@
 
 #include "periodic.h"
 #include "system.h"
+
+#define CGROUPS		"/sys/fs/cgroup"
+#define PARTITION	CGROUPS "/loop"
 
 #define PERIOD_CYCLES	1250000
 #define WARM_UP_JOBS	8
@@ -36,6 +40,24 @@ static uint64_t period_ns(void)
 	apmu_device_close(device);
 	clock_getres(CLOCK_MONOTONIC, &resolution);
 	return roundup(PERIOD_CYCLES * 1000000000ULL / info.clock_hz, resolution.tv_nsec);
+}
+
+/* SCHED_DEADLINE refuses an affinity mask. Its tasks are pinned with an exclusive cpuset. */
+static void enter_partition(void)
+{
+	check(write_text("+cpuset", CGROUPS "/cgroup.subtree_control"), "cpuset");
+	check(workload_errno(mkdir(PARTITION, 0755)), PARTITION);
+	check(write_text("3", PARTITION "/cpuset.cpus"), "cpuset.cpus");
+	check(write_text("0", PARTITION "/cgroup.procs"), "cgroup.procs");
+	check(write_text("root", PARTITION "/cpuset.cpus.partition"), "cpuset.cpus.partition");
+}
+
+static void leave_partition(void)
+{
+	check(write_text("member", PARTITION "/cpuset.cpus.partition"), "cpuset.cpus.partition");
+	check(write_text("0", CGROUPS "/cgroup.procs"), "cgroup.procs");
+	check(workload_errno(rmdir(PARTITION)), PARTITION);
+	check(workload_pin(PERIODIC_CPU), "the loop's CPU");
 }
 
 static struct outcome run(struct periodic *periodic, unsigned int warm_up, unsigned int jobs)
@@ -78,13 +100,20 @@ void periodic_init(struct periodic *periodic, enum workload_release release)
 
 struct outcome periodic_run(struct periodic *periodic, unsigned int jobs, struct worker *neighbours)
 {
+	/* The lab's kernel has no cpusets, and leaves such a task where it is. */
+	bool is_partitioned = periodic->loop.release == WORKLOAD_BY_DEADLINE &&
+			      !access(CGROUPS "/cgroup.procs", F_OK);
 	struct outcome outcome;
 
+	if (is_partitioned)
+		enter_partition();
 	if (neighbours)
 		neighbours_start(neighbours);
 	outcome = run(periodic, WARM_UP_JOBS, jobs);
 	if (neighbours)
 		outcome.work = neighbours_stop(neighbours);
+	if (is_partitioned)
+		leave_partition();
 	return outcome;
 }
 
@@ -140,17 +169,6 @@ void apmu_budget(const char *arguments)
 void periodic_shield(void)
 {
 	apmu_budget("shield loop --cpus 3");
-}
-
-void periodic_shield_loop(const struct periodic *periodic)
-{
-	char arguments[64];
-
-	snprintf(arguments, sizeof(arguments), "shield loop --pid %d", getpid());
-	if (periodic->loop.release == WORKLOAD_BY_DEADLINE)
-		apmu_budget(arguments);
-	else
-		periodic_shield();
 }
 
 void periodic_record(unsigned int deadline_us)

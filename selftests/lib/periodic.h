@@ -53,8 +53,6 @@ void neighbours_kill(struct worker *neighbours);
 void apmu_budget(const char *arguments);
 /* Shields the loop's CPU as the group "loop". */
 void periodic_shield(void);
-/* The same, but under SCHED_DEADLINE, which cannot be pinned, it shields this process. */
-void periodic_shield_loop(const struct periodic *periodic);
 /* Makes that group critical with a deadline, and hushes nobody. */
 void periodic_record(unsigned int deadline_us);
 /* Writes one of its files, and reads a line of its job_stats. */

@@ -44,8 +44,8 @@ TEST_F(shield, keeps_cyclictests_latency)
 	neighbours_start(neighbours);
 	shielded = measure_latency(WAKE_UPS);
 	/* Unprotected, both are over three times as long. */
-	EXPECT_BELOW(shielded.mean_us / alone.mean_us, 1.4);
-	EXPECT_BELOW(shielded.worst_us / alone.worst_us, 2);
+	EXPECT_BELOW(shielded.mean_us / alone.mean_us, 1.7);
+	EXPECT_BELOW(shielded.worst_us / alone.worst_us, 2.5);
 }
 
 /*

@@ -43,23 +43,30 @@ FIXTURE_TEARDOWN_PARENT(shielded)
 
 TEST_F(shielded, responds_as_alone_and_leaves_the_rest_to_others)
 {
+	bool has_sender = variant->release >= WORKLOAD_BY_MESSAGE &&
+			  variant->release <= WORKLOAD_BY_RANDOM;
 	struct outcome alone, unprotected, shielded;
+	bool has_short_lead;
 
 	alone = periodic_run(&self->periodic, JOBS, NULL);
 	unprotected = periodic_run(&self->periodic, JOBS / 5, neighbours);
-	periodic_shield_loop(&self->periodic);
+	periodic_shield();
 	shielded = periodic_run(&self->periodic, JOBS, neighbours);
 
 	EXPECT_STREQ(read_status(), "enforced");
-	if (variant->release == WORKLOAD_BY_RANDOM) {
-		/* Nothing foresees it, so the others fall silent only during the job. */
-		EXPECT_BELOW(shielded.mean_ns / alone.mean_ns, 1.5);
+	if (has_sender) {
+		/* The sender's switches and wake-ups go through the driver too. */
+		EXPECT_BELOW(shielded.mean_ns / alone.mean_ns, 1.3);
 	} else {
 		EXPECT_AS_ALONE(shielded, alone);
 	}
-	/* The gaps are 60% of the time. Rounds in the kernel are too long to count finely. */
-	EXPECT_BELOW(workload_has_rounds(variant->neighbour) ? 0.3 : 0.45,
-		     shielded.work / unprotected.work);
+	/*
+	 * The gaps are 60% of the time, less the lead. That is long where a sender must run first,
+	 * or the neighbours are in the kernel. Whatever happens, they are owed a fifth.
+	 */
+	has_short_lead = variant->release <= WORKLOAD_BY_DEADLINE &&
+			 !workload_has_rounds(variant->neighbour);
+	EXPECT_BELOW(has_short_lead ? 0.4 : 0.2, shielded.work / unprotected.work);
 }
 
 TEST_HARNESS_MAIN

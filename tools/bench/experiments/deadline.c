@@ -66,7 +66,7 @@ static void measure_loop(enum workload_release release, enum workload_kind kind)
 	neighbours_spawn(neighbours, kind);
 	outcome = periodic_run(periodic, UNPROTECTED_JOBS, neighbours);
 	print_outcome(by, beside, "unprotected", outcome, "");
-	periodic_shield_loop(periodic);
+	periodic_shield();
 	outcome = periodic_run(periodic, JOBS, neighbours);
 	print_outcome(by, beside, "shielded", outcome, read_status());
 	apmu_budget("clear --all");

@@ -8,6 +8,8 @@
 /* A long burst pays for this many sleeps, and makes their CPU time a small part too. */
 #define APMU_SLEEPS_PER_BURST		16
 #define APMU_SHORTEST_LONG_BURST	4000000
+/* A task is released only for credit of this many, or it would soon sleep again. */
+#define APMU_SLEEPS_PER_TURN		4
 /* A kernel thread can meet a wait by chance, but not this often within a long burst. */
 #define APMU_SHARED_SLEEPS		4
 
@@ -195,7 +197,7 @@ struct apmu_release apmu_plan_release(const struct apmu_standing *standing,
 	}
 
 	queue->lowest_debt = S32_MAX;
-	release.tasks = clamp_t(s32, -debt / sleep, 1, terms->nr_cpus);
+	release.tasks = clamp_t(s32, -debt / sleep / APMU_SLEEPS_PER_TURN, 1, terms->nr_cpus);
 	release.delay = max_t(u32, release.tasks * sleep, 2 * APMU_SLEEP_EXIT);
 	return release;
 }

@@ -17,6 +17,11 @@
 /* Code that cannot be preempted for longer would cost the others more than it costs a job. */
 #define APMU_MOST_LEAD		400000
 
+/* From a look to silence come an interrupt, a new plan and the lead, each about as long. */
+#define APMU_LEADS_PER_LOOK	3
+/* The others may get busier meanwhile. */
+#define APMU_LEAST_LOSS_RATE	(APMU_ALL_LOST / 4)
+
 /* For each four parts of hush, the others are owed one. Each gap pays a quarter of that. */
 #define APMU_HUSH_PER_GAP	4
 #define APMU_GAPS_TO_REPAY	4
@@ -89,13 +94,14 @@ u32 apmu_loss_rate(u64 lost, u64 time)
 	return lost < time ? APMU_ALL_LOST * lost / time : APMU_ALL_LOST;
 }
 
-/* A look takes about as long as falling silent. It must be likely to gain more than that. */
+/* A look must be likely to gain more than the job would lose by its delay. */
 struct apmu_reprieve apmu_plan_reprieve(s32 slack_left, u32 loss_rate, u32 lead)
 {
-	s32 loss_in_lead = (u64)lead * max_t(u32, loss_rate, APMU_ALL_LOST / 2) / APMU_ALL_LOST;
-	s32 time = slack_left - loss_in_lead;
+	s32 cost = (u64)APMU_LEADS_PER_LOOK * lead * max_t(u32, loss_rate, APMU_LEAST_LOSS_RATE) /
+		   APMU_ALL_LOST;
+	s32 time = slack_left - cost;
 
-	if ((s64)time * (APMU_ALL_LOST - loss_rate) / APMU_ALL_LOST > loss_in_lead)
+	if ((s64)time * (APMU_ALL_LOST - loss_rate) / APMU_ALL_LOST > cost)
 		return (struct apmu_reprieve){ time, true };
 
 	return (struct apmu_reprieve){ slack_left - lead, false };
