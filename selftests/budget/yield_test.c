@@ -106,7 +106,7 @@ static double run_loop_beside(struct program *const *hogs, struct workload *load
 }
 
 /* The loop is busy for 40% of the time, and each of its loads waits for the interconnect. */
-TEST_F(yield, spares_a_control_loop_and_keeps_half_of_its_speed)
+TEST_F(yield, spares_a_control_loop_and_runs_in_its_gaps)
 {
 	struct workload_loop loop = { .period_ns = 5 * MS * 250e6 / pe_info().clock_hz };
 	struct workload_jobs alone, beside, unprotected;
@@ -141,7 +141,8 @@ TEST_F(yield, spares_a_control_loop_and_keeps_half_of_its_speed)
 	EXPECT_STREQ(get("info/enforcement"), "enforced");
 	put("bulk/schemata", "ACT:0=max\nMB:0=max");
 	unregulated = run_loop_beside(self->hogs, &load, loop, &unprotected);
-	EXPECT_KEEPS(rate, unregulated, 0.5);
+	/* The gaps are 60% of the time, less the lead. */
+	EXPECT_KEEPS(rate, unregulated, 0.42);
 	/* Without the budget it takes twice as long. Stopping the others would take a fifth. */
 	EXPECT_BELOW((double)beside.total_ns / beside.jobs, 1.15 * alone.total_ns / alone.jobs);
 	EXPECT_EQ(beside.missed, 0);

@@ -164,6 +164,14 @@ TEST_F(setup, the_first_version_of_the_text_is_taken_whole)
 		  read_number(SYSFS "info/default_burst_us") != 2000);
 }
 
+TEST_F(setup, a_saved_group_whose_name_is_now_a_files_is_renamed)
+{
+	EXPECT_EQ(put(SETUP, "hush/cpus_list 2\napply\n"), EEXIST);
+	ASSERT_EQ(put(SETUP, "hush/cpus_list 2\nslack_us/cpus_list 3\nreplace\n"), 0);
+	EXPECT_STREQ(get(SYSFS "hush_/cpus_list"), "2");
+	EXPECT_STREQ(get(SYSFS "slack_us/cpus_list"), "3");
+}
+
 TEST_F(setup, cgroups_are_taken_only_by_a_kernel_that_has_them)
 {
 	EXPECT_EQ(put(SETUP, "g/cgroups /batch.slice\napply\n"),

@@ -12,6 +12,7 @@ FIXTURE(shield) {
 
 FIXTURE_SETUP(shield)
 {
+	SKIP_ON_A_SLOW_KERNEL(return);
 	periodic_init(&self->periodic, WORKLOAD_BY_TIMERFD);
 }
 

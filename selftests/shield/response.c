@@ -32,6 +32,7 @@ FIXTURE_VARIANT_ADD(shielded, fencei) { WORKLOAD_BY_SLEEP, WORKLOAD_FENCEI };
 
 FIXTURE_SETUP(shielded)
 {
+	SKIP_ON_A_SLOW_KERNEL(return);
 	periodic_init(&self->periodic, variant->release);
 	neighbours_spawn(neighbours, variant->neighbour);
 }

@@ -21,6 +21,12 @@
 	EXPECT_EQ((shielded).jobs.missed, 0);						\
 } while (0)
 
+/* For a fixture whose tests check time. They do so on PREEMPT_RT too. */
+#define SKIP_ON_A_SLOW_KERNEL(leave) do {						\
+	if (kernel_is_slow())								\
+		SKIP(leave, "this kernel is too slow for checks of time");		\
+} while (0)
+
 /* Not in a fixture, whose memory the children would share. */
 static struct worker neighbours[NR_NEIGHBOURS];
 

@@ -12,6 +12,7 @@ FIXTURE(slack) {
 
 FIXTURE_SETUP(slack)
 {
+	SKIP_ON_A_SLOW_KERNEL(return);
 	periodic_init(&self->periodic, WORKLOAD_BY_TIMERFD);
 	neighbours_spawn(neighbours, WORKLOAD_MMRW);
 	self->alone = periodic_run(&self->periodic, JOBS, NULL);

@@ -150,6 +150,7 @@ static void remove_what_outlives_clients(struct __test_metadata *_metadata)
 {
 	struct apmu_policy_status status = {};
 
+	ASSERT_EQ(0, write_text("0", RESCTRL "hush"));
 	for (int group = 0; group <= NR_GROUPS; group++) {
 		if (read_number(RESCTRL "%s/burst_us", GROUP_NAME(group)) != -ENOENT)
 			ASSERT_EQ(0, write_text(GROUP_NAME(group), RESCTRL "delete_group"));

@@ -140,9 +140,34 @@ static void test_lead(void)
 		       lead + MS);
 }
 
+/* Others cost a job a steady part of its time. It follows the looks until the hush, or its end. */
+static void test_slack(void)
+{
+	s64 lead = between(MS / 10, MS / 2), slack = between(0, 4 * MS), job = between(MS, 10 * MS);
+	u32 rate = between(0, APMU_ALL_LOST), believed = ONE_OF(rate, APMU_ALL_LOST);
+	struct apmu_reprieve reprieve = apmu_plan_reprieve(slack, believed, lead);
+	s64 now = 0, silent;
+	int looks = 0;
+
+	describe("slack %lld, lead %lld, loss rate %u taken for %u", slack, lead, rate, believed);
+	for (; reprieve.is_look && now < job; looks++) {
+		/* The look is acted on two leads after its ring. */
+		now += reprieve.time + 2 * lead;
+		reprieve = apmu_plan_reprieve(slack - now * rate / APMU_ALL_LOST, rate, lead);
+	}
+	silent = now + (looks ? max(reprieve.time, 0) : reprieve.time) + lead;
+	expect_at_most("the time lost", min(silent, job) * rate / APMU_ALL_LOST, slack + looks);
+	expect_at_most("the looks", looks, job / (2 * lead) + 1);
+	/* Light neighbours, and room for two looks' delay at the end. */
+	if (rate == believed && rate < APMU_ALL_LOST / 4 &&
+	    job * rate / APMU_ALL_LOST + 2 * lead < slack)
+		expect_at_most("the part of a job that is hushed needlessly", job - silent, 0);
+}
+
 void test_hushes(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
 		test_pattern(&patterns[i]);
 	test_lead();
+	test_slack();
 }

@@ -10,7 +10,7 @@
 
 /* The regulator's period, and how often it looks for overruns. */
 #define STEP		2000
-#define SWEEP		(1 << 19)
+#define SWEEP		(1 << 20)
 
 /* A CPU spends a token in this many cycles at best. */
 #define TOKEN_TIME	45

@@ -247,6 +247,7 @@ const struct client clients[NR_CLIENTS] = {
 	{ "budgets", false, set_budgets },
 	{ "rival budgets", false, set_budgets },
 	{ "tasks", false, wander_among_groups },
+	{ "shielded jobs", false, run_shielded_jobs },
 	{ "containers", true, run_container },
 	{ "traffic", false, hog_memory },
 };

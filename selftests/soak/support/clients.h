@@ -29,7 +29,7 @@ struct client {
 /* The status of a client's child that found other clients in its way. */
 #define EXIT_REFUSED	2
 
-#define NR_CLIENTS	10
+#define NR_CLIENTS	11
 extern const struct client clients[NR_CLIENTS];
 /* Set up once for all clients, as that takes longer than most of them live. */
 extern struct workload client_load;
@@ -43,6 +43,7 @@ void make_traffic(unsigned int lines);
 
 bool wander_among_groups(void);
 bool run_container(void);
+bool run_shielded_jobs(void);
 
 static inline unsigned int random_below(unsigned int limit)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The clients that put tasks in groups: by hand, and as a container runtime does. */
+/* The clients that put tasks in groups: by hand, under a shield, and as containers do. */
 #include <errno.h>
 #include <sched.h>
 #include <stdio.h>
@@ -36,6 +36,29 @@ bool wander_among_groups(void)
 	wait(NULL);
 	usleep(random_below(30000));
 	return moved;
+}
+
+/* Its group, and the whole driver, can go in the middle of a job. Most of those are late. */
+bool run_shielded_jobs(void)
+{
+	const char *group = GROUP_NAME(random_below(NR_GROUPS));
+	unsigned int period_us = kernel_is_slow() ? 20000 : 5000;
+	char setup[256];
+
+	snprintf(setup, sizeof(setup),
+		 "default/hush %u\n%s/critical 1\n%s/deadline_us 300\n%s/slack_us %u\napply\n",
+		 !!random_below(4), group, group, group, ONE_OF(unsigned int, 0, 200, 5000));
+	if (!WORKED(write_text(setup, RESCTRL "info/setup"), ENOENT, ENODEV, ENOSPC) ||
+	    !WORKED(write_text("0", RESCTRL "%s/tasks", group), ENOENT, ENODEV, ENOSPC)) {
+		usleep(30000);
+		return false;
+	}
+
+	for (int job = random_below(20); job >= 0; job--) {
+		usleep(period_us);
+		workload_step(&client_load, random_below(2000));
+	}
+	return true;
 }
 
 /* The mount goes with the namespace, however the container ends. */

@@ -19,10 +19,10 @@
 #define ALL_CPUS	((1U << APMU_REGULATOR_CPUS) - 1)
 
 /*
- * The buckets are relinked whenever this bit of the time changes, which is every 2 ms at 250 MHz.
+ * The buckets are relinked whenever this bit of the time changes, which is every 4 ms at 250 MHz.
  * That sweep finds the overruns, and keeps an unused bucket's time from wrapping.
  */
-#define SWEEP_SHIFT	23
+#define SWEEP_SHIFT	24
 
 static inline uint32_t read_register(uint32_t address)
 {
