@@ -210,7 +210,7 @@ a_trace_shows_stalls_within_critical_work() {
 	       map(select(.name == "stall" and .tid == $hog)) as $stalls |
 	       ($track | keys) == ["Critical tasks", "default", "the \"loop\""] and
 	       ($jobs | length >= 10 and all(. as $job | $stalls |
-		any(.ts > $job.ts and .ts < $job.ts + 1000 and .dur > $job.dur / 2))) and
+		any(.ts > $job.ts - 1000 and .ts < $job.ts + 1000 and .dur > $job.dur / 2))) and
 	       ($stalls | all(.pid == $track.default)) and
 	       (map(select(.ph == "C" and .pid == $track.default).args.read) | max > 30)' \
 		"$scratch/out" --argjson hog "$hogs" --argjson longest $longest

@@ -120,8 +120,8 @@ version_1_is_restored_and_saved_again() {
 		'4000 ACT:0=60 MB:0=250.5 MBR:0=max MBW:0=max'
 	expect_eq "$(contents info/ACT/weight_llc_write info/ACT/weight_mem_read \
 			      info/ACT/weight_mem_write info/ACT/sustainable_rate)" '0.125 0.5 0.25 30.5'
-	expect_eq "$(contents bulk/cpus_list bulk/budget_mode bulk/burst_us bulk/schemata)" \
-		"2-3 reclaim 2000 ACT:0=25 MB:0=max MBR:0=max MBW:0=40.5$(with_ways ' L3:0=70')"
+	expect_eq "$(contents bulk/cpus_list bulk/budget_mode bulk/burst_is_set bulk/schemata)" \
+		"2-3 reclaim 0 ACT:0=25 MB:0=max MBR:0=max MBW:0=40.5$(with_ways ' L3:0=70')"
 	expect_eq "$(contents video/cpus_list)" 1
 	expect_default_group_lacks 0xe
 	[ ! -e $resctrl/old ]

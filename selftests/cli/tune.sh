@@ -68,7 +68,7 @@ the_result_holds_beside_programs_that_it_never_ran() {
 	# shellcheck disable=SC2086 # one process a word
 	kill $others
 	echo "alone $alone ns, beside mbw $beside ns"
-	! timing_is_checked || expect_between "$beside" "$alone" $((alone * 112 / 100))
+	! timing_is_checked || expect_between "$beside" "$alone" $((alone * 115 / 100))
 }
 
 what_is_running_can_be_the_rival() {

@@ -40,11 +40,14 @@ static struct perf_event_attr generic_attr(uint32_t type, uint32_t config)
 /* Both are opened on a task that sleeps, so they see the same work. */
 TEST(each_counts_as_its_named_event_does)
 {
-	struct worker worker = spawn(WORKLOAD_MMRW, 1);
+	struct worker hog = spawn(WORKLOAD_MMRW, 1), spawner = spawn(WORKLOAD_SPAWN, 1);
 
 	for (size_t i = 0; i < ARRAY_SIZE(generics); i++) {
 		const struct generic *row = &generics[i];
 		struct perf_event_attr named = event_attr("apmu_cpu", APMU_PERF_CONFIG(row->id));
+		/* A hog's code fits the TLB. */
+		bool needs_code = row->id == ITLB_MISS;
+		struct worker worker = needs_code ? spawner : hog;
 		struct perf_evsel *events[] = {
 			event_open(generic_attr(row->type, row->config), worker.pid, -1),
 			event_open(named, worker.pid, -1),
@@ -53,7 +56,7 @@ TEST(each_counts_as_its_named_event_does)
 
 		ASSERT_TRUE(events[0] && events[1])
 			TH_LOG("row %zu", i);
-		measure(&worker, 1, LINES / 4, events, rise, 2);
+		measure(&worker, 1, needs_code ? 8 : LINES / 4, events, rise, 2);
 		EXPECT_BELOW(0, rise[1]);
 		/* They start one after the other, and only one sees the work between. */
 		EXPECT_BELOW(fabs(rise[0] - rise[1]), 1 + rise[1] * TOLERANCE(2) / 100);

@@ -209,10 +209,10 @@ TEST_F(setup, one_of_many_pages_replaces_another_and_reads_back)
 
 TEST_F(setup, one_that_is_too_long_is_refused)
 {
-	static char flood[(256 << 10) + 2];
+	static char flood[(512 << 10) + 2];
 
 	memset(flood, '\n', sizeof(flood) - 1);
-	EXPECT_REFUSED(apmu_budget_write(0, NULL, "info/setup", flood), -E2BIG, "at most 262144");
+	EXPECT_REFUSED(apmu_budget_write(0, NULL, "info/setup", flood), -E2BIG, "at most 524288");
 }
 
 TEST_HARNESS_MAIN

@@ -39,6 +39,7 @@ static const struct term measures[] = {
 };
 
 static const struct term core_events[] = {
+	{ "lost_time", "Time spent waiting for others' traffic", "ns" },
 	{ "l1i_miss", "Misses of the L1 instruction cache", "misses" },
 	{ "l1d_miss", "Misses of the L1 data cache", "misses" },
 	{ "itlb_miss", "Misses of the instruction TLB", "misses" },

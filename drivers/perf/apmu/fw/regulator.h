@@ -27,7 +27,7 @@
 #include <linux/types.h>
 
 /* The firmware is packaged apart from the driver, so change this with anything below. */
-#define APMU_REGULATOR_LAYOUT	0x52454704
+#define APMU_REGULATOR_LAYOUT	0x52454705
 
 /* Times are in this fraction of a cycle, so a debt spans 2^27 cycles. */
 #define APMU_REGULATOR_SCALE	16
@@ -90,8 +90,8 @@ struct apmu_regulator_bucket {
 	__s32 allowance;
 	__s32 ceiling;
 	__u32 gate;
-	__u32 group;
-	__u32 is_general;
+	__u16 group;
+	__u16 is_general;
 	__s32 previous;
 	__u32 paid;
 	__u32 base;

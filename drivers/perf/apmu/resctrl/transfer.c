@@ -20,7 +20,7 @@
 #include "internal.h"
 
 #define NR_PLACES	16
-#define MAX_SETUP_SIZE	SZ_256K
+#define MAX_SETUP_SIZE	SZ_512K
 
 /**
  * struct transfer - one text on its way

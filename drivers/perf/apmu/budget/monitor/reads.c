@@ -2,8 +2,8 @@
 /*
  * How long each group waits for its LLC reads, and how much of that it loses to others.
  *
- * That takes three counters for each CPU, of which the groups often have two already. They are
- * held for whoever needs them, and otherwise while there are groups and counters to spare.
+ * That takes three counters for each CPU. They are held for alerts and for critical groups.
+ * Other groups get them where they have two already, and there are counters to spare.
  */
 #include "budget/internal.h"
 #include "refuse.h"
@@ -131,15 +131,30 @@ bool apmu_reads_give_up(struct apmu_budgets *budgets)
 	return true;
 }
 
+/* Whether each CPU has two of its three counters already. */
+static bool apmu_reads_are_cheap(const struct apmu_meters *meters)
+{
+	unsigned int shared = 0;
+
+	for (const struct apmu_meter *meter = meters->meter; meter < meters->meter + meters->nr;
+	     meter++)
+		shared += hweight32(meter->cpus) == 1 &&
+			  (meter->traffic == APMU_LLC_READS || meter->traffic == APMU_MEM_READS);
+
+	return shared == 2 * num_possible_cpus();
+}
+
 void apmu_reads_follow_regime(struct apmu_budgets *budgets)
 {
 	const struct apmu_regime *regime = budgets->regime;
-	unsigned int spare = regime->critical ? 0 : APMU_SPARE_COUNTERS;
-	struct apmu *apmu = budgets->apmu;
+	bool is_held = budgets->reads.is_held_for_groups;
+	unsigned int needed = APMU_SPARE_COUNTERS + (is_held ? 0 : num_possible_cpus());
+	bool is_wanted = regime->critical ? regime->meters.nr :
+			 apmu_reads_are_cheap(&regime->meters) &&
+			 apmu_counters_available(budgets->apmu) >= needed;
 
-	if (regime->meters.nr && !budgets->reads.is_held_for_groups &&
-	    (regime->critical || apmu_counters_available(apmu) >= spare + num_possible_cpus()))
-		budgets->reads.is_held_for_groups = !apmu_reads_get(budgets, NULL, NULL);
-	if (!regime->meters.nr || apmu_counters_available(apmu) < spare)
+	if (!is_wanted)
 		apmu_reads_give_up(budgets);
+	else if (!is_held)
+		budgets->reads.is_held_for_groups = !apmu_reads_get(budgets, NULL, NULL);
 }
