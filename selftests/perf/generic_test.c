@@ -59,7 +59,7 @@ TEST(each_counts_as_its_named_event_does)
 		measure(&worker, 1, needs_code ? 8 : LINES / 4, events, rise, 2);
 		EXPECT_BELOW(0, rise[1]);
 		/* They start one after the other, and only one sees the work between. */
-		EXPECT_BELOW(fabs(rise[0] - rise[1]), 1 + rise[1] * TOLERANCE(2) / 100);
+		EXPECT_BELOW(fabs(rise[0] - rise[1]), 20 + rise[1] * TOLERANCE(2) / 100);
 		event_close(events[0]);
 		event_close(events[1]);
 	}

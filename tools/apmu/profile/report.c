@@ -6,8 +6,8 @@
 #include "common/device.h"
 #include "profile/profile.h"
 
-/* The longest that the policy, alone on the PE, takes to read the events after a hit. */
-#define SKID_CYCLES		140
+/* The longest from a hit to reading the events, if the PE is just answering the driver. */
+#define SKID_CYCLES		240
 #define SKID_CYCLES_PER_EVENT	55
 
 enum { UNDISTURBED, TRAPPED };

@@ -350,6 +350,7 @@ void apmu_jobs_reset_stats(struct apmu_jobs *jobs, int id)
 {
 	guard(raw_spinlock_irqsave)(&jobs->lock);
 	memset(&jobs->recorder.stats[id], 0, sizeof(jobs->recorder.stats[id]));
+	apmu_late_jobs_disown(&jobs->recorder.late, id);
 }
 
 int apmu_jobs_start(struct apmu_jobs *jobs)

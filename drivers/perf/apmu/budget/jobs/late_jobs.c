@@ -22,6 +22,14 @@ void apmu_late_jobs_add(struct apmu_late_jobs *late, const struct apmu_job *job)
 	irq_work_queue(&late->wake);
 }
 
+void apmu_late_jobs_disown(struct apmu_late_jobs *late, u32 group)
+{
+	guard(raw_spinlock)(&late->lock);
+	for (int i = 0; i < APMU_JOBS_KEPT; i++)
+		if (late->ring[i].group == group)
+			late->ring[i].group = U32_MAX;
+}
+
 static void apmu_late_jobs_wake(struct irq_work *work)
 {
 	struct apmu_late_jobs *late = container_of(work, struct apmu_late_jobs, wake);

@@ -32,7 +32,9 @@ struct apmu_late_jobs {
 
 void apmu_late_jobs_init(struct apmu_late_jobs *late, struct apmu *apmu,
 			 void (*notify)(struct apmu *apmu));
-/* Interrupts must be off. */
+/* For these two, interrupts must be off. */
 void apmu_late_jobs_add(struct apmu_late_jobs *late, const struct apmu_job *job);
+/* The records that are kept of @group are no longer that id's. */
+void apmu_late_jobs_disown(struct apmu_late_jobs *late, u32 group);
 
 #endif /* APMU_LATE_JOBS_H */

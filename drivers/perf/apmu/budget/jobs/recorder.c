@@ -304,15 +304,6 @@ static void apmu_write_record(struct apmu_recorder *recorder, const struct apmu_
 	apmu_late_jobs_add(&recorder->late, record);
 }
 
-/* Those that are kept may be of a deleted group with the same id, or from before a reset. */
-static void apmu_disown_records(struct apmu_late_jobs *late, u8 group)
-{
-	guard(raw_spinlock)(&late->lock);
-	for (int i = 0; i < min_t(u64, late->written, APMU_JOBS_KEPT); i++)
-		if (late->ring[i].group == group)
-			late->ring[i].group = U32_MAX;
-}
-
 bool apmu_record_end(struct apmu_recorder *recorder, struct apmu_job_notes *notes,
 		     const struct task_struct *task)
 {
@@ -327,8 +318,7 @@ bool apmu_record_end(struct apmu_recorder *recorder, struct apmu_job_notes *note
 	if (job->is_start || notes->exec_id != task->self_exec_id)
 		return false;
 
-	if (!stats->jobs++)
-		apmu_disown_records(&recorder->late, notes->group);
+	stats->jobs++;
 	stats->foreseen += job->was_foreseen;
 	stats->too_long += response - job->spent[APMU_JOB_BLOCKED] > terms->limit;
 	stats->late += is_late;
