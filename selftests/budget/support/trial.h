@@ -48,7 +48,7 @@ struct outcome trial_run(const struct trial *trial);
  */
 static inline double slice_ns(const struct outcome *outcome)
 {
-	return 4e-3 * pe_info().clock_hz / 100 / outcome->rate;
+	return 0.004 * pe_info().clock_hz / 100 / outcome->rate;
 }
 
 #endif

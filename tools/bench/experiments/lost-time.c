@@ -63,7 +63,8 @@ void run_lost_time(const char *interferer_name)
 		runs[1] = measure(victim);
 		printf("%s", victim->name);
 		for_each(run, runs)
-			printf(",%ju,%ju,%ju", (uintmax_t)run->ns, (uintmax_t)run->lost_ns[AS_LOADED],
+			printf(",%ju,%ju,%ju", (uintmax_t)run->ns,
+			       (uintmax_t)run->lost_ns[AS_LOADED],
 			       (uintmax_t)run->lost_ns[CALIBRATED]);
 		putchar('\n');
 	}

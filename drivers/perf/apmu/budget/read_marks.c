@@ -7,9 +7,11 @@ struct apmu_read_mark apmu_mark_reads(const struct apmu_read_counters *counters,
 	/* Pairs with apmu_reads_start(), which fills in the indexes first. */
 	struct apmu_read_mark mark = { smp_load_acquire(&counters->generation) };
 
-	for (int term = 0; mark.generation & 1 && term < APMU_NR_READ_TERMS; term++)
-		mark.values[term] = readl_relaxed(APMU_COUNT + apmu_counter_regs(counters->apmu,
-						  counters->index[cpu][term]));
+	for (int term = 0; mark.generation & 1 && term < APMU_NR_READ_TERMS; term++) {
+		void __iomem *regs = apmu_counter_regs(counters->apmu, counters->index[cpu][term]);
+
+		mark.values[term] = readl_relaxed(regs + APMU_COUNT);
+	}
 	/* If they were put meanwhile, the values may be another user's. */
 	rmb();
 	if (READ_ONCE(counters->generation) != mark.generation)

@@ -268,6 +268,7 @@ static int apmu_system_set_up(struct apmu_system_pmu *system, struct apmu_system
 	if (why)
 		return apmu_pmu_refuse(perf, -EINVAL, "%s", why);
 
+	/* A calibration may be changing them. Either of each will do. */
 	event->read_costs = data_race(apmu->read_costs);
 	perf->cpu = READ_ONCE(apmu->cpu);
 	perf->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;

@@ -244,6 +244,7 @@ static int apmu_task_event_init(struct perf_event *perf)
 
 	event->perf = perf;
 	event->nr = nr;
+	/* A calibration may be changing them. Either of each will do. */
 	event->read_costs = data_race(to_apmu_pmu(perf->pmu)->apmu->read_costs);
 	perf->pmu_private = event;
 	perf->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;

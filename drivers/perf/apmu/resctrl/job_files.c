@@ -45,7 +45,8 @@ static void print_times(struct apmu_resctrl_access *access, struct seq_buf *out,
 			const struct apmu_job_times *times)
 {
 	seq_buf_printf(out, "worst_%s_us %llu\ntotal_%s_us %llu\n", name,
-		       cycles_to_us(access, times->worst), name, cycles_to_us(access, times->total));
+		       cycles_to_us(access, times->worst), name,
+		       cycles_to_us(access, times->total));
 }
 
 static void stats_show(struct apmu_resctrl_access *access, struct seq_buf *out)

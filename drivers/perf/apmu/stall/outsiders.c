@@ -32,7 +32,8 @@ static u8 apmu_side_of(struct apmu_stall *stall, const struct task_struct *task,
 void apmu_note_seen(struct apmu_stall *stall, const struct task_struct *task, unsigned int cpu)
 {
 	u8 side = apmu_side_of(stall, task, cpu);
-	bool is_limited = side != APMU_NO_ACCOUNT && rcu_access_pointer(stall->accounts[side].limit);
+	bool is_limited = side != APMU_NO_ACCOUNT &&
+			  rcu_access_pointer(stall->accounts[side].limit);
 	pid_t *seen = per_cpu_ptr(stall->cpus, cpu)->seen + is_limited * APMU_NR_SEEN;
 
 	WRITE_ONCE(seen[task->pid % APMU_NR_SEEN], task->pid);

@@ -75,7 +75,7 @@ void apmu_learn_loss_rate(struct apmu_jobs *jobs, const struct apmu_critical_tas
 {
 	u64 end = jobs->is_look ? now : min(now, jobs->from);
 
-	/* What was lost while the others fell silent is counted too, which errs on the safe side. */
+	/* The loss while the others fell silent is counted too, which errs on the safe side. */
 	if (apmu_slack_of(jobs, job->group) && end > jobs->busy.since)
 		jobs->loss_rate = apmu_loss_rate(apmu_busy_loss(jobs), end - jobs->busy.since);
 }

@@ -162,7 +162,9 @@ static noinline void apmu_write_up(struct apmu_recorder *recorder, const struct 
 	}
 
 	if (fresh->has_cpu) {
-		notes->waking = wake_up->at + (u32)(fresh->switched_in - wake_up->at) - notes->since;
+		u32 since_wake_up = fresh->switched_in - wake_up->at;
+
+		notes->waking = wake_up->at + since_wake_up - notes->since;
 		notes->since += notes->waking;
 		notes->phase = APMU_JOB_RUNNING;
 	}
@@ -198,7 +200,8 @@ void apmu_record_wake_up(struct apmu_recorder *recorder, const struct task_struc
 	fresh->logs.cpus = 0;
 	if (terms->deadline || terms->slack)
 		apmu_culprits_mark(&recorder->culprits,
-				   cpumask_bits(cpu_online_mask)[0] & ~BIT(fresh->cpu), &fresh->logs);
+				   cpumask_bits(cpu_online_mask)[0] & ~BIT(fresh->cpu),
+				   &fresh->logs);
 	/* Only a record names the waker, and that task may be gone by the next call. */
 	if (waker && fresh->logs.cpus)
 		apmu_write_up(recorder, waker);
