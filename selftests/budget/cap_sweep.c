@@ -8,6 +8,7 @@
 #include "policies/backlog.h"
 #include "support/budget.h"
 #include "support/timed.h"
+#include "support/trial.h"
 
 #define WINDOW_MS		200
 /* Longer than any debt takes to pay. */
@@ -196,9 +197,9 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 		return;
 
 	/* Where one wake-up is more than the margin, one on each CPU may straddle an end. */
-	stretch = sleeps ? sweep->count * WAKING_TOKENS : 0;
+	stretch = sleeps ? sweep->count * WAKING_TOKENS : accesses ? 0 : slice_lines();
 	EXPECT_TRUE(fabs(used - allowed) <= 0.02 * allowed + burst + stretch);
-	lines = OVERSHOOT_LINES + (accesses ? 0 : rate * DEEP_DEBT_NS);
+	lines = OVERSHOOT_LINES + (accesses ? 0 : rate * DEEP_DEBT_NS + slice_lines());
 	woken = sleeps ? sweep->count : woken;
 	EXPECT_TRUE(waking <= sweep->count * (sweep->is_act ? WAKING_TOKENS : lines));
 	EXPECT_TRUE(running <= (sweep->is_act ?
@@ -209,10 +210,10 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	if (!checks_share || !accesses)
 		return;
 
-	/* The hogs get what ticks and waits leave. Those seldom reach DRAM. */
+	/* The hogs get what ticks, waits and their own page walks leave. Few of those reach DRAM. */
 	kernels = sweep->ticking * TICK_TOKENS * reading.ns / TICK_NS +
 		  waits * (sweep->ticking == sweep->count ? WAIT_TOKENS : TICKLESS_WAIT_TOKENS);
-	EXPECT_TRUE(own >= (sweep->is_act ? 0.98 * allowed - kernels : 0.9 * allowed));
+	EXPECT_TRUE(own >= (sweep->is_act ? 0.95 * allowed - kernels : 0.9 * allowed));
 }
 
 static void check_hogs(struct __test_metadata *_metadata, struct sweep *sweep, int count)

@@ -25,7 +25,7 @@ FIXTURE(promise) {
 
 FIXTURE_VARIANT(promise) {
 	struct trial trial;
-	/* Under a small budget, a wake-up on each CPU may straddle a window's end. Else one may. */
+	/* How many may straddle a window's end: one, or one on each CPU where they are many. */
 	int wake_ups;
 	/* Its calls are long, so a hold may give way in the middle of one. */
 	bool gives_way;
@@ -33,8 +33,8 @@ FIXTURE_VARIANT(promise) {
 
 FIXTURE_VARIANT_ADD(promise, least_hogs) { { run_hog, ACT, 5 }, 3 };
 FIXTURE_VARIANT_ADD(promise, hogs) { { run_hog, ACT, 15 } };
-FIXTURE_VARIANT_ADD(promise, sleepers) { { run_sleepers, ACT, 25, .settles = true } };
-FIXTURE_VARIANT_ADD(promise, cyclic) { { run_cyclic, ACT, 25, .settles = true } };
+FIXTURE_VARIANT_ADD(promise, sleepers) { { run_sleepers, ACT, 25, .settles = true }, 3 };
+FIXTURE_VARIANT_ADD(promise, cyclic) { { run_cyclic, ACT, 25, .settles = true }, 3 };
 FIXTURE_VARIANT_ADD(promise, sampled_hogs) { { run_sampled_hog, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, boosted_hogs) { { run_boosted_hog, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, dd) { { run_dd, MB, 5 }, .gives_way = true };

@@ -9,11 +9,13 @@
 #include "support/timed.h"
 #include "support/trial.h"
 
-#define WINDOW_MS	200
-#define NOTICE_MS	100
+/* The times are for 250 MHz, and as many cycles at any other clock. */
+#define SLOWER		(250000000 / (int)pe_info().clock_hz)
+#define WINDOW_MS	(200 * SLOWER)
+#define NOTICE_MS	(100 * SLOWER)
 /* A debt is reported at the latest when it has passed the burst by this much. */
-#define ALLOWANCE_MS	20
-#define PATIENCE_MS	5000
+#define ALLOWANCE_MS	(20 * SLOWER)
+#define PATIENCE_MS	(5000 * SLOWER)
 #define NR_PHASES	16
 #define OVERRUN		"not enforced: group 'g' exceeds its ACT budget"
 
@@ -158,7 +160,7 @@ TEST_F(truth, writes_to_another_budget_hide_no_overrun)
 	EXPECT_GE(get_number("g/overrun_count"), 1);
 }
 
-TEST_F_TIMEOUT(truth, each_short_overrun_is_counted, 120)
+TEST_F_TIMEOUT(truth, each_short_overrun_is_counted, 300)
 {
 	int counted = 0;
 

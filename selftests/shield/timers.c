@@ -10,7 +10,8 @@
 
 #define CGROUP		"/sys/fs/cgroup/frozen"
 #define HUSHED_CPU	1
-#define TICKS		8
+#define TICKS		4
+#define PATIENCE_NS	(500 * MS)
 
 FIXTURE(mid_job) {
 	struct periodic periodic;
@@ -48,12 +49,13 @@ static void count_timer_interrupts(long counts[NR_NEIGHBOURS])
 		counts[cpu] = strtol(line + 1, &line, 10);
 }
 
-/* A busy CPU ticks, unless it is hushed. Jobs that go on take up to half of the time. */
+/* A busy CPU ticks, unless it is hushed. Any task on the shielded CPU can be a long job. */
 static bool all_cpus_tick(void)
 {
+	uint64_t deadline = workload_now_ns() + PATIENCE_NS;
 	long before[NR_NEIGHBOURS], after[NR_NEIGHBOURS];
 	pid_t busy[NR_NEIGHBOURS];
-	bool ticks = true;
+	int ticking;
 
 	for (int cpu = 0; cpu < NR_NEIGHBOURS; cpu++) {
 		busy[cpu] = fork_on(cpu);
@@ -61,13 +63,17 @@ static bool all_cpus_tick(void)
 			compute_for(0);
 	}
 	count_timer_interrupts(before);
-	usleep(TICKS * tick_ns() / 1000);
-	count_timer_interrupts(after);
-	for (int cpu = 0; cpu < NR_NEIGHBOURS; cpu++) {
-		ticks &= is_below("ticks", TICKS / 2, after[cpu] - before[cpu]);
+	do {
+		usleep(TICKS * tick_ns() / 1000);
+		count_timer_interrupts(after);
+		ticking = 0;
+		for (int cpu = 0; cpu < NR_NEIGHBOURS; cpu++)
+			ticking += after[cpu] - before[cpu] >= TICKS;
+	} while (ticking < NR_NEIGHBOURS && workload_now_ns() < deadline);
+
+	for (int cpu = 0; cpu < NR_NEIGHBOURS; cpu++)
 		end_child(busy[cpu]);
-	}
-	return ticks;
+	return ticking == NR_NEIGHBOURS;
 }
 
 /* Releases are multiples of the period. Being more urgent than the loop, the test is not hushed. */

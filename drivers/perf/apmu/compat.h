@@ -12,6 +12,11 @@
 #include <linux/tick.h>
 #include <linux/version.h>
 
+/* Newer kernels keep a timer's base in a header of its own. */
+#if __has_include(<linux/hrtimer_bases.h>)
+#include <linux/hrtimer_bases.h>
+#endif
+
 #define APMU_KERNEL_BEFORE(major, minor) \
 	(KERNEL_VERSION(LINUX_VERSION_MAJOR, LINUX_VERSION_PATCHLEVEL, 0) < \
 	 KERNEL_VERSION(major, minor, 0))

@@ -44,11 +44,17 @@ struct outcome trial_run(const struct trial *trial);
 
 /*
  * When a hold gives way to an ordinary thread, the scheduler may first let the held task finish
- * its slice. That is at most 4 ms, at a line in 100 cycles. Returns the time that earns it.
+ * its slice. That is at most 4 ms, at a line in 100 cycles.
  */
+static inline double slice_lines(void)
+{
+	return 0.004 * pe_info().clock_hz / 100;
+}
+
+/* The time that earns those. */
 static inline double slice_ns(const struct outcome *outcome)
 {
-	return 0.004 * pe_info().clock_hz / 100 / outcome->rate;
+	return slice_lines() / outcome->rate;
 }
 
 #endif

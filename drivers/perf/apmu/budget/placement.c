@@ -145,7 +145,9 @@ void apmu_placement_expire_idle(struct apmu_budgets *budgets)
 	for_each_possible_cpu(cpu) {
 		struct apmu_place *place = per_cpu_ptr(budgets->places, cpu);
 
-		if (!place->tag || !place->no_task)
+		/* The timer that wakes the sleepers may be on this CPU. */
+		if (!place->tag || !place->no_task ||
+		    apmu_account_has_sleepers(budgets->apmu, place->control))
 			continue;
 		if (place->stale)
 			apmu_place_cpu(budgets, cpu, 0, true);

@@ -161,6 +161,11 @@ void apmu_sleep_for_hush(struct apmu_wait *wait, const struct apmu_quiet *quiet)
 	}
 }
 
+bool apmu_account_has_sleepers(struct apmu *apmu, unsigned int id)
+{
+	return !list_empty_careful(&apmu->stall->accounts[id].queue.sleepers);
+}
+
 void apmu_stall_rouse(struct task_struct *task)
 {
 	if (READ_ONCE(task->__state) == APMU_TASK_HELD)

@@ -128,6 +128,8 @@ void apmu_account_set_limit(struct apmu *apmu, unsigned int id,
 void apmu_account_set_owed(struct apmu *apmu, unsigned int id, u64 cycles);
 /* The burst in force, or 0 without a limit. */
 u32 apmu_account_burst(struct apmu *apmu, unsigned int id);
+/* Whether any of its tasks sleeps off a debt. */
+bool apmu_account_has_sleepers(struct apmu *apmu, unsigned int id);
 /* How many waits have ended, and their total length, since they were last forgotten. */
 void apmu_account_stalls(struct apmu *apmu, unsigned int id, u64 *count, u64 *ns);
 void apmu_account_forget_stalls(struct apmu *apmu, unsigned int id);
