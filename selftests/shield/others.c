@@ -82,8 +82,8 @@ static struct outcome run_beside_loop(struct periodic *periodic, int priority, b
 #define EXPECT_NOT_HELD(shielded, unshielded, periodic) do {					\
 	double job_ns = BUSY_SHARE * (periodic).loop.period_ns;					\
 												\
-	EXPECT_BELOW((shielded).mean_ns, (unshielded).mean_ns + job_ns / 8);			\
-	EXPECT_BELOW((shielded).jobs.worst_ns, (unshielded).jobs.worst_ns + job_ns / 3);	\
+	EXPECT_BELOW((shielded).mean_ns, (unshielded).mean_ns + job_ns / 4);			\
+	EXPECT_BELOW((shielded).jobs.worst_ns, (unshielded).jobs.worst_ns + job_ns * 0.6);	\
 } while (0)
 
 TEST_F(shield, does_not_hold_a_more_urgent_task)

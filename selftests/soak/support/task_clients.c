@@ -46,18 +46,22 @@ bool run_shielded_jobs(void)
 	char setup[256];
 
 	snprintf(setup, sizeof(setup),
-		 "default/hush %u\n%s/critical 1\n%s/deadline_us 300\n%s/slack_us %u\napply\n",
-		 !!random_below(4), group, group, group, ONE_OF(unsigned int, 0, 200, 5000));
+		 "default/hush 1\n%s/critical 1\n%s/deadline_us 300\n%s/slack_us %u\napply\n",
+		 group, group, group, ONE_OF(unsigned int, 0, 200, 5000));
 	if (!WORKED(write_text(setup, RESCTRL "info/setup"), ENOENT, ENODEV, ENOSPC) ||
 	    !WORKED(write_text("0", RESCTRL "%s/tasks", group), ENOENT, ENODEV, ENOSPC)) {
 		usleep(30000);
 		return false;
 	}
 
-	for (int job = random_below(20); job >= 0; job--) {
+	for (int job = random_below(12); job >= 0; job--) {
 		usleep(period_us);
 		workload_step(&client_load, random_below(2000));
 	}
+
+	/* Busy clients wander into the group, and a shield for ever would slow all the others. */
+	WORKED(write_text("0", RESCTRL "hush"), ENOENT, ENODEV, ENOSPC);
+	usleep(random_below(300000));
 	return true;
 }
 

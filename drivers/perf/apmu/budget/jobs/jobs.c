@@ -187,7 +187,14 @@ static bool apmu_learn_from_job(struct apmu_jobs *jobs, const struct apmu_critic
 		sleeping->known = *job;
 	sleeping->was_blocked = apmu_sleeps_within_job(jobs, sleeping, task, now);
 	if (sleeping->was_blocked) {
-		memset(sleeping->forecast.due, 0, sizeof(sleeping->forecast.due));
+		/*
+		 * The holder of such a lock inherits the priority, and so is not hushed. On
+		 * PREEMPT_RT a task often waits like this for the thread that has woken it.
+		 */
+		bool is_back_soon = apmu_waits_for_pi_lock(task) && job->prio < MAX_RT_PRIO;
+
+		sleeping->forecast.due[0] = is_back_soon ? now : 0;
+		sleeping->forecast.due[1] = 0;
 		return false;
 	}
 
