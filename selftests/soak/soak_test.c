@@ -165,6 +165,8 @@ static bool is_expected(const char *message)
 {
 	return strstr(message, "Policy restless trapped") ||
 	       strstr(message, "Policy restless was evicted") ||
+	       /* These CPUs are so slow that the clients' timers can expire back to back. */
+	       strstr(message, "hrtimer: interrupt took") ||
 	       strstr(message, "callbacks suppressed") || strstr(message, "no longer affine");
 }
 
