@@ -45,7 +45,7 @@ static void apmu_settle_cpu(struct apmu_budgets *budgets, unsigned int cpu, u8 n
 		debts->unbooked[is_system][meter->traffic] += events;
 		debts->system[meter->traffic] += is_system ? events : 0;
 	}
-	if (next != place->group)
+	if (next != place->group && apmu_reads_are_counted(&budgets->reads.counters))
 		apmu_reads_settle(&budgets->reads, cpu, place->control);
 	place->group = next;
 	raw_write_seqcount_end(&budgets->counted_seq);
