@@ -210,7 +210,7 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	if (!checks_share || !accesses)
 		return;
 
-	/* The hogs get what ticks, waits and their own page walks leave. Few of those reach DRAM. */
+	/* The hogs get what ticks, waits and their page walks leave. Few of those reach DRAM. */
 	kernels = sweep->ticking * TICK_TOKENS * reading.ns / TICK_NS +
 		  waits * (sweep->ticking == sweep->count ? WAIT_TOKENS : TICKLESS_WAIT_TOKENS);
 	EXPECT_TRUE(own >= (sweep->is_act ? 0.95 * allowed - kernels : 0.9 * allowed));

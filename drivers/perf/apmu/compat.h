@@ -13,7 +13,7 @@
 #include <linux/version.h>
 
 /* Newer kernels keep a timer's base in a header of its own. */
-#if __has_include(<linux/hrtimer_bases.h>)
+#ifdef APMU_HAS_HRTIMER_BASES
 #include <linux/hrtimer_bases.h>
 #endif
 
