@@ -113,6 +113,8 @@ TEST_F(throttled, module_unloads)
 {
 	if (chip_has_way_masks())
 		put("g/schemata", "L3:0=1");
+	/* This would never let the hogs go by itself. */
+	ASSERT_EQ(system("apmu load ./hold.apmu cpus=6 --throttle 1-2 --detach >/dev/null"), 0);
 	EXPECT_EQ(syscall(SYS_delete_module, "apmu", O_NONBLOCK), 0);
 	EXPECT_TRUE(runs_freely(self->hogs[0]));
 	EXPECT_TRUE(runs_freely(self->hogs[1]));
@@ -244,8 +246,12 @@ TEST_F_TIMEOUT(starved, log_stays_clean_and_a_shell_lifts_the_budget, 300)
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
 		before[cpu] = hogs_accesses(&self->hogs[cpu], 1);
 	sleep_ms(3100);
-	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
+	/* The hogs take turns, one in 200 ms, and a batch of accesses can take several. */
+	for (int cpu = 0, turns = 0; cpu < NR_TEST_CPUS; cpu++) {
+		while (hogs_accesses(&self->hogs[cpu], 1) == before[cpu] && turns++ < 50)
+			sleep_ms(200);
 		EXPECT_GT(hogs_accesses(&self->hogs[cpu], 1), before[cpu]);
+	}
 
 	watch = watch_enforcement();
 	asked = workload_now_ns();

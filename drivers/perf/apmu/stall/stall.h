@@ -115,7 +115,7 @@ void apmu_doorbells_put(struct apmu *apmu, unsigned long cpus, bool for_budgets)
 /* The counter that is @cpu's doorbell, between get and put. */
 unsigned int apmu_doorbell_counter(struct apmu *apmu, unsigned int cpu);
 
-/* Once nothing is limited or hushed: wait until no task can call into &struct apmu_members. */
+/* Once nothing is throttled or hushed: wait until no task can call into &struct apmu_members. */
 void apmu_stall_drain(struct apmu *apmu);
 
 /* The caller edits these in place, and serialises that. Readers may see half of a change. */
