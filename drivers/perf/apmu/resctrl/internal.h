@@ -251,7 +251,7 @@ int apmu_resctrl_cgroups_edit(struct apmu_resctrl_access *access, char *text);
 void apmu_resctrl_setup_show(struct apmu_resctrl_access *access, struct seq_buf *out);
 int apmu_resctrl_setup_edit(struct apmu_resctrl_access *access, char *text);
 /* Whether the last line of @text is one that ends a set-up. */
-bool apmu_resctrl_setup_is_whole(const char *text);
+bool apmu_resctrl_setup_is_whole(const char *text, size_t size);
 
 /* job_files.c */
 extern const struct apmu_resctrl_file apmu_resctrl_job_files[];

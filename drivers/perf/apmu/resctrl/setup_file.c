@@ -80,11 +80,11 @@ void apmu_resctrl_setup_show(struct apmu_resctrl_access *access, struct seq_buf 
 }
 
 /* Returns the first character of the last line that has any. */
-static const char *last_line(const char *text)
+static const char *last_line(const char *text, size_t size)
 {
-	const char *start = text + strlen(text);
+	const char *start = text + size;
 
-	while (start > text && strchr(SPACES, start[-1]))
+	while (start > text && isascii(start[-1]) && isspace(start[-1]))
 		start--;
 	while (start > text && start[-1] != '\n' && start[-1] != '\r')
 		start--;
@@ -99,9 +99,11 @@ static bool is_word(const char *line, const char *word)
 	return !strncasecmp(line, word, length) && !line[length + strspn(line + length, SPACES)];
 }
 
-bool apmu_resctrl_setup_is_whole(const char *text)
+bool apmu_resctrl_setup_is_whole(const char *text, size_t size)
 {
-	return is_word(last_line(text), APPLY) || is_word(last_line(text), REPLACE);
+	const char *line = last_line(text, size);
+
+	return is_word(line, APPLY) || is_word(line, REPLACE);
 }
 
 /**
@@ -266,7 +268,7 @@ static void raise_to_floors(struct apmu_resctrl_access *access)
 
 int apmu_resctrl_setup_edit(struct apmu_resctrl_access *access, char *text)
 {
-	char *end = text + (last_line(text) - text);
+	char *end = text + (last_line(text, strlen(text)) - text);
 	struct line line;
 	int ret;
 

@@ -29,6 +29,7 @@
  * @number: of the entry that was opened
  * @is_write: the direction
  * @size: of @text, before its NUL
+ * @room: the most that @size can be
  * @text: the snapshot, or the pieces so far
  */
 struct transfer {
@@ -37,6 +38,7 @@ struct transfer {
 	unsigned long number;
 	bool is_write;
 	size_t size;
+	size_t room;
 	char text[];
 };
 
@@ -59,15 +61,16 @@ static struct list_head *list_of(struct apmu_resctrl_transfers *transfers, const
 }
 
 static struct transfer *new_transfer(struct apmu_resctrl_entry *entry, const struct file *file,
-				     bool is_write, size_t size)
+				     bool is_write, size_t room)
 {
-	struct transfer *transfer = kvmalloc(struct_size(transfer, text, size + 1), GFP_KERNEL);
+	struct transfer *transfer = kvmalloc(struct_size(transfer, text, room + 1), GFP_KERNEL);
 
 	if (transfer) {
 		transfer->file = file;
 		transfer->number = entry->number;
 		transfer->is_write = is_write;
-		transfer->size = size;
+		transfer->size = 0;
+		transfer->room = room;
 	}
 
 	return transfer;
@@ -128,7 +131,7 @@ static struct transfer *take_snapshot(struct apmu_resctrl_entry *entry, const st
 		if (!snapshot)
 			return ERR_PTR(-ENOMEM);
 
-		size = apmu_resctrl_read(entry, APMU_VIEW_SYSFS, snapshot->text, snapshot->size);
+		size = apmu_resctrl_read(entry, APMU_VIEW_SYSFS, snapshot->text, snapshot->room);
 		if (size >= 0) {
 			snapshot->size = size;
 			return snapshot;
@@ -159,19 +162,25 @@ ssize_t apmu_resctrl_read_piece(struct apmu_resctrl_entry *entry, struct file *f
 	return copied;
 }
 
-/* Returns a transfer with the text of @before, if any, and then that of @buf. */
+/* Returns a transfer with the text of @before, if any, and then that of @buf. Takes @before. */
 static struct transfer *join(struct apmu_resctrl_entry *entry, struct file *file,
-			     const struct transfer *before, const char *buf, size_t size)
+			     struct transfer *before, const char *buf, size_t size)
 {
 	size_t kept = before ? before->size : 0;
-	struct transfer *after = new_transfer(entry, file, true, kept + size);
+	struct transfer *after = before;
 
-	if (!after)
-		return ERR_PTR(-ENOMEM);
+	/* The room doubles, or a long text would be copied once for each page. */
+	if (!before || kept + size > before->room) {
+		after = new_transfer(entry, file, true, 2 * kept + size);
+		if (after && before)
+			memcpy(after->text, before->text, kept);
+		kvfree(before);
+		if (!after)
+			return ERR_PTR(-ENOMEM);
+	}
 
-	if (before)
-		memcpy(after->text, before->text, kept);
 	memcpy(after->text + kept, buf, size);
+	after->size = kept + size;
 	after->text[after->size] = '\0';
 
 	return after;
@@ -193,10 +202,9 @@ static struct transfer *add_piece(struct apmu_resctrl_entry *entry, struct file 
 	else if (memchr(buf, '\0', size))
 		after = ERR_PTR(apmu_refuse(why, -EINVAL, "The text has a NUL byte."));
 	else
-		after = join(entry, file, before, buf, size);
+		return join(entry, file, before, buf, size);
 
-	if (why[0])
-		apmu_resctrl_set_status(entry->resctrl, why);
+	apmu_resctrl_set_status(entry->resctrl, why);
 	kvfree(before);
 
 	return after;
@@ -212,7 +220,7 @@ static int write_setup(struct apmu_resctrl_entry *entry, struct file *file, cons
 	if (IS_ERR(transfer))
 		return PTR_ERR(transfer);
 
-	if (may_be_cut || !apmu_resctrl_setup_is_whole(transfer->text)) {
+	if (may_be_cut || !apmu_resctrl_setup_is_whole(transfer->text, transfer->size)) {
 		suspend(entry->resctrl->transfers, transfer);
 		apmu_resctrl_set_status(entry->resctrl,
 					"The set-up waits for its last line, apply or replace.");
@@ -229,12 +237,11 @@ static int write_setup(struct apmu_resctrl_entry *entry, struct file *file, cons
 static int write_list(struct apmu_resctrl_entry *entry, enum apmu_view view, struct file *file,
 		      const char *buf, loff_t offset, size_t size)
 {
-	struct transfer *before = resume(entry, file, true, offset);
-	struct transfer *list = join(entry, file, before, buf, size), *rest;
+	struct transfer *list = join(entry, file, resume(entry, file, true, offset), buf, size);
+	struct transfer *rest;
 	size_t whole;
 	int err = 0;
 
-	kvfree(before);
 	if (IS_ERR(list))
 		return PTR_ERR(list);
 
