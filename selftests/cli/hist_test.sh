@@ -73,10 +73,15 @@ a_total_is_counted_as_perf_counts_it() {
 	beside_perf llc_read_responses_total ''
 }
 
+# There are too few counters left for perf as well.
 a_total_is_counted_beside_a_budget() {
 	need_room_for_edges
 	apmu budget set bulk --cpus 3 ACT=50
-	beside_perf llc_read_responses_total ''
+	apmu hist -e llc_read_responses_total --json -o "$scratch/out" -- sh -c '
+		for cpu in 0 1 2 3; do apmu-load --quiet -c $cpu --accesses 30000 LLCrw & done
+		wait'
+	expect_consistent
+	holds '.exact and any(.bands[]; .from == 128) and .responses > 4 * 30000' "$scratch/out"
 }
 
 an_empty_band_stays_empty() {

@@ -2,14 +2,11 @@
 /*
  * How long each group waits for its LLC reads, and how much of that it loses to others.
  *
- * That takes three counters for each CPU. They are held for alerts and for critical groups.
- * Other groups get them where they have two already, and there are counters to spare.
+ * That takes three counters for each CPU, which perf and policies would miss. So they are held
+ * only for alerts and for critical groups.
  */
 #include "budget/internal.h"
 #include "refuse.h"
-
-/* What is left to perf and to policies, unless a group is critical. */
-#define APMU_SPARE_COUNTERS	8
 
 void apmu_reads_settle(struct apmu_reads *reads, unsigned int cpu, u8 control)
 {
@@ -131,30 +128,10 @@ bool apmu_reads_give_up(struct apmu_budgets *budgets)
 	return true;
 }
 
-/* Whether each CPU has two of its three counters already. */
-static bool apmu_reads_are_cheap(const struct apmu_meters *meters)
-{
-	unsigned int shared = 0;
-
-	for (const struct apmu_meter *meter = meters->meter; meter < meters->meter + meters->nr;
-	     meter++)
-		shared += hweight32(meter->cpus) == 1 &&
-			  (meter->traffic == APMU_LLC_READS || meter->traffic == APMU_MEM_READS);
-
-	return shared == 2 * num_possible_cpus();
-}
-
 void apmu_reads_follow_regime(struct apmu_budgets *budgets)
 {
-	const struct apmu_regime *regime = budgets->regime;
-	bool is_held = budgets->reads.is_held_for_groups;
-	unsigned int needed = APMU_SPARE_COUNTERS + (is_held ? 0 : num_possible_cpus());
-	bool is_wanted = regime->critical ? regime->meters.nr :
-			 apmu_reads_are_cheap(&regime->meters) &&
-			 apmu_counters_available(budgets->apmu) >= needed;
-
-	if (!is_wanted)
+	if (!budgets->regime->critical || !budgets->regime->meters.nr)
 		apmu_reads_give_up(budgets);
-	else if (!is_held)
+	else if (!budgets->reads.is_held_for_groups)
 		budgets->reads.is_held_for_groups = !apmu_reads_get(budgets, NULL, NULL);
 }
