@@ -48,8 +48,11 @@ static void send_interrupts(FIXTURE_DATA(truth) * self)
 {
 	struct reading reading;
 
-	for (int i = 0; i < 8; i++)
-		event_count(self->clock);
+	/* These run more code there than the L1I holds, which a read of the event does not. */
+	for (int i = 0; i < 2; i++) {
+		perf_evsel__disable(self->clock);
+		perf_evsel__enable(self->clock);
+	}
 	reading = meter_read(&self->meter);
 	self->excess_ms += (resource_used(ACT, reading) / self->rate - reading.ns) / MS;
 }

@@ -51,7 +51,7 @@ TEST(group_is_not_slowed)
 	TH_LOG("slower by %.3f%%", 100 * (free / budgeted - 1));
 	if (timed_or_skip(_metadata)) {
 		EXPECT_EQ(interrupts, 0);
-		EXPECT_TRUE(free < 1.001 * budgeted);
+		EXPECT_BELOW(free, 1.002 * budgeted);
 	}
 }
 

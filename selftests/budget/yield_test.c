@@ -145,7 +145,8 @@ TEST_F(yield, spares_a_control_loop_and_runs_in_its_gaps)
 	EXPECT_KEEPS(rate, unregulated, 0.42);
 	/* Without the budget it takes twice as long. Stopping the others would take a fifth. */
 	EXPECT_BELOW((double)beside.total_ns / beside.jobs, 1.15 * alone.total_ns / alone.jobs);
-	EXPECT_EQ(beside.missed, 0);
+	/* Yielding does not hold the kernel's threads, whose chores come once in a second. */
+	EXPECT_LE(beside.missed, 1);
 	/* Revision c, which has snapshots, overlaps its reads. Hogs hardly slow the loop there. */
 	if (!(pe_info().features & APMU_FEATURE_SNAPSHOT))
 		EXPECT_BELOW(unprotected.jobs / 2, unprotected.missed);

@@ -77,12 +77,13 @@ TEST_F(core, a_reservation_is_a_read_and_evicts_its_line)
 TEST_F(core, fence_i_empties_the_l1d)
 {
 	struct cost clean = PER_TURN(APMU_EVENT_LLC_WRITE, 5000, dirty_and_fence(0));
-	struct cost dirty = PER_TURN(APMU_EVENT_LLC_WRITE, 2000, dirty_and_fence(32));
+	struct cost stores = PER_TURN(APMU_EVENT_LLC_WRITE, 2000, dirty(32));
+	struct cost both = PER_TURN(APMU_EVENT_LLC_WRITE, 2000, dirty_and_fence(32));
 
-	EXPECT_NEAR(dirty.events - clean.events, 32, TOLERANCE(3));
+	EXPECT_NEAR(both.events - clean.events, 32, TOLERANCE(3));
 	EXPECT_BELOW(300, clean.cycles);
 	/* The flush takes 2000 cycles instead of 300, and each line is then a miss of 43. */
-	EXPECT_NEAR(dirty.cycles - clean.cycles, 2000 - 300 + 32 * 43, TOLERANCE(10));
+	EXPECT_NEAR(both.cycles - clean.cycles - stores.cycles, 2000 - 300 + 32 * 43, TOLERANCE(10));
 }
 
 TEST_F(core, fence_i_stops_the_misses_of_other_cpus)

@@ -18,12 +18,17 @@
 
 #define INFO_FIELD(name, value)	((uint64_t)(value) << __builtin_ctzll(APMU_PERF_INFO##name))
 
-static void dirty_and_fence(int lines)
+static void dirty(int lines)
 {
 	static char data[256 * L1_LINE];
 
 	for (int line = 0; line < lines; line++)
 		*(volatile char *)&data[line * L1_LINE] = 0;
+}
+
+static void dirty_and_fence(int lines)
+{
+	dirty(lines);
 	asm volatile("fence.i");
 }
 

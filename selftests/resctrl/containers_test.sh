@@ -112,15 +112,16 @@ a_cpuset_places_a_program_under_a_budget_and_perf_counts_its_cgroup() {
 	echo +cpuset >$cgroups/cgroup.subtree_control
 	mkdir $cgroups/bulk
 	echo 2 >$cgroups/bulk/cpuset.cpus
-	apmu budget set bulk --cpus 2 MB=40
+	# All that runs on CPU 2 counts for the group.
+	taskset -c 0 apmu budget set bulk --cpus 2 MB=40
 
 	taskset -c 0 perf stat -x ';' -o "$scratch/perf" -a -e apmu_cpu/mem_read/ -G bulk -- \
 		sh -c "echo 0 >$cgroups/bulk/cgroup.procs && exec apmu-load -q -n 100000 MMr"
+	read -r bytes <$sysfs/bulk/mon_data/mon_L3_00/mbm_read_bytes
 	rmdir $cgroups/bulk
 	# The program's start, and its first touch of 2 MiB, come on top of its 100000 reads.
 	expect_between "$(awk -F ';' '/apmu/ { print $1 }' "$scratch/perf")" 100000 200000
-	expect_between "$(cat $sysfs/bulk/mon_data/mon_L3_00/mbm_read_bytes)" $((100000 * 64)) \
-		$((200000 * 64))
+	expect_between "$bytes" $((100000 * 64)) $((200000 * 64))
 	[ "$(cat $sysfs/bulk/throttle_count)" -gt 0 ]
 }
 

@@ -8,6 +8,8 @@
 #define STEPS_IN_WINDOW	10
 #define IDLE_MS		200
 #define INTERLUDE_MS	400
+/* To pay for what the write of the budget has made the group's CPUs do. */
+#define WRITE_CYCLES	25000000ULL
 /* To pay for sixty threads that start at once. */
 #define SETTLE_CYCLES	100000000ULL
 
@@ -85,13 +87,15 @@ struct outcome trial_run(const struct trial *trial)
 	for (int i = 0; i < nr_programs; i++)
 		programs[i] = program_start(trial->run, 1 + i, trial->by_task ? "g" : NULL);
 
+	/* What they did while the budget was being written would be a debt that perf has missed. */
+	if (!trial->settles)
+		hogs_pause(programs, nr_programs);
 	put("g/schemata", "%s:0=%g", resource->name, outcome.budget);
-	if (trial->settles) {
-		sleep_ms(SETTLE_CYCLES * 1000 / pe_info().clock_hz);
-		outcome.waits = -get_number("g/throttle_count");
-		outcome.overruns = -get_number("g/overrun_count");
-	}
+	sleep_ms((trial->settles ? SETTLE_CYCLES : WRITE_CYCLES) * 1000 / pe_info().clock_hz);
+	outcome.waits = -get_number("g/throttle_count");
+	outcome.overruns = -get_number("g/overrun_count");
 	meter_read(&meter);
+	hogs_resume(programs, nr_programs);
 	for (int i = 0; i < nr_programs; i++)
 		program_release(programs[i]);
 	count(trial, &meter, foreign, &outcome);

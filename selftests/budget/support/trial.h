@@ -5,7 +5,7 @@
 
 #include "budget.h"
 
-/* The count starts as soon as the budget is written. A member that is 0 has its default. */
+/* The count starts with the programs, from a full bucket. A member that is 0 has its default. */
 struct trial {
 	void (*run)(struct program *program);
 	const struct resource *resource;
