@@ -59,7 +59,7 @@ lint:
 	@tools/lint/run $(FILES)
 
 kernels:
-	@tools/vm/kernels
+	@tools/vm/kernels $(LINK)
 
 shell:
 	@tools/vm/run --shell

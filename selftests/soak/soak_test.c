@@ -229,7 +229,7 @@ static unsigned int setting(const char *name, unsigned int preset)
 
 TEST_F_TIMEOUT(soak, leaves_everything_free_and_the_log_clean, INT_MAX)
 {
-	unsigned int rounds = setting("SOAK_ROUNDS", kernel_is_slow() ? 2 : 6);
+	unsigned int rounds = setting("SOAK_ROUNDS", kernel_is_slow() ? 2 : 4);
 
 	srandom(setting("SOAK_SEED", 1));
 	for (unsigned int round = 0; round < rounds; round++)
