@@ -74,13 +74,15 @@ TEST_F_TIMEOUT(seven, hogs_are_held_and_top_works, 120)
 	for (int i = 0; i < variant->nr_groups; i++)
 		put("info/setup", "%d/cpus_list %d-%d\n%d/schemata MB:0=%d\napply", i,
 		    variant->first[i], variant->first[i + 1] - 1, i, 100 + 20 * i);
-	sleep_ms(20);
 	for (int i = 0; i < variant->nr_groups; i++) {
 		struct reading reading;
 		struct meter meter;
 
 		meter_open(&meter, mb_resource.ids, mb_resource.nr_ids, variant->first[i],
 			   variant->first[i + 1] - variant->first[i]);
+		/* Until the hogs have paid for what they did during the write. */
+		sleep_ms(WINDOW_MS / 2);
+		meter_read(&meter);
 		sleep_ms(WINDOW_MS);
 		reading = meter_read(&meter);
 		meter_close(&meter);
