@@ -27,6 +27,7 @@ void run_isolation(const char *interferer_name);
 void run_deadline(const char *rows);
 void run_slack(void);
 void run_lost_time(const char *interferer_name);
+void run_watching(void);
 void run_occupancy(void);
 void run_overhead(void);
 void run_trace(void);

@@ -16,6 +16,7 @@ static const struct {
 	{ "deadline", .run_with = run_deadline },
 	{ "slack", .run = run_slack },
 	{ "lost-time", .run_with = run_lost_time },
+	{ "watching", .run = run_watching },
 	{ "occupancy", .run = run_occupancy },
 	{ "overhead", .run = run_overhead },
 	{ "trace", .run = run_trace },
@@ -44,6 +45,6 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	errx(EXIT_USAGE, "choose isolation INTERFERER, deadline ROW[,ROW]..., slack, %s%s",
-	     "lost-time INTERFERER, occupancy, ",
+	     "lost-time INTERFERER, watching, occupancy, ",
 	     "overhead, trace, perf-cost, task-cost, pe-cost, sandbox-cost, detect PROGRAM or loss LOAD");
 }
