@@ -83,7 +83,8 @@ TEST_F(core, fence_i_empties_the_l1d)
 	EXPECT_NEAR(both.events - clean.events, 32, TOLERANCE(3));
 	EXPECT_BELOW(300, clean.cycles);
 	/* The flush takes 2000 cycles instead of 300, and each line is then a miss of 43. */
-	EXPECT_NEAR(both.cycles - clean.cycles - stores.cycles, 2000 - 300 + 32 * 43, TOLERANCE(10));
+	EXPECT_NEAR(both.cycles - clean.cycles - stores.cycles, 2000 - 300 + 32 * 43,
+		    TOLERANCE(10));
 }
 
 TEST_F(core, fence_i_stops_the_misses_of_other_cpus)

@@ -20,7 +20,7 @@ static const struct {
 	{ "top -i 100ms", "" },
 	{ "trace", "--output /tmp/trace.json" },
 	{ "trace -i 1ms", "--output /tmp/trace.json" },
-	{ "profile", "-p $PPID -f workload_step" },
+	{ "profile", "-p $PPID -f workload_now_ns" },
 };
 
 static pid_t start_verb(const char *name, const char *options)
