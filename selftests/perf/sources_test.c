@@ -30,9 +30,10 @@ TEST_F(walk, counts_for_its_cpu_alone)
 	double rise[NR_TEST_CPUS + 1];
 
 	measure(&self->worker, 1, 2 * LINES, self->events, rise, NR_TEST_CPUS + 1);
+	/* The walk evicts the tick's code, whose misses add up to 1%. */
 	for (int cpu = 0; cpu < NR_TEST_CPUS; cpu++)
 		if (cpu == variant->cpu)
-			EXPECT_NEAR(rise[cpu], 2 * LINES, TOLERANCE(1));
+			EXPECT_NEAR(rise[cpu], 2 * LINES, TOLERANCE(2));
 		else
 			EXPECT_BELOW(rise[cpu], 2 * LINES * TOLERANCE(1) / 100);
 }

@@ -19,7 +19,8 @@ names_as_users_type_them() {
 }
 
 the_table_has_every_figure() {
-	output=$(apmu profile -f sixteen_loads -e load -C 2 -- ./subject sixteen_loads 10000)
+	# Without gaps, the skid can give nearly all loads of a call to the one before.
+	output=$(apmu profile -f sixteen_loads -e load -C 2 -- ./subject sixteen_loads 10000 gaps)
 	echo "$output"
 	expect_match "$output" '^calls: 10000, measured: 10000, interrupted: [1-9]'
 	expect_match "$output" '^EVENT +TOTAL +MEAN +MIN +MAX$'
