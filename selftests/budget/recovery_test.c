@@ -29,6 +29,8 @@ FIXTURE_SETUP(throttled)
 	supervise_from(0);
 	hogs_spawn(self->hogs, 2, run_dram_hog, 1);
 	add_group("g", "1-2", TIGHT_BUDGET);
+	/* Hogs that come to share a CPU would get a longer burst than is_throttled() looks for. */
+	fix_short_burst("g");
 	count_throttle_interrupts();
 	ASSERT_TRUE(is_throttled(self->hogs[1]));
 }
