@@ -29,8 +29,6 @@ FIXTURE_SETUP(throttled)
 	supervise_from(0);
 	hogs_spawn(self->hogs, 2, run_dram_hog, 1);
 	add_group("g", "1-2", TIGHT_BUDGET);
-	/* Hogs that come to share a CPU would get a longer burst than is_throttled() looks for. */
-	fix_short_burst("g");
 	count_throttle_interrupts();
 	ASSERT_TRUE(is_throttled(self->hogs[1]));
 }
@@ -93,6 +91,8 @@ TEST_F(throttled, cpu_goes_offline_and_comes_back_to_its_budget)
 {
 	cpu_set_t cpu2;
 
+	/* Hogs that come to share a CPU would get a longer burst than is_throttled() looks for. */
+	fix_short_burst("g");
 	EXPECT_TRUE(bytes_have_not_gone_down(self->bytes));
 	ASSERT_EQ(cpu_set_online(2, false), 0);
 	EXPECT_STREQ(get("g/cpus_list"), "1-2");
