@@ -60,7 +60,7 @@ TEST_F_TIMEOUT(full_use, is_within_one_percent, 120)
 
 	EXPECT_GT(outcome.waits, 0);
 	if (timed_or_skip(_metadata))
-		EXPECT_BELOW(fabs(outcome.mean), 1);
+		EXPECT_BELOW(fabs(outcome.paid_mean), 1);
 }
 
 TEST_HARNESS_MAIN

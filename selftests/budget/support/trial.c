@@ -6,6 +6,7 @@
 #include "trial.h"
 
 #define STEPS_IN_WINDOW	10
+#define PAYING_STEPS	3
 #define IDLE_MS		200
 #define INTERLUDE_MS	400
 /* To pay for what the write of the budget has made the group's CPUs do. */
@@ -63,6 +64,10 @@ static void count(const struct trial *trial, struct meter *meter, double foreign
 	}
 	outcome->ns = samples[steps].ns;
 	outcome->mean = percent_over(samples[0], samples[steps], outcome->rate);
+	outcome->paid_mean = outcome->mean;
+	for (unsigned int last = steps - PAYING_STEPS; last < steps; last++)
+		outcome->paid_mean = fmin(outcome->paid_mean,
+					  percent_over(samples[0], samples[last], outcome->rate));
 }
 
 struct outcome trial_run(const struct trial *trial)

@@ -34,6 +34,8 @@ struct outcome {
 	double ns, window_ns, burst_ns;
 	/* Percent over the budget: in the whole count, and in its fullest window. */
 	double mean, fullest;
+	/* The least mean up to one of the last few samples. The count may end in a slice's debt. */
+	double paid_mean;
 	/* During the count, and at its end. */
 	int waits, overruns;
 	bool enforced;
