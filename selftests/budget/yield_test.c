@@ -118,7 +118,7 @@ TEST_F(yield, spares_a_control_loop_and_runs_in_its_gaps)
 
 	/* The lab's board wakes a task only at a tick. */
 	loop.period_ns = kernel_stops_idle_ticks() ? loop.period_ns : 2 * loop.period_ns;
-	put("bulk/schemata", "ACT:0=%g\nL3:0=ff00", at_least_floor("bulk", "ACT", 5));
+	put("bulk/schemata", "ACT:0=%g\nL3:0=ff00", at_least_floor("bulk", "ACT", 9));
 	put("loop/schemata", "L3:0=ff");
 	hogs_pause(self->hogs, 2);
 	ASSERT_EQ(workload_init(&load, WORKLOAD_CHASE, WORKLOAD_LLC_BYTES), 0);
