@@ -4,7 +4,6 @@
  * "info/FILE TEXT", and is handed to that file. The last is "apply" or "replace".
  */
 #include <linux/bitmap.h>
-#include <linux/ctype.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/string_helpers.h>
@@ -84,7 +83,7 @@ static const char *last_line(const char *text, size_t size)
 {
 	const char *start = text + size;
 
-	while (start > text && isascii(start[-1]) && isspace(start[-1]))
+	while (start > text && strchr(SPACES, start[-1]))
 		start--;
 	while (start > text && start[-1] != '\n' && start[-1] != '\r')
 		start--;
