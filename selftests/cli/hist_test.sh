@@ -28,6 +28,13 @@ need_room_for_edges() {
 	need_counters $((4 * (last_cpu + 1) + 1))
 }
 
+load_four_cpus='for cpu in 0 1 2 3; do apmu-load --quiet -c $cpu --accesses 30000 LLCrw & done; wait'
+
+expect_exact_bands() {
+	expect_consistent
+	holds '.exact and any(.bands[]; .from == 128)' "$scratch/out"
+}
+
 # beside_perf EVENT TERMS [OPTION]...: perf counts EVENT's responses, and those of 128 cycles or
 # more, once around hist and once within it. Its counts bound those of hist on either side.
 beside_perf() {
@@ -38,11 +45,8 @@ beside_perf() {
 	events="$events,info_lower=1/"
 	taskset -c 0 perf stat -x ';' -e "$events" -o "$scratch/outer" -- \
 		apmu hist -e "apmu/$event$terms/" --json -o "$scratch/out" "$@" -- \
-		perf stat -x ';' -e "$events" -o "$scratch/inner" -- sh -c '
-			for cpu in 0 1 2 3; do apmu-load --quiet -c $cpu --accesses 30000 LLCrw & done
-			wait'
-	expect_consistent
-	holds '.exact and any(.bands[]; .from == 128)' "$scratch/out"
+		perf stat -x ';' -e "$events" -o "$scratch/inner" -- sh -c "$load_four_cpus"
+	expect_exact_bands
 	# shellcheck disable=SC2046 # one count a word
 	set -- $(awk -F ';' '/apmu/ { print $1 }' "$scratch/inner" "$scratch/outer") \
 		$(jq '.responses, ([.bands[] | select(.from >= 128).responses] | add)' "$scratch/out")
@@ -77,11 +81,9 @@ a_total_is_counted_as_perf_counts_it() {
 a_total_is_counted_beside_a_budget() {
 	need_room_for_edges
 	apmu budget set bulk --cpus 3 ACT=50
-	apmu hist -e llc_read_responses_total --json -o "$scratch/out" -- sh -c '
-		for cpu in 0 1 2 3; do apmu-load --quiet -c $cpu --accesses 30000 LLCrw & done
-		wait'
-	expect_consistent
-	holds '.exact and any(.bands[]; .from == 128) and .responses > 4 * 30000' "$scratch/out"
+	apmu hist -e llc_read_responses_total --json -o "$scratch/out" -- sh -c "$load_four_cpus"
+	expect_exact_bands
+	holds '.responses > 4 * 30000' "$scratch/out"
 }
 
 an_empty_band_stays_empty() {
