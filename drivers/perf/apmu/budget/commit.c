@@ -6,7 +6,6 @@
 #include "buckets.h"
 #include "compat.h"
 #include "internal.h"
-#include "policy/policy.h"
 #include "refuse.h"
 #include "stall/stall.h"
 
@@ -294,9 +293,7 @@ static void apmu_budgets_exit(void *data)
 	regime->limits.has_quiet = false;
 	apmu_regulator_prepare(budgets->regulator, &regime->limits, &regime->meters, false, NULL);
 	apmu_regulator_commit(budgets->regulator);
-	/* No task may still be waiting, and call back into this layer. A policy makes some wait. */
-	apmu_policies_stop_detached(apmu);
-	apmu_stall_drain(apmu);
+	apmu_stall_forget_members(apmu);
 	apmu_state_exit(budgets);
 	apmu_reads_give_up(budgets);
 	apmu_meters_put(&regime->meters);

@@ -131,7 +131,7 @@ static void apmu_placement_spinning(struct apmu *apmu, bool spinning)
 	struct apmu_budgets *budgets = apmu->budgets;
 	struct apmu_place *place;
 
-	guard(raw_spinlock_irq)(&budgets->lock);
+	guard(raw_spinlock)(&budgets->lock);
 	place = this_cpu_ptr(budgets->places);
 	apmu_settle_cpu(budgets, smp_processor_id(), place->group);
 	place->spinning = spinning;

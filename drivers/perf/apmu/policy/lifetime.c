@@ -153,16 +153,6 @@ void apmu_policy_unload(struct apmu_policy *policy)
 	policy->detached = false;
 }
 
-void apmu_policies_stop_detached(struct apmu *apmu)
-{
-	struct apmu_policy *policy, *next;
-
-	guard(mutex)(&apmu->policies->lock);
-	list_for_each_entry_safe(policy, next, &apmu->policies->running, node)
-		if (policy->detached)
-			apmu_policy_end(policy);
-}
-
 void apmu_policies_shut_down(struct apmu *apmu)
 {
 	struct apmu_policies *policies = apmu->policies;

@@ -62,8 +62,6 @@ struct apmu_policy_request {
 };
 
 int apmu_policies_init(struct apmu *apmu);
-/* When the module is unloaded, no other policies of users are left. */
-void apmu_policies_stop_detached(struct apmu *apmu);
 /* Stop the PE, end every policy and so release every CPU, and refuse later loads. */
 void apmu_policies_shut_down(struct apmu *apmu);
 enum apmu_pe_state apmu_policies_pe_state(struct apmu *apmu);

@@ -143,10 +143,13 @@ struct apmu_members *apmu_stall_members(struct apmu *apmu)
 	return &apmu->stall->members;
 }
 
-void apmu_stall_drain(struct apmu *apmu)
+void apmu_stall_forget_members(struct apmu *apmu)
 {
-	apmu_marks_drain(apmu->stall);
-	WRITE_ONCE(apmu->stall->members.tags, NULL);
+	struct apmu_members *members = &apmu->stall->members;
+
+	WRITE_ONCE(members->tags, NULL);
+	WRITE_ONCE(members->spinning, NULL);
+	WRITE_ONCE(members->quiet_is_over, NULL);
 	synchronize_rcu();
 }
 

@@ -113,6 +113,16 @@ static u32 apmu_brief_yield_left(struct apmu_account *account, const struct apmu
 			  apmu_timer_now(account->stall->apmu), 0);
 }
 
+static void apmu_report_spinning(struct apmu_stall *stall, bool is_spinning)
+{
+	void (*spinning)(struct apmu *apmu, bool spinning);
+
+	guard(irq)();
+	spinning = READ_ONCE(stall->members.spinning);
+	if (spinning)
+		spinning(stall->apmu, is_spinning);
+}
+
 static enum apmu_verdict apmu_spin_off_debt(struct apmu_wait *wait, struct apmu_standing *standing,
 					    u32 unreviewed)
 {
@@ -122,9 +132,9 @@ static enum apmu_verdict apmu_spin_off_debt(struct apmu_wait *wait, struct apmu_
 	enum apmu_verdict verdict;
 
 	wait->must_end = apmu_budget_spin_must_end;
-	stall->members.spinning(stall->apmu, true);
+	apmu_report_spinning(stall, true);
 	verdict = apmu_spin_for_budget(wait, standing, unreviewed);
-	stall->members.spinning(stall->apmu, false);
+	apmu_report_spinning(stall, false);
 
 	/* One failure can be another task's doing, so the ban begins short and grows. */
 	if (verdict == APMU_RUN && READ_ONCE(account->spin_ban)) {

@@ -30,6 +30,16 @@ void apmu_stall_extend_quiet(struct apmu *apmu, u32 until)
 	WRITE_ONCE(apmu->stall->quiet.until, until);
 }
 
+static void apmu_ask_for_next_quiet(struct apmu_stall *stall)
+{
+	void (*quiet_is_over)(struct apmu *apmu);
+
+	guard(irqsave)();
+	quiet_is_over = READ_ONCE(stall->members.quiet_is_over);
+	if (quiet_is_over)
+		quiet_is_over(stall->apmu);
+}
+
 bool apmu_quiet_now(struct apmu_stall *stall, struct apmu_quiet *quiet)
 {
 	for (;;) {
@@ -47,7 +57,7 @@ bool apmu_quiet_now(struct apmu_stall *stall, struct apmu_quiet *quiet)
 			return (s32)(now - quiet->from) >= 0 ||
 			       quiet->staying & BIT(raw_smp_processor_id());
 
-		stall->members.quiet_is_over(stall->apmu);
+		apmu_ask_for_next_quiet(stall);
 	}
 }
 
@@ -57,7 +67,7 @@ bool apmu_take_look(struct apmu_stall *stall)
 	    (s32)(apmu_timer_now(stall->apmu) - READ_ONCE(stall->quiet.until)) < 0)
 		return false;
 
-	stall->members.quiet_is_over(stall->apmu);
+	apmu_ask_for_next_quiet(stall);
 	return true;
 }
 

@@ -61,7 +61,9 @@ struct apmu_account_limit {
  * @hushed: a bit for each account that is hushed
  * @has_spared_tags: a task of an account that is not hushed, nor critical, can be on any CPU
  * @spinning: this CPU's task begins or ceases to spin for its budget
- * @quiet_is_over: &apmu_quiet.until has passed, so a new one is due; any context
+ * @quiet_is_over: &apmu_quiet.until has passed, so a new one is due
+ *
+ * @tags and the functions are used with interrupts off, so an RCU grace period outlasts each use.
  */
 struct apmu_members {
 	const struct apmu_tags *tags;
@@ -115,8 +117,8 @@ void apmu_doorbells_put(struct apmu *apmu, unsigned long cpus, bool for_budgets)
 /* The counter that is @cpu's doorbell, between get and put. */
 unsigned int apmu_doorbell_counter(struct apmu *apmu, unsigned int cpu);
 
-/* Once nothing is throttled or hushed: wait until no task can call into &struct apmu_members. */
-void apmu_stall_drain(struct apmu *apmu);
+/* Once nothing is limited or hushed: take back the pointers in &struct apmu_members. Sleeps. */
+void apmu_stall_forget_members(struct apmu *apmu);
 
 /* The caller edits these in place, and serialises that. Readers may see half of a change. */
 struct apmu_members *apmu_stall_members(struct apmu *apmu);
