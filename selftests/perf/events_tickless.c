@@ -116,10 +116,14 @@ TEST(core_events_multiplex_beyond_four_slots)
 	};
 	struct worker worker = spawn(WORKLOAD_LLCRW, CPU);
 	struct perf_evsel *events[ARRAY_SIZE(rows)];
+	struct perf_counts_values before[ARRAY_SIZE(rows)];
 	double rise[ARRAY_SIZE(rows)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
 		events[i] = uncore_open(ON_CPU(rows[i].id));
+	/* The first four have had their slots to themselves. */
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		before[i] = event_read(events[i]);
 	measure(&worker, 1, 4 * LINES, events, rise, ARRAY_SIZE(rows));
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
@@ -129,7 +133,7 @@ TEST(core_events_multiplex_beyond_four_slots)
 			EXPECT_NEAR(rise[i], 4 * LINES * rows[i].per_access, TOLERANCE(5));
 		else
 			EXPECT_BELOW(rise[i], 4 * LINES * TOLERANCE(1) / 100);
-		EXPECT_NEAR(values.run, values.ena * 4 / 6, 5);
+		EXPECT_NEAR(values.run - before[i].run, (values.ena - before[i].ena) * 4 / 6, 5);
 	}
 }
 

@@ -45,8 +45,8 @@ TEST(each_counts_as_its_named_event_does)
 	for (size_t i = 0; i < ARRAY_SIZE(generics); i++) {
 		const struct generic *row = &generics[i];
 		struct perf_event_attr named = event_attr("apmu_cpu", APMU_PERF_CONFIG(row->id));
-		/* A hog's code fits the TLB. */
-		bool needs_code = row->id == ITLB_MISS;
+		/* A hog's code fits the L1I and the TLB. */
+		bool needs_code = row->id == L1I_MISS || row->id == ITLB_MISS;
 		struct worker worker = needs_code ? spawner : hog;
 		struct perf_evsel *events[] = {
 			event_open(generic_attr(row->type, row->config), worker.pid, -1),

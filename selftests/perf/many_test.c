@@ -71,8 +71,8 @@ TEST(the_most_events_all_get_a_turn)
 
 	ASSERT_EQ(0, workload_pin(1));
 	printf("# opened in %.0f ms\n", open_events("apmu", 0, APMU_PERF_MAX_EVENTS, false) / 1e6);
-	/* perf moves on by one event in each interval. */
-	usleep(APMU_PERF_MAX_EVENTS * 1000 *
+	/* perf moves on by one event in each interval, but a slow kernel misses some. */
+	usleep((kernel_is_slow() ? 2 : 1) * APMU_PERF_MAX_EVENTS * 1000 *
 	       read_number(PMU_DIR "apmu/perf_event_mux_interval_ms"));
 	for (int i = 0; i < APMU_PERF_MAX_EVENTS; i++) {
 		ASSERT_EQ(sizeof(values), read(fds[i], values, sizeof(values)));

@@ -18,7 +18,8 @@
 #define SIGTRAP_OF_PERF	6
 
 #define FAULT_PERIOD	20
-#define FP_PERIOD	30000
+/* Half of it outlasts the way of an interrupt through a kernel built for debugging. */
+#define FP_PERIOD	300000
 
 /* Only the signal handler writes these. */
 static int signals_in, signals_hup, traps;
@@ -106,9 +107,10 @@ static int open_signalling(struct perf_event_attr attr, int leader)
 	return fd;
 }
 
-static struct perf_event_mmap_page *map_one_page(int fd)
+static struct perf_event_mmap_page *map_ring(int fd, size_t pages)
 {
-	void *ring = mmap(NULL, 2 * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *ring = mmap(NULL, (1 + pages) * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+			  0);
 
 	if (ring == MAP_FAILED)
 		err(EXIT_FAILURE, "cannot map a ring");
@@ -161,7 +163,7 @@ TEST_F(overflow, a_bpf_program_decides_which_samples_are_kept)
 {
 	for (int keep = 0; keep <= 1; keep++) {
 		int fd = open_signalling(self->attr, -1);
-		struct perf_event_mmap_page *ring = map_one_page(fd);
+		struct perf_event_mmap_page *ring = map_ring(fd, 1);
 
 		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_BPF, load_bpf(keep)));
 		RUN(fd, 10.5);
@@ -172,7 +174,7 @@ TEST_F(overflow, a_bpf_program_decides_which_samples_are_kept)
 TEST_F(overflow, signals_without_wakeup_events)
 {
 	int fd = open_signalling(self->attr, -1);
-	struct perf_event_mmap_page *ring = map_one_page(fd);
+	struct perf_event_mmap_page *ring = map_ring(fd, 1);
 
 	RUN(fd, 10.5);
 	EXPECT_EQ(10, signals_in);
@@ -187,7 +189,7 @@ TEST_F(overflow, a_full_ring_still_signals_and_then_says_what_it_lost)
 
 	self->attr.wakeup_events = 1;
 	fd = open_signalling(self->attr, -1);
-	ring = map_one_page(fd);
+	ring = map_ring(fd, 1);
 	RUN(fd, 300.25);
 	EXPECT_EQ(300, signals_in);
 	ASSERT_EQ(255 * 16, ring->data_head);
@@ -200,7 +202,7 @@ TEST_F(overflow, a_full_ring_still_signals_and_then_says_what_it_lost)
 TEST_F(overflow, a_paused_ring_loses_its_samples)
 {
 	int fd = open_signalling(self->attr, -1);
-	struct perf_event_mmap_page *ring = map_one_page(fd);
+	struct perf_event_mmap_page *ring = map_ring(fd, 1);
 
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1));
 	RUN(fd, 5.25);
@@ -291,14 +293,14 @@ TEST(periods_that_come_too_fast_are_reported_as_lost)
 
 	attr.read_format = PERF_FORMAT_LOST;
 	fd = open_fd(attr, 0, -1, -1);
-	ring = map_one_page(fd);
+	/* There is room for a sample of each period, so none is lost to a full ring. */
+	ring = map_ring(fd, 2);
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
 	cause_fp_ops(500 * APMU_PERF_MIN_PERIOD);
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_DISABLE, 0));
 
 	ASSERT_EQ(sizeof(values), read(fd, &values, sizeof(values)));
 	EXPECT_EQ(500 * APMU_PERF_MIN_PERIOD, values.count);
-	EXPECT_LT(ring->data_head, 255 * 16);
 	EXPECT_LT(0, values.lost);
 	/* The last period is not complete, and 32 of them take over 20000 cycles. */
 	EXPECT_NEAR(ring->data_head / 16 + values.lost, 500, 100.0 * 32 / 500);

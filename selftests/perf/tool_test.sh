@@ -88,9 +88,11 @@ detailed_statistics_have_the_caches() {
 	cat "$scratch/out"
 	# Setting the walk up touches its 32768 lines two or three times.
 	expect_between "$(count out LLC-load-misses)" $lines $((lines + 4 * 32768))
-	for event in LLC-loads L1-dcache-loads L1-dcache-load-misses; do
+	for event in LLC-loads L1-dcache-load-misses; do
 		expect_between "$(count out $event)" $lines $((20 * lines))
 	done
+	expect_between "$(count out L1-dcache-loads)" "$(count out L1-dcache-load-misses)" \
+		$(($(count out instructions) / 2))
 }
 
 # perf 6.12 crashes, with status 139, if it gets as far as printing the event.

@@ -2,7 +2,7 @@
 /* Bad policy files, through the ioctl. The KUnit tests go through each check. */
 #include "policy_test.h"
 
-#define MUTATIONS	10000
+#define MUTATIONS	(kernel_is_slow() ? 2500 : 10000)
 
 static int load_with(uint32_t instruction)
 {

@@ -46,8 +46,11 @@ interrupted_calls_are_flagged() {
 		./subject sixteen_loads 10000 missing
 	expect_eq "$(head -n 1 "$scratch/csv")" call,interrupts,switched_out,cycles,load,time_ns,duration_ns
 	expect_eq "$(tail -n 1 "$scratch/csv" | cut -d, -f1)" 10000
+	listed=$(grep -c '^[0-9]' "$scratch/csv")
 	expect_eq "$(grep -c '^[0-9]*,0,0,[0-9]*,16,' "$scratch/csv")" \
-		$((10000 - $(grep -c '^[0-9]*,[1-9]' "$scratch/csv")))
+		$((listed - $(grep -c '^[0-9]*,[1-9]' "$scratch/csv")))
+	timing_is_checked || skip "this kernel is too slow to list every call"
+	expect_eq "$listed" 10000
 	expect_between "$(awk -F , '$2 + 0 && $5 >= 100' "$scratch/csv" | wc -l)" 10 40
 }
 

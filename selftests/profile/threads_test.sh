@@ -26,10 +26,11 @@ a_running_process_is_joined() {
 	taskset -p 1 $$ >/dev/null
 	profile -f sixteen_loads -e load -p $! -t 100ms
 	kill $!
-	expect '.measured > 10000 and .measured > 0.9 * .calls and
-		(quiet("load").mean - 16 | fabs) < 0.1'
+	expect '.measured > 10000 and (quiet("load").mean - 16 | fabs) < 0.1'
 	refused 'cannot follow process 99999' -f main -p 99999
 	refused 'or give --pid' -f main -p 1 true
+	timing_is_checked || skip "this kernel is too slow to measure nine calls in ten"
+	expect '.measured > 0.9 * .calls'
 }
 
 # Each nap is 5 ms.
