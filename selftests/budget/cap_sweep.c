@@ -7,8 +7,8 @@
 #include "kselftest_harness.h"
 #include "policies/backlog.h"
 #include "support/budget.h"
-#include "support/timed.h"
 #include "support/trial.h"
+#include "timed.h"
 
 #define WINDOW_MS		200
 /* Longer than any debt takes to pay. */

@@ -2,7 +2,7 @@
 /* The PE hangs in mid-throttle. Only a reset brings it back, so this has its own boot. */
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/timed.h"
+#include "timed.h"
 
 #define DRAM_ADDRESS	0x80000000
 

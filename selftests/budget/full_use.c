@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "kselftest_harness.h"
-#include "support/timed.h"
 #include "support/trial.h"
+#include "timed.h"
 
 static struct program *outsider;
 

@@ -9,7 +9,7 @@
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/timed.h"
+#include "timed.h"
 
 /* A wait lasts for three quarters of this. */
 #define BURST_US	100000

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A budget holds against programs whose traffic arises in the kernel, under its locks. */
 #include "kselftest_harness.h"
-#include "support/timed.h"
 #include "support/trial.h"
+#include "timed.h"
 
 /* Percent beyond the burst, which at 250 MHz adds 1 to a window of 200 ms. */
 #define COPYING	4

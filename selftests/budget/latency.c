@@ -11,7 +11,7 @@
 #include "events.h"
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/timed.h"
+#include "timed.h"
 
 #define LIMIT_NS		100000
 #define TICK_NS			(4 * MS)

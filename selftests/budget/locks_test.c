@@ -11,7 +11,7 @@
 #include "kselftest_harness.h"
 #include "support/budget.h"
 #include "support/ring.h"
-#include "support/timed.h"
+#include "timed.h"
 
 #define DIRECTORY	"/tmp/shared"
 #define ROUNDS		100

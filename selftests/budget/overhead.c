@@ -5,7 +5,7 @@
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/timed.h"
+#include "timed.h"
 
 #define NUMBERS		"/tmp/numbers"
 #define PIPELINE	"sort " NUMBERS " | gzip >/dev/null"

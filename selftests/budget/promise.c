@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "kselftest_harness.h"
-#include "support/timed.h"
 #include "support/trial.h"
+#include "timed.h"
 
 #define MARGIN_PERCENT	2
 #define USE_PERCENT	3

@@ -2,7 +2,7 @@
 /* The protect policy, with a victim on CPU 3 and hogs on CPUs 0-2. */
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/timed.h"
+#include "timed.h"
 
 static const int latency_events[] = {
 	APMU_EVENT_LLC_READ + APMU_EVENT_RESPONSES,

@@ -9,7 +9,7 @@
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/timed.h"
+#include "timed.h"
 
 #define FIRMWARE_PATH	"/sys/module/firmware_class/parameters/path"
 #define RCU_TIMEOUT	"/sys/module/rcupdate/parameters/rcu_cpu_stall_timeout"

@@ -2,7 +2,7 @@
 /* What the regulator costs, its modes and resources, and whom it lives beside. */
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/timed.h"
+#include "timed.h"
 
 static const int dram[] = { APMU_EVENT_MEM_READ, APMU_EVENT_MEM_WRITE };
 

@@ -6,7 +6,7 @@
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/timed.h"
+#include "timed.h"
 
 /* Offsets in the entries of tracepoints. */
 #define ENTRY_FLAGS		2

@@ -6,8 +6,8 @@
 
 #include "events.h"
 #include "kselftest_harness.h"
-#include "support/timed.h"
 #include "support/trial.h"
+#include "timed.h"
 
 /* The times are for 250 MHz, and as many cycles at any other clock. */
 #define SLOWER		(250000000 / (int)pe_info().clock_hz)

@@ -2,7 +2,7 @@
 /* A group under its budget. */
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/timed.h"
+#include "timed.h"
 
 TEST(group_takes_no_interrupt)
 {

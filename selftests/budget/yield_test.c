@@ -4,7 +4,7 @@
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
-#include "support/timed.h"
+#include "timed.h"
 
 #define BUDGET_MB	20
 

@@ -54,7 +54,7 @@ top_gives_processes_the_shares_that_perf_does() {
 	cat "$scratch/perf"
 	holds '.processes | (map(.share_percent) | . == (sort | reverse) and (add - 100 | fabs) < 1)
 	       and (.[:3] | all(.name == "apmu-load"))' "$scratch/out"
-	! timing_is_checked ||
+	! timed_or_skip ||
 		holds '.processes[:3] as $top | ($top | map(.mem_read_mib_s) | add) as $all |
 		       ($perf | map(.count) | add) as $counted | $perf | all(. as $one |
 		       ($top[] | select(.pid == $one.pid).mem_read_mib_s / $all) /
@@ -102,7 +102,7 @@ top_spares_a_real_time_loop() {
 	holds 'any(.cpus[3].mem_read_mib_s as $whole | .processes[] |
 		   .name == "(real-time CPU 3)" and .pid == null and .mem_read_mib_s == $whole)' \
 		"$scratch/out" --slurp
-	! timing_is_checked || expect_near "$beside" "$alone" 5
+	! timed_or_skip || expect_near "$beside" "$alone" 5
 }
 
 occupancy() {

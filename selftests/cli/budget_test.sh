@@ -305,7 +305,7 @@ top_shows_a_budget_at_work() {
 	holds '.enforcement == "enforced" and .groups[0].stalls_per_s == 0 and
 	       (.groups[1] | .limits.ACT == 30 and .stalls_per_s > 0)' "$scratch/out"
 	# Alone, at 43 cycles a read, the load has 68% of 34.4 tokens in 1000 cycles.
-	! timing_is_checked ||
+	! timed_or_skip ||
 		holds '.groups[1] | (.act_percent - 30 | fabs < 2) and
 		       (.throttled_percent - 100 * (1 - 30 / 68) | fabs < 10)' "$scratch/out"
 	apmu top -i 20ms -n 1 | tee "$scratch/out"
@@ -357,7 +357,7 @@ calibration_makes_the_stressors_equally_active() {
 		($c.llc_hit_cycles + .miss_ratio * $c.llc_miss_cycles) / .latency_cycles - 1 |
 		fabs < 0.1)' "$scratch/out"
 	# On revision a, four CPUs each hit the LLC once in 116 cycles. The model is within 20%.
-	! timing_is_checked || chip_overlaps_reads ||
+	! timed_or_skip || chip_overlaps_reads ||
 		holds '4000 / .calibration.sustainable_rate / 116 - 1 | fabs < 0.2' "$scratch/out"
 }
 

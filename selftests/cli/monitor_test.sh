@@ -80,7 +80,7 @@ top_agrees_with_the_rate_of_a_load() {
 	taskset -c 0 apmu top -i 200ms -n 1 --json >"$scratch/out"
 	cat "$scratch/load"
 	holds ".cpus | map(.cpu) == [range($last_cpu + 1)]" "$scratch/out"
-	timing_is_checked || return 0
+	timed_or_skip || return 0
 	holds '($load[0] | 1e9 * .accesses / .ns) as $loads | (16 / 1048576) as $mib |
 	       def near($x): . / $x - 1 | fabs < 0.1;
 	       (.cpus[2] | (.mem_read_mib_s | near($loads * 4 * $mib)) and
@@ -100,7 +100,7 @@ top_shows_the_time_that_a_load_loses() {
 	hog 3 LLCrw
 	hog 2 LLCr
 	taskset -c 0 apmu top -i 100ms -n 1 --json >"$scratch/out"
-	timing_is_checked || return 0
+	timed_or_skip || return 0
 	holds '(.cpus[2].llc_read_mib_s * 1048576 / 16) as $reads |
 	       (100 - 100 * $reads / ($alone[0] | 1e9 * .accesses / .ns + 250000)) as $lost |
 	       def is_right: . - $lost | fabs < $lost / 10 + 2;

@@ -15,6 +15,7 @@
 
 #include "events.h"
 #include "system.h"
+#include "timed.h"
 #include "workloads.h"
 
 #define CPU		2
@@ -165,7 +166,7 @@ TEST(hist_capture_and_perf_count_the_same_together)
 	EXPECT_LE(least[1], hist.responses);
 	EXPECT_GE(most[1], hist.responses);
 	EXPECT_GE(hist.responses, samples);
-	if (timing_is_checked()) {
+	if (timed_or_skip(_metadata)) {
 		EXPECT_NEAR(capture->values[0], ACCESSES, 5);
 		EXPECT_LT(hist.responses / 2, samples);
 	}
@@ -200,7 +201,7 @@ TEST(hist_has_the_mean_and_maximum_that_perf_has_beside_hogs)
 
 	EXPECT_LE(APMU_HIST_EXACT, hist.max);
 	EXPECT_GE(event_count(max), hist.max);
-	if (timing_is_checked()) {
+	if (timed_or_skip(_metadata)) {
 		EXPECT_EQ(event_count(max), hist.max);
 		EXPECT_NEAR(mean, (double)cycles / count, 3);
 	}
@@ -446,7 +447,7 @@ TEST(policies_neither_slow_nor_interrupt_the_other_cpus)
 
 	EXPECT_LT(10000, finish_hist(_metadata, histogram, &hist, &mean));
 	/* In both directions, or noise could hide a slowdown. */
-	for (int cpu = 1; cpu < NR_TEST_CPUS && timing_is_checked(); cpu++)
+	for (int cpu = 1; cpu < NR_TEST_CPUS && timed_or_skip(_metadata); cpu++)
 		EXPECT_NEAR(watched[cpu], alone[cpu], 0.1);
 }
 

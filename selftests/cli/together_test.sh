@@ -20,7 +20,7 @@ their_totals_agree() {
 	# They differ by what CPU 2 did while the inner ones started and ended.
 	expect_between "$responses" 200000 "$captured"
 	expect_between "$captured" "$responses" "$perf"
-	! timing_is_checked || expect_near "$responses" "$perf" 1
+	! timed_or_skip || expect_near "$responses" "$perf" 1
 }
 
 run_tests their_totals_agree

@@ -68,7 +68,7 @@ the_result_holds_beside_programs_that_it_never_ran() {
 	# shellcheck disable=SC2086 # one process a word
 	kill $others
 	echo "alone $alone ns, beside mbw $beside ns"
-	! timing_is_checked || expect_between "$beside" "$alone" $((alone * 115 / 100))
+	! timed_or_skip || expect_between "$beside" "$alone" $((alone * 115 / 100))
 }
 
 what_is_running_can_be_the_rival() {
@@ -127,7 +127,7 @@ a_deadline_is_kept_and_the_page_tells_how() {
 	done
 	# shellcheck disable=SC2086 # arguments
 	apmu-load -j -c "$last_cpu" --deadline 2500 --warm-up 1 --jobs 20 $loop >"$scratch/own"
-	! timing_is_checked || holds '.missed == 0' "$scratch/own"
+	! timed_or_skip || holds '.missed == 0' "$scratch/own"
 }
 
 a_deadline_that_is_kept_anyway_gets_no_shield() {

@@ -18,6 +18,13 @@ timing_is_checked() {
 	[ -z "${APMU_TEST_UNTIMED:-}" ]
 }
 
+# Whether time is checked. If not, the test goes on, and ends as skipped unless it fails.
+timed_or_skip() {
+	timing_is_checked && return
+	echo " # SKIP this kernel is too slow for checks of time" >"$scratch/skipped"
+	return 1
+}
+
 # expect_eq ACTUAL EXPECTED
 expect_eq() {
 	[ "$1" = "$2" ] || fail "got '$1', not '$2'"
@@ -63,7 +70,7 @@ run_tests() {
 		) >"$scratch.log" 2>&1
 		status=$?
 		[ ! -s "$scratch.log" ] || sed 's/^/# /' "$scratch.log"
-		[ $status = 0 ] || printf 'not '
+		[ $status = 0 ] || { rm -f "$scratch/skipped" && printf 'not '; }
 		echo "ok $((number += 1)) $test$([ ! -e "$scratch/skipped" ] || cat "$scratch/skipped")"
 		rm -rf "$scratch" "$scratch.log"
 	done

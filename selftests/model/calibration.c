@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "measure.h"
+#include "timed.h"
 
 FIXTURE(stressor) {};
 FIXTURE_SETUP(stressor) {}
@@ -50,7 +51,7 @@ TEST_F(stressor, gets_an_equal_share_of_the_chips_bandwidth)
 		EXPECT_NEAR(medians[i], variant->cycles, 20);
 	}
 	EXPECT_BELOW(spread(medians, variant->cpus), 1.05);
-	if (timing_is_checked())
+	if (timed_or_skip(_metadata))
 		EXPECT_BELOW(spread(reads, variant->cpus), 1.05);
 }
 

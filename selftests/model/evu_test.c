@@ -7,6 +7,7 @@
 
 #include "events.h"
 #include "system.h"
+#include "timed.h"
 #include "workloads.h"
 
 #define CPU		1
@@ -110,7 +111,7 @@ TEST_F(evu, counts_on_its_own_cpu_alone)
 	other_count = event_count(other) - other_count;
 
 	EXPECT_BELOW(0.99 * expected, own_count);
-	if (timing_is_checked()) {
+	if (timed_or_skip(_metadata)) {
 		/* Reading the counts adds to them. */
 		EXPECT_BELOW(own_count, 1.03 * expected);
 		EXPECT_BELOW(other_count, 0.02 * expected);

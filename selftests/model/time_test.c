@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A hart that stays out of the memory system runs at full speed, whatever the others do. */
 #include "measure.h"
+#include "timed.h"
 
 #define COMPUTE_LOOP_CYCLES	2
 
@@ -20,7 +21,7 @@ TEST(three_compute_loops_do_not_slow_a_fourth)
 	measure(WORKLOAD_COMPUTE, NR_TEST_CPUS, together);
 	for (int i = 0; i < NR_TEST_CPUS; i++)
 		EXPECT_NEAR(together[i].median, alone.median, 1);
-	if (timing_is_checked())
+	if (timed_or_skip(_metadata))
 		EXPECT_NEAR(together[0].mean, alone.mean, 1);
 }
 

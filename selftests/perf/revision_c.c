@@ -4,6 +4,7 @@
 
 #include "dma.h"
 #include "measure.h"
+#include "timed.h"
 
 #define PAGES		64
 /* Pages fall unevenly on the LLC's sets, so it takes this much to fill them all. */
@@ -111,7 +112,8 @@ TEST(user_loads_are_the_same_with_system_calls_around_them)
 	EXPECT_NEAR(count_loads(user, &load, true), 409600, 1);
 	/* Each call restores 31 registers. */
 	EXPECT_BELOW(100 * 31, count_loads(kernel, &load, true));
-	EXPECT_BELOW(count_loads(kernel, &load, true), timing_is_checked() ? 409600 / 4 : INFINITY);
+	if (timed_or_skip(_metadata))
+		EXPECT_BELOW(count_loads(kernel, &load, true), 409600 / 4);
 }
 
 TEST(bus_events_still_have_no_mode)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A stray store hangs the PE until the machine is reset (E10), so these run last, in order. */
 #include "policy_test.h"
+#include "timed.h"
 
 #define CULPRIT	"The PE hung in the period hook of policy faulty"
 
@@ -43,7 +44,7 @@ TEST(loads_fail_at_once)
 	EXPECT_EQ(LOAD(image, .flags = APMU_LOAD_CHECK_ONLY), 0);
 	start = workload_now_ns();
 	EXPECT_REFUSAL(LOAD(image), ENODEV, CULPRIT);
-	if (timing_is_checked())
+	if (timed_or_skip(_metadata))
 		EXPECT_LT(workload_now_ns() - start, 2 * NS_PER_MS);
 }
 
@@ -61,7 +62,7 @@ TEST(perf_still_counts)
 	count = event_count(event) - count;
 
 	EXPECT_GE(count, 49500);
-	if (timing_is_checked())
+	if (timed_or_skip(_metadata))
 		EXPECT_NEAR(count, 50000, 3);
 }
 

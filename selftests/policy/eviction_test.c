@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A policy that traps or runs away is evicted, and the others carry on. */
 #include "policy_test.h"
+#include "timed.h"
 
 #define INSN_C_UNIMP		0x0000
 #define CAUSE_ILLEGAL		2
@@ -101,7 +102,7 @@ TEST_F(eviction, a_runaway_is_evicted_within_10_ms)
 		close(fd);
 	}
 
-	if (timing_is_checked())
+	if (timed_or_skip(_metadata))
 		EXPECT_BELOW(worst, 10 * CYCLES_PER_MS);
 }
 

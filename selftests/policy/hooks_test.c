@@ -4,6 +4,7 @@
  * policies/witness.c. Never rebuild them: they stand for the files that users keep.
  */
 #include "policy_test.h"
+#include "timed.h"
 
 #define ACCESSES	20000
 
@@ -71,7 +72,7 @@ TEST_F(hooks, period_hook_keeps_time_and_records_arrive)
 		EXPECT_EQ(entry.data.value, 7);
 		EXPECT_EQ(entry.data.time, (uint32_t)entry.time);
 	}
-	if (timing_is_checked())
+	if (timed_or_skip(_metadata))
 		EXPECT_NEAR(entry.time - first.time, 50 * 25000, 0.5);
 }
 
@@ -110,7 +111,7 @@ TEST_F(hooks, events_count_and_wake)
 		uint64_t total = policy_value(fd, self->image, "totals", event);
 
 		EXPECT_GE(total, ACCESSES * 99 / 100);
-		if (timing_is_checked())
+		if (timed_or_skip(_metadata))
 			EXPECT_NEAR(total, ACCESSES, 5);
 	}
 	EXPECT_GT(CALLS(ACTIVITY), 100);
@@ -196,7 +197,7 @@ TEST(status_gives_the_mean_and_worst_cycles)
 	EXPECT_EQ(after.pid, getpid());
 	EXPECT_NEAR(after.worst_cycles, 5000, 2);
 	EXPECT_NEAR((after.cycles - before.cycles) / (after.runs - before.runs), 2000, 5);
-	if (timing_is_checked()) {
+	if (timed_or_skip(_metadata)) {
 		EXPECT_NEAR(after.runs - before.runs, (after.time - before.time) / 25000.0, 3);
 		EXPECT_NEAR(after.time_ns - before.time_ns, (after.time - before.time) * 4, 1);
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a load costs the loader, and the policies that are running. */
 #include "policy_test.h"
+#include "timed.h"
 
 FIXTURE(load) {
 	struct apmu_image_header *witness;
@@ -39,7 +40,7 @@ TEST_F(load, takes_under_5_ms)
 	MUST_LOAD(self->witness, .period = 2500);
 	running_ns = time_load(_metadata, hist);
 
-	if (timing_is_checked()) {
+	if (timed_or_skip(_metadata)) {
 		EXPECT_BELOW(parked_ns, 5 * NS_PER_MS);
 		EXPECT_BELOW(running_ns, 5 * NS_PER_MS);
 	}

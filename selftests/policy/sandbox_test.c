@@ -6,6 +6,7 @@
 #include <apmu/sandbox.h>
 
 #include "policy_test.h"
+#include "timed.h"
 
 #define NOBODY		65534
 #define WITNESS_PERIOD	2500
@@ -68,7 +69,7 @@ TEST_F(sandbox, a_mistake_is_named_with_its_line_and_delays_others_by_one_limit)
 		EXPECT_EQ(policy_value(witness, self->witness, "value", 0), 77);
 		EXPECT_EQ(policy_status(witness).state, APMU_POLICY_RUNNING);
 		ASSERT_EQ(ioctl(witness, APMU_POLICY_STOP), 0);
-		if (timing_is_checked())
+		if (timed_or_skip(_metadata))
 			EXPECT_BELOW(longest_gap(witness), WITNESS_PERIOD + APMU_SANDBOX_UNTIMED +
 				     APMU_DEFAULT_LIMIT(APMU_HOOK_PERIOD));
 

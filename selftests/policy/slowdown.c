@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Policies cost the other CPUs nothing. A tick costs them more, so this needs nohz_full=1-3. */
 #include "policy_test.h"
+#include "timed.h"
 
 /* 200 ms. */
 #define TURNS	25000000
@@ -56,7 +57,7 @@ TEST_F(policies, neither_slow_nor_interrupt_other_cpus)
 	EXPECT_GT(policy_value(woken, witness, "calls", APMU_HOOK_ACTIVITY), 0);
 	/* The APMU's sources are 156 to 187. */
 	EXPECT_NE(system("grep -qE 'PLIC +1(5[6-9]|[67][0-9]|8[0-7]) ' /proc/interrupts"), 0);
-	for (int cpu = 1; cpu < NR_TEST_CPUS && timing_is_checked(); cpu++)
+	for (int cpu = 1; cpu < NR_TEST_CPUS && timed_or_skip(_metadata); cpu++)
 		EXPECT_BELOW(100.0 * beside[cpu].ns / alone[cpu].ns - 100, 0.1);
 }
 

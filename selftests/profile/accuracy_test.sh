@@ -99,7 +99,7 @@ another_process_at_the_same_addresses_does_not_count() {
 	profile -f sixteen_loads -e load -C 2 -- ./subject-fixed sixteen_loads 20000
 	expect '.calls == 20000 and .measured == 20000'
 	expect_loads 16
-	! timing_is_checked || expect "all(\"cycles\").total * $CYCLE_NS / $printed | . > 0.4 and . < 0.6"
+	! timed_or_skip || expect "all(\"cycles\").total * $CYCLE_NS / $printed | . > 0.4 and . < 0.6"
 }
 
 hogs_add_latency_but_no_loads() {

@@ -38,7 +38,7 @@ profiling_is_cheap() {
 	probe_cost=$(($(probed_call) - alone))
 
 	echo "a call takes $alone ps; apmu profile adds $cost ps and uprobes $probe_cost ps"
-	timing_is_checked || return 0
+	timed_or_skip || return 0
 	[ $((cost * 200)) -lt $alone ] || fail "the program slowed by 0.5% or more"
 	[ $((cost * 100)) -le $probe_cost ] || fail "uprobes cost less than 100 times as much"
 }

@@ -73,7 +73,7 @@ per_second() {
 # expect_held RATE BUDGET: 2% and a burst of 2 ms in 200 ms.
 expect_held() {
 	echo "measured $1, budget $2"
-	! timing_is_checked || expect_near "$1" "$2" 3
+	! timed_or_skip || expect_near "$1" "$2" 3
 }
 
 runc_holds_a_container_and_reports_its_bytes() {

@@ -32,7 +32,7 @@ a_set_that_keeps_hitting_stays_beside_a_stream() {
 	kib=$(($(tail -n 1 "$scratch/read") >> 10))
 	echo "$kib KiB"
 	# A tenth of the LLC is 102 KiB.
-	! timing_is_checked || expect_between $kib $((128 - 102)) $((128 + 102))
+	! timed_or_skip || expect_between $kib $((128 - 102)) $((128 + 102))
 }
 
 run_tests a_set_that_keeps_hitting_stays_beside_a_stream

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* For checks of time, which a kernel built for debugging cannot pass. */
-#ifndef BUDGET_TIMED_H
-#define BUDGET_TIMED_H
+#ifndef SELFTESTS_TIMED_H
+#define SELFTESTS_TIMED_H
 
 #include "kselftest_harness.h"
 #include "system.h"
