@@ -137,7 +137,9 @@ static void spare_if_periodic(struct processes *processes, const struct sample *
 		return;
 	if (thread->tid != sample->tid)
 		*thread = (struct thread_switches){ sample->tid, 0 };
-	if (++thread->nr != PERIODIC_SWITCHES || !is_pinned_real_time(sample->tid, sample->cpu))
+	/* Ask again each time the count doubles: a program may become real-time after its start. */
+	if (++thread->nr % PERIODIC_SWITCHES || !powerof2(thread->nr / PERIODIC_SWITCHES) ||
+	    !is_pinned_real_time(sample->tid, sample->cpu))
 		return;
 
 	samples_enable(processes->switches, sample->cpu, false);
