@@ -44,6 +44,7 @@ FIXTURE_VARIANT_ADD(full_use, after_a_deep_debt) {
 
 FIXTURE_SETUP(full_use)
 {
+	SKIP_ON_A_SLOW_KERNEL(return);
 	supervise_from(0);
 	if (variant->trial.interlude == stop_outsider)
 		outsider = program_start(run_compute, 1, NULL);

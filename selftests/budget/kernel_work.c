@@ -56,7 +56,7 @@ TEST_F_TIMEOUT(kernel_work, is_held_in_every_window, 300)
 							    WAKING_TOKENS / outcome.rate;
 	double burst = 100 * (outcome.burst_ns + stretch_ns) / outcome.window_ns;
 
-	EXPECT_GT(outcome.waits, 0);
+	EXPECT_TRUE(waited_if_needed(&outcome));
 	if (!timed_or_skip(_metadata))
 		return;
 

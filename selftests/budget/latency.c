@@ -177,6 +177,7 @@ FIXTURE_SETUP(latency)
 {
 	int first = variant->hogs > 1 ? 0 : variant->cpu;
 
+	SKIP_ON_A_SLOW_KERNEL(return);
 	supervise_from(3);
 	hogs_spawn(self->hogs, variant->hogs, run_dram_hog, first);
 	add_group("g", "", NULL);

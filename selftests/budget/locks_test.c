@@ -144,7 +144,9 @@ TEST_F_TIMEOUT(locks, budget_does_not_keep_an_outsider_waiting, 300)
 	put("g/schemata", "ACT:0=%g", fmax(variant->act, floors * at_least_floor("g", "ACT", 0)));
 	limited = worst_response_ms();
 
-	EXPECT_STRNE(get("g/throttle_count"), "0");
+	/* On the debug kernel, some of these calls cause no traffic. */
+	if (!kernel_is_slow())
+		EXPECT_STRNE(get("g/throttle_count"), "0");
 	TH_LOG("%.2f ms without a budget, %.2f with", free, limited);
 	if (timed_or_skip(_metadata))
 		EXPECT_BELOW(limited, factor * free);

@@ -42,6 +42,7 @@ static struct reading run_once(struct meter *meter)
 
 FIXTURE_SETUP(pipeline)
 {
+	SKIP_ON_A_SLOW_KERNEL(return);
 	supervise_from(0);
 	ASSERT_EQ(system("seq 3000 >" NUMBERS), 0);
 	meter_open(&self->meter, ACT->ids, ACT->nr_ids, 1, 3);
@@ -79,6 +80,7 @@ FIXTURE(neighbour) {
 
 FIXTURE_SETUP(neighbour)
 {
+	SKIP_ON_A_SLOW_KERNEL(return);
 	supervise_from(0);
 }
 

@@ -75,7 +75,7 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		SKIP(return, "this chip has too few counters");
 
 	outcome = trial_run(&variant->trial);
-	EXPECT_GT(outcome.waits, 0);
+	EXPECT_TRUE(waited_if_needed(&outcome));
 	if (!timed_or_skip(_metadata))
 		return;
 

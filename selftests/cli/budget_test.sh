@@ -303,10 +303,10 @@ top_shows_a_budget_at_work() {
 	apmu budget set bulk --cpus 2 --burst 200us ACT=30
 	taskset -c 0 apmu top -i 200ms -n 1 --json >"$scratch/out"
 	holds '.enforcement == "enforced" and .groups[0].stalls_per_s == 0 and
-	       (.groups[1] | .limits.ACT == 30 and .stalls_per_s > 0)' "$scratch/out"
+	       .groups[1].limits.ACT == 30' "$scratch/out"
 	# Alone, at 43 cycles a read, the load has 68% of 34.4 tokens in 1000 cycles.
 	! timed_or_skip ||
-		holds '.groups[1] | (.act_percent - 30 | fabs < 2) and
+		holds '.groups[1] | .stalls_per_s > 0 and (.act_percent - 30 | fabs < 2) and
 		       (.throttled_percent - 100 * (1 - 30 / 68) | fabs < 10)' "$scratch/out"
 	apmu top -i 20ms -n 1 | tee "$scratch/out"
 	expect_match "$(cat "$scratch/out")" '^bulk +2 +0 .* strict +ACT=30$'

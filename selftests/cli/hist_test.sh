@@ -53,7 +53,8 @@ beside_perf() {
 	echo "all: $1 <= $5 <= $3; from 128 cycles: $2 <= $6 <= $4"
 	expect_between "$5" "$1" "$3"
 	expect_between "$6" "$2" "$4"
-	[ "$2" -gt 0 ]
+	# On a slow kernel the loads may not meet, and then no read is that slow.
+	! timed_or_skip || [ "$2" -gt 0 ]
 }
 
 mistakes_are_named() {

@@ -108,8 +108,9 @@ a_deadline_is_kept_and_the_page_tells_how() {
 	expect_setup_as_before
 	holds '.reached and .result.late == 0 and .result.jobs >= 11 and
 	       .result.stage == "confirm" and .result.worst_us <= 2500' "$scratch/out"
-	chip_overlaps_reads || holds '.rivals.MMrw.unprotected.late > 0 and .result.slack_us > 0 and
-				      .result.ways > 0 and .result.left_percent > 50' "$scratch/out"
+	! timed_or_skip || chip_overlaps_reads ||
+		holds '.rivals.MMrw.unprotected.late > 0 and .result.slack_us > 0 and
+		       .result.ways > 0 and .result.left_percent > 50' "$scratch/out"
 
 	for text in 'No job missed the deadline of 2.5 ms' 'from the QEMU model' 'not bounds' \
 		'not tested</a>: 10 of 11' \

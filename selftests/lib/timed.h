@@ -14,4 +14,10 @@ static inline bool timed_or_skip(struct __test_metadata *_metadata)
 	return timing_is_checked();
 }
 
+/* For a fixture whose tests check nothing but time. They run on PREEMPT_RT. */
+#define SKIP_ON_A_SLOW_KERNEL(leave) do {						\
+	if (kernel_is_slow())								\
+		SKIP(leave, "this kernel is too slow for checks of time");		\
+} while (0)
+
 #endif

@@ -10,6 +10,7 @@
 #include "kselftest_harness.h"
 #include "periodic.h"
 #include "system.h"
+#include "timed.h"
 
 #define MS	1000000ULL
 /* With so few, the 99th percentile is the worst. */
@@ -19,12 +20,6 @@
 	EXPECT_BELOW((shielded).mean_ns / (alone).mean_ns, 1.10);			\
 	EXPECT_BELOW((double)(shielded).jobs.p99_ns / (alone).jobs.p99_ns, 1.25);	\
 	EXPECT_EQ((shielded).jobs.missed, 0);						\
-} while (0)
-
-/* For a fixture whose tests check time. They do so on PREEMPT_RT too. */
-#define SKIP_ON_A_SLOW_KERNEL(leave) do {						\
-	if (kernel_is_slow())								\
-		SKIP(leave, "this kernel is too slow for checks of time");		\
 } while (0)
 
 /* Not in a fixture, whose memory the children would share. */

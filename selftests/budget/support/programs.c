@@ -17,6 +17,8 @@
 #define PAGE_BYTES	4096
 #define BLOCK_BYTES	(2 << 20)
 #define HOG_BATCH	64
+/* The debug kernel would do nothing but deliver signals at 4 kHz. */
+#define SIGNAL_US	(kernel_is_slow() ? 5000 : 250)
 
 struct program *program_start(void (*run)(struct program *), int cpu, const char *group)
 {
@@ -261,7 +263,7 @@ static void ignore_signal(__attribute__((unused)) int signal)
 
 void run_signals(struct program *program)
 {
-	struct itimerval timer = { { 0, 250 }, { 0, 250 } };
+	struct itimerval timer = { { 0, SIGNAL_US }, { 0, SIGNAL_US } };
 	struct workload load;
 
 	workload_init(&load, WORKLOAD_LLCR, 0);
@@ -278,7 +280,7 @@ void run_signals(struct program *program)
 void run_orphaned_stops(struct program *program)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGTSTP };
-	struct itimerspec often = { { 0, MS / 4 }, { 0, MS / 4 } };
+	struct itimerspec often = { { 0, 1000 * SIGNAL_US }, { 0, 1000 * SIGNAL_US } };
 	timer_t timer;
 
 	if (setsid() < 0 || timer_create(CLOCK_MONOTONIC, &event, &timer) ||

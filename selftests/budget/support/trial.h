@@ -44,6 +44,12 @@ struct outcome {
 /* Logs the outcome in one line. The programs have ended on return, and the group remains. */
 struct outcome trial_run(const struct trial *trial);
 
+/* On the debug kernel, the kernel's own accesses are free, and interrupts alone can pay a debt. */
+static inline bool waited_if_needed(const struct outcome *outcome)
+{
+	return outcome->waits > 0 || (kernel_is_slow() && outcome->mean < 5);
+}
+
 /*
  * When a hold gives way to an ordinary thread, the scheduler may first let the held task finish
  * its slice. That is at most 4 ms, at a line in 100 cycles.
