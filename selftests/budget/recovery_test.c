@@ -12,6 +12,7 @@
 #include "timed.h"
 
 #define FIRMWARE_PATH	"/sys/module/firmware_class/parameters/path"
+#define SHELL_IS_READY	"/tmp/shell-is-ready"
 #define RCU_TIMEOUT	"/sys/module/rcupdate/parameters/rcu_cpu_stall_timeout"
 #define TOTAL_BYTES	"mon_data/mon_L3_00/mbm_total_bytes"
 
@@ -232,9 +233,11 @@ TEST_F_TIMEOUT(starved, log_stays_clean_and_a_shell_lifts_the_budget, 300)
 	/* The shell is the subject. Each system call of this process would take a turn too. */
 	add_group("test", "", NULL);
 	join_group("test", getpid());
-	fputs("echo 'ACT:0=max\nMB:0=max' > " RESCTRL "schemata\n", shell);
+	/* This brings its code in. It must be over before there is a budget for it to lift. */
+	fputs("echo 'ACT:0=max\nMB:0=max' > " RESCTRL "schemata; : > " SHELL_IS_READY "\n", shell);
 	fflush(shell);
-	sleep_ms(100);
+	while (unlink(SHELL_IS_READY))
+		sleep_ms(20);
 
 	/* The shortest that RCU accepts. */
 	put(RCU_TIMEOUT, "3");
