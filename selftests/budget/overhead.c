@@ -15,12 +15,11 @@ FIXTURE(pipeline) {
 };
 
 FIXTURE_VARIANT(pipeline) {
-	double act, least_share;
+	double act;
 };
 
-FIXTURE_VARIANT_ADD(pipeline, act_10) { 10, 0.5 };
-/* The kernel's work in the background takes a varying part of this. */
-FIXTURE_VARIANT_ADD(pipeline, act_5) { 5, 0.4 };
+FIXTURE_VARIANT_ADD(pipeline, act_10) { 10 };
+FIXTURE_VARIANT_ADD(pipeline, act_5) { 5 };
 
 /* What CPUs 1-3 cause while they run it. */
 static struct reading run_once(struct meter *meter)
@@ -57,7 +56,7 @@ FIXTURE_TEARDOWN_PARENT(pipeline)
 	unlink(NUMBERS);
 }
 
-TEST_F_TIMEOUT(pipeline, own_work_is_much_of_the_budget, 300)
+TEST_F_TIMEOUT(pipeline, own_work_is_most_of_the_budget, 300)
 {
 	double own = resource_used(ACT, run_once(&self->meter)), share;
 	double budget = at_least_floor("g", "ACT", variant->act);
@@ -72,7 +71,7 @@ TEST_F_TIMEOUT(pipeline, own_work_is_much_of_the_budget, 300)
 	       get_number("g/burst_us") / 1000, 100 * share, held.ns / MS);
 	EXPECT_GT(get_number("g/throttle_count"), 0);
 	if (timed_or_skip(_metadata))
-		EXPECT_BELOW(variant->least_share, share);
+		EXPECT_BELOW(0.5, share);
 }
 
 FIXTURE(neighbour) {

@@ -26,6 +26,8 @@
 #define APMU_SPIN_NOISE			250000
 
 #define APMU_LONGEST_DEFERRAL		512000
+/* How many times more a hold costs if the budget cannot afford its ticks. */
+#define APMU_DEAR_HOLD			4
 
 /* The range of the allowance. At 250 MHz these are 2% and 10% of 200 ms. */
 #define APMU_LEAST_ALLOWANCE		1000000
@@ -121,12 +123,16 @@ enum apmu_verdict apmu_review_spin(const struct apmu_standing *standing, s32 fir
 	return standing->debt <= 0 ? APMU_RUN : APMU_SLEEP;
 }
 
-/* Until it has spent half of what a hold costs, and twice as long each time after that. */
+/*
+ * Until it has spent half of what a hold costs, and twice as long each time after that. A held
+ * CPU ticks. Where that is dear, a task must not be held merely for being slow to wake up.
+ */
 u32 apmu_deferral(const struct apmu_terms *terms, unsigned int rings)
 {
 	u32 first = clamp_t(u32, terms->sleep / 2 / terms->speed, APMU_LEAST_GRACE,
 			    APMU_MOST_GRACE / 2);
 
+	first *= apmu_affords_spins(terms) ? 1 : APMU_DEAR_HOLD;
 	return min_t(u32, first << (rings - 1), APMU_LONGEST_DEFERRAL);
 }
 
