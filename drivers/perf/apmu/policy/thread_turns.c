@@ -151,7 +151,8 @@ static void apmu_turns_switching(struct apmu_switch_watch *watch, struct task_st
 				 struct task_struct *next)
 {
 	struct apmu_thread_events *thread = to_thread(watch, switches);
-	bool enters = same_thread_group(next, thread->turns.member);
+	/* One that is exiting makes no more calls, and a new turn would forget its open one. */
+	bool enters = same_thread_group(next, thread->turns.member) && !(next->flags & PF_EXITING);
 	unsigned int cpu = smp_processor_id();
 
 	if (!enters && !thread->on[cpu].task)
