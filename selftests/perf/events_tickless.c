@@ -52,7 +52,8 @@ TEST_F(traffic, has_sizes_and_latencies)
 	EXPECT_BELOW(10, mean);
 	EXPECT_BELOW(mean, 238);
 	EXPECT_BELOW(mean, event_count(self->events[APMU_EVENT_LATENCY_MAX]) + 1);
-	EXPECT_BELOW(event_count(self->events[APMU_EVENT_LATENCY_MAX]), 5000);
+	/* A miss can wait for another hart to flush its L1D, which has 1024 lines (S16). */
+	EXPECT_BELOW(event_count(self->events[APMU_EVENT_LATENCY_MAX]), 5000 + 256 + 53 * 1024);
 }
 
 TEST(raw_filters_and_info_operations)

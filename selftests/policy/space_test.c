@@ -162,7 +162,8 @@ TEST(a_lack_of_counters_names_their_owners)
 	/* The perf event was no obstacle, and a work item gives its counter back. */
 	EXPECT_TRUE(strstr(last_error, "15 are") ||
 		    (strstr(last_error, "14 are") && strstr(last_error, "perf (1)")));
-	usleep(10000);
+	for (int ms = 0; ms < 200 && device_info().free_counters != 14; ms++)
+		usleep(1000);
 	EXPECT_EQ(device_info().free_counters, 14);
 
 	/* That takes the counter of the perf event too, which is not pinned. */
