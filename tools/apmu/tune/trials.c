@@ -22,9 +22,14 @@
 /* The number of jobs may vary this much from run to run. */
 #define JOBS_SPREAD	0.25
 
-/* Clearing the group lifts its shield. It is not there if the first set-up was refused. */
+/*
+ * The default group gets the group's CPUs back only once its budget is enough for their ticks.
+ * Clearing the group lifts its shield. It is not there if the first set-up was refused.
+ */
 static const char undo_script[] =
-"\"$APMU_KEEPER\" budget clear -- \"$1\" 2>/dev/null; shift;"
+"group=$1; shift;"
+"\"$APMU_KEEPER\" budget set " DEFAULT_GROUP " \"$@\" 2>/dev/null;"
+"\"$APMU_KEEPER\" budget clear -- \"$group\" 2>/dev/null;"
 "exec \"$APMU_KEEPER\" budget set " DEFAULT_GROUP " \"$@\"";
 
 const char *rival_name(int rival)
