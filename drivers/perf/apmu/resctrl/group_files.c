@@ -243,7 +243,9 @@ static void id_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 
 static void burst_show(struct apmu_resctrl_access *access, struct seq_buf *out)
 {
-	seq_buf_printf(out, "%u\n", apmu_budgets_burst_us(access->apmu, access->id));
+	/* The driver's present choice is no setting, and would make two saved set-ups differ. */
+	seq_buf_printf(out, "%u\n", access->saving ? group_of(access)->burst_us :
+		       apmu_budgets_burst_us(access->apmu, access->id));
 }
 
 static int burst_edit(struct apmu_resctrl_access *access, char *text)

@@ -88,6 +88,7 @@ struct apmu_resctrl {
  * @arg: the file's &apmu_resctrl_file.arg
  * @why: for a refusal, of %APMU_STATUS_SIZE bytes
  * @revive: the write asks for a budget, so a dead regulator must start again
+ * @saving: the read is of info/setup
  * @restoring: the write is a saved set-up, which ends in "replace"
  * @cgroups_replaced: a bit for each group whose list of cgroups this write has begun anew
  */
@@ -104,6 +105,7 @@ struct apmu_resctrl_access {
 	unsigned int arg;
 	char *why;
 	bool revive;
+	bool saving;
 	bool restoring;
 	unsigned long cgroups_replaced;
 };

@@ -67,6 +67,7 @@ void apmu_resctrl_setup_show(struct apmu_resctrl_access *access, struct seq_buf 
 {
 	const struct apmu_resctrl_table *table = access->resctrl->table;
 
+	access->saving = true;
 	print_settings(access, out, table->info.children, (struct place){ INFO });
 	for (access->id = 0; access->id < APMU_NR_CONTROL_IDS; access->id++) {
 		const struct apmu_group *group = &access->setup->groups[access->id];
