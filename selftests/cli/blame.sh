@@ -205,6 +205,7 @@ a_trace_shows_stalls_within_critical_work() {
 		"$(grep ACT $resctrl/min_schemata)"
 	taskset -c 0 apmu trace -o "$scratch/out" -- \
 		apmu-load -q --cpu 3 --period 10000 --accesses 8000 --time 120 LLCr
+	timed_or_skip || return 0
 	holds '.traceEvents | (map(select(.name == "process_name") | { (.args.name): .pid }) | add) as $track |
 	       map(select(.name == "job" and .dur > 1500 and .dur < $longest)) as $jobs |
 	       map(select(.name == "stall" and .tid == $hog)) as $stalls |

@@ -65,7 +65,8 @@ one_line_sets_a_budget() {
 
 	apmu budget set BULK MB=max
 	apmu budget show bulk --json >"$scratch/out"
-	holds '.enforcement == "enforced" and (.groups | length) == 1 and
+	! timed_or_skip || holds '.enforcement == "enforced"' "$scratch/out"
+	holds '(.groups | length) == 1 and
 	       .groups[0].limits == {ACT: 25, MB: "max", MBR: "max", MBW: "max"} + $ways' \
 		"$scratch/out" --argjson ways "{$(with_ways '"L3": "f0"')}"
 

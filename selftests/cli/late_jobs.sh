@@ -60,8 +60,10 @@ kept_jobs_are_explained_in_words() {
 	apmu jobs --late --once >"$scratch/out"
 	expect_eq "$(grep -c '^Job [0-9]* of a\\x1bb took .* deadline of 100 us$' "$scratch/out")" \
 		"$(sed -n 's/^late //p' "$resctrl/$name/job_stats")"
+	# On PREEMPT_RT, the kernel's threads can preempt a job for longer than it works.
+	timed_or_skip && cause='its own work' || cause='.*'
 	expect_match "$(apmu jobs "$name" -l -n 3 | xargs)" \
-		'^(Job .* Main cause: its own work, .* on CPU 3 wake-up latency .* lost to memory .*){3}$'
+		"^(Job .* Main cause: $cause, .* on CPU 3 wake-up latency .* lost to memory .*){3}\$"
 	apmu jobs --once --json >"$scratch/out"
 	holds '.groups[0] | .name == "a\u001bb" and .jobs >= 5 and .late == .jobs and
 	       .mean_response_us > 320 and .worst_response_us >= .mean_response_us' "$scratch/out"
