@@ -34,7 +34,8 @@ TEST_F(files, start_with_their_documented_values)
 		{ "info/global_limit", "ACT:0=50\nMB:0=max\nMBR:0=max\nMBW:0=max" },
 		{ "info/period_cycles", "2000" },
 		{ "info/ACT/unit", "percent" },
-		{ "info/ACT/min_bandwidth", "5" },
+		/* 2.5 x 250 ticks of 1000 reads are 7.3% of 8.6 million tokens. */
+		{ "info/ACT/min_bandwidth", kernel_is_preempt_rt() ? "8" : "5" },
 		{ "info/ACT/weight_llc_read", "1" },
 		{ "info/ACT/weight_llc_write", "0" },
 		{ "info/ACT/weight_mem_read", "0.6121" },
@@ -136,7 +137,7 @@ TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 	};
 	char flood[8192] = "MB:0=50";
 
-	add_group("g", "1", "ACT:0=5");
+	add_group("g", "1", "ACT:0=8");
 	for (size_t i = 0; i < ARRAY_SIZE(writes); i++) {
 		EXPECT_EQ(try_put(writes[i].file, writes[i].text), writes[i].error);
 		EXPECT_NE(strstr(get(STATUS), writes[i].cause), NULL)
@@ -146,7 +147,7 @@ TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 	EXPECT_EQ(try_put("g/schemata", flood), E2BIG);
 
 	EXPECT_STREQ(get("g/schemata"),
-		     fit_to_chip("ACT:0=5\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=ffff"));
+		     fit_to_chip("ACT:0=8\nMB:0=max\nMBR:0=max\nMBW:0=max\nL3:0=ffff"));
 	EXPECT_STREQ(get("g/cpus_list"), "1");
 	EXPECT_STREQ(get("cpus_list"), up_to_last_cpu("0,2"));
 	EXPECT_STREQ(get("info/ACT/sustainable_rate"), "34.4");

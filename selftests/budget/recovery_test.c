@@ -225,7 +225,7 @@ static const char *kernel_complaints(void)
 /* The worst case: all CPUs share one least budget, and have the least burst. */
 TEST_F_TIMEOUT(starved, log_stays_clean_and_a_shell_lifts_the_budget, 300)
 {
-	double act = get_number("info/ACT/min_bandwidth"), mb = get_number("info/MB/min_bandwidth");
+	double act = at_least_floor(".", "ACT", 0), mb = at_least_floor(".", "MB", 0);
 	FILE *shell = popen("sh", "w");
 	uint64_t asked, before[NR_TEST_CPUS];
 	int watch;

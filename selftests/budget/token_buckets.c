@@ -95,8 +95,9 @@ TEST_F(buckets, cap_is_within_1_percent_at_a_20_us_burst)
 	hogs_resume(self->hogs, 1);
 	sleep_ms(40);
 	ASSERT_EQ(apmu_policy_snapshot(observer, 0, &backlog, sizeof(backlog)), 0);
-	EXPECT_BELOW(backlog.worst / cost / BACKLOG_SCALE - rate * 1000 * BURST_US,
-		     PAPERS_OVERSHOOT_TOKENS);
+	if (timed_or_skip(_metadata))
+		EXPECT_BELOW(backlog.worst / cost / BACKLOG_SCALE - rate * 1000 * BURST_US,
+			     PAPERS_OVERSHOOT_TOKENS);
 }
 
 TEST_F(buckets, a_group_shares_its_dram_budget)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "system.h"
@@ -33,6 +34,13 @@ bool timing_is_checked(void)
 bool kernel_is_slow(void)
 {
 	return getenv("APMU_TEST_SLOW");
+}
+
+bool kernel_is_preempt_rt(void)
+{
+	struct utsname kernel;
+
+	return !uname(&kernel) && strstr(kernel.version, "PREEMPT_RT");
 }
 
 static int open_path(int flags, const char *format, va_list args)

@@ -24,6 +24,7 @@ bool is_below(const char *what, double actual, double limit);
 bool timing_is_checked(void);
 /* With KASAN and lockdep, tests of races go at a pace that the kernel can follow. */
 bool kernel_is_slow(void);
+bool kernel_is_preempt_rt(void);
 
 /* The path is printf()'s. Reading drops the last newline. */
 int read_text(char *text, size_t size, const char *path, ...) __attribute__((format(printf, 3, 4)));

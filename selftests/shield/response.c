@@ -4,8 +4,6 @@
  * it. Unprotected, it takes up to three times as long. These limits guard against regressions;
  * the deadline benchmark has the exact figures.
  */
-#include <sys/utsname.h>
-
 #include "shield.h"
 
 FIXTURE(shielded) {
@@ -47,11 +45,8 @@ FIXTURE_TEARDOWN_PARENT(shielded)
 /* On PREEMPT_RT a kernel thread runs the timers that are not a sleep's. */
 static bool is_sent_by_a_task(enum workload_release release)
 {
-	struct utsname kernel;
-
-	uname(&kernel);
 	if (release == WORKLOAD_BY_TIMERFD || release == WORKLOAD_BY_SIGNAL)
-		return strstr(kernel.version, "PREEMPT_RT");
+		return kernel_is_preempt_rt();
 	return release >= WORKLOAD_BY_MESSAGE && release <= WORKLOAD_BY_RANDOM;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -110,6 +111,9 @@ struct outcome trial_run(const struct trial *trial)
 	outcome.overruns += get_number("g/overrun_count");
 	outcome.waits += get_number("g/throttle_count");
 	outcome.burst_ns = 1000 * get_number("g/burst_us");
+	/* Once free, a real-time hog would starve the RCU threads of PREEMPT_RT, and this write. */
+	for (int i = 0; i < nr_programs; i++)
+		kill(programs[i]->pid, SIGKILL);
 	put("g/schemata", "%s:0=max", resource->name);
 	for (int i = 0; i < nr_programs; i++)
 		program_kill(programs[i]);
