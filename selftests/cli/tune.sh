@@ -83,8 +83,9 @@ what_is_running_can_be_the_rival() {
 
 a_target_out_of_reach_gives_what_is_reachable() {
 	refused 3 'out of reach' tune -s 0.01 -r 1 -o "$scratch/tuned" apmu-load -q -n 10 -s 4 chase
-	holds '.groups[0].limits.ACT == 5' "$scratch/tuned"
 	expect_setup_as_before
+	apmu budget restore "$scratch/tuned"
+	expect_eq "$(grep ACT $resctrl/schemata)" "$(grep ACT $resctrl/min_schemata)"
 }
 
 a_slowdown_goes_by_the_jobs() {
