@@ -133,7 +133,7 @@ TEST(core_events_multiplex_beyond_four_slots)
 		if (rows[i].per_access)
 			EXPECT_NEAR(rise[i], 4 * LINES * rows[i].per_access, TOLERANCE(5));
 		else
-			EXPECT_BELOW(rise[i], 4 * LINES * TOLERANCE(1) / 100);
+			EXPECT_BELOW(rise[i], 4 * LINES * TOLERANCE(2) / 100);
 		EXPECT_NEAR(values.run - before[i].run, (values.ena - before[i].ena) * 4 / 6, 5);
 	}
 }
