@@ -207,7 +207,7 @@ TEST_F(setup, one_of_many_pages_replaces_another_and_reads_back)
 	EXPECT_EQ(strcmp(get(SETUP), first), 0);
 }
 
-TEST_F_TIMEOUT(setup, one_that_is_too_long_is_refused, 120)
+TEST_F(setup, one_that_is_too_long_is_refused)
 {
 	static char flood[(512 << 10) + 2];
 

@@ -30,6 +30,7 @@
  * @is_write: the direction
  * @size: of @text, before its NUL
  * @room: the most that @size can be
+ * @judged: how much of a set-up is known to lack its last line
  * @text: the snapshot, or the pieces so far
  */
 struct transfer {
@@ -39,6 +40,7 @@ struct transfer {
 	bool is_write;
 	size_t size;
 	size_t room;
+	size_t judged;
 	char text[];
 };
 
@@ -71,6 +73,7 @@ static struct transfer *new_transfer(struct apmu_resctrl_entry *entry, const str
 		transfer->is_write = is_write;
 		transfer->size = 0;
 		transfer->room = room;
+		transfer->judged = 0;
 	}
 
 	return transfer;
@@ -172,8 +175,10 @@ static struct transfer *join(struct apmu_resctrl_entry *entry, struct file *file
 	/* The room doubles, or a long text would be copied once for each page. */
 	if (!before || kept + size > before->room) {
 		after = new_transfer(entry, file, true, 2 * kept + size);
-		if (after && before)
+		if (after && before) {
 			memcpy(after->text, before->text, kept);
+			after->judged = before->judged;
+		}
 		kvfree(before);
 		if (!after)
 			return ERR_PTR(-ENOMEM);
@@ -210,6 +215,15 @@ static struct transfer *add_piece(struct apmu_resctrl_entry *entry, struct file 
 	return after;
 }
 
+/* Blank lines change nothing, and a search back through them would grow with each piece. */
+static bool is_whole(struct transfer *setup)
+{
+	const char *added = setup->text + setup->judged;
+
+	setup->judged = setup->size;
+	return *skip_spaces(added) && apmu_resctrl_setup_is_whole(setup->text, setup->size);
+}
+
 static int write_setup(struct apmu_resctrl_entry *entry, struct file *file, const char *buf,
 		       loff_t offset, size_t size)
 {
@@ -220,7 +234,7 @@ static int write_setup(struct apmu_resctrl_entry *entry, struct file *file, cons
 	if (IS_ERR(transfer))
 		return PTR_ERR(transfer);
 
-	if (may_be_cut || !apmu_resctrl_setup_is_whole(transfer->text, transfer->size)) {
+	if (may_be_cut || !is_whole(transfer)) {
 		suspend(entry->resctrl->transfers, transfer);
 		apmu_resctrl_set_status(entry->resctrl,
 					"The set-up waits for its last line, apply or replace.");
