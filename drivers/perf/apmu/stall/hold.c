@@ -104,11 +104,12 @@ static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
 	WRITE_ONCE(cpu->held, NULL);
 
 	/*
-	 * The task's next ring is deferred, as other holds that end can use up its credit. For an
-	 * outsider that blocks again and again, the deferrals go on growing.
+	 * A task that has paid has its next ring deferred, as other holds that end can use up its
+	 * credit. One whose hold only made way is held again at once, or each visitor would give
+	 * it a turn. For an outsider that blocks again and again, the deferrals go on growing.
 	 */
 	if (wait.begun && wait.end != APMU_STALL_BOOSTED)
-		WRITE_ONCE(cpu->rings, 0);
+		WRITE_ONCE(cpu->rings, wait.end == APMU_STALL_INTERRUPTED);
 }
 
 static void apmu_hold_for_hush(struct apmu_stall_cpu *cpu)
