@@ -11,8 +11,11 @@
 /* A store that misses the LLC causes one event of each kind, and takes longer than this. */
 #define APMU_MISS_CYCLES	64
 
-/* Going to sleep and waking up read this many ticks' worth, and some of it from DRAM. */
-#define APMU_TICKS_PER_SLEEP	5
+/*
+ * Going to sleep and waking up read this many ticks' worth, and some of it from DRAM.
+ * PREEMPT_RT runs its softirq and RCU threads for each.
+ */
+#define APMU_TICKS_PER_SLEEP	(IS_ENABLED(CONFIG_PREEMPT_RT) ? 10 : 5)
 #define APMU_LINES_PER_SLEEP	64
 
 struct apmu_planner {
