@@ -177,13 +177,17 @@ static inline bool returned_first(struct profiler *p, uint32_t woken)
 
 /* Any mixture of hits. Only the depth before and after them is certain. */
 static __noinline __cold void follow_hits(struct profiler *p, uint32_t looks_left,
-					  int32_t entries, int32_t exits)
+					  int32_t entries, int32_t exits, uint32_t woken)
 {
 	struct apmu_profile *report = &p->report;
 	int32_t before = report->depth, after = before + entries - exits;
 	struct reading *now = p->now;
 	bool inside = before > 0;
 
+	/* The end of a call that was joined midway. The next entry may hide it from the depth. */
+	if (p->joined && !before && exits &&
+	    (woken >> COUNTER(EXITS)) & ~(woken >> COUNTER(ENTRIES)) & 1)
+		after++;
 	if (inside && exits >= before && (after <= 0 || (entries + exits > 2 && guess_return(p)))) {
 		end_call(p, now);
 		inside = false;
@@ -240,7 +244,7 @@ static __noinline void look(struct profiler *p, uint32_t woken, uint32_t looks_l
 
 	if (rarely((entries | exits) != 1 || (int32_t)exits != p->report.depth ||
 		   (entries & exits && !returned_first(p, woken)))) {
-		follow_hits(p, looks_left, entries, exits & APMU_COUNT_MASK);
+		follow_hits(p, looks_left, entries, exits & APMU_COUNT_MASK, woken);
 		return;
 	}
 
