@@ -117,24 +117,18 @@ TEST(core_events_multiplex_beyond_four_slots)
 	};
 	struct worker worker = spawn(WORKLOAD_LLCRW, CPU);
 	struct perf_evsel *events[ARRAY_SIZE(rows)];
-	struct perf_counts_values before[ARRAY_SIZE(rows)];
-	double rise[ARRAY_SIZE(rows)];
+	double rise[ARRAY_SIZE(rows)], share[ARRAY_SIZE(rows)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
 		events[i] = uncore_open(ON_CPU(rows[i].id));
-	/* The first four have had their slots to themselves. */
-	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
-		before[i] = event_read(events[i]);
-	measure(&worker, 1, 4 * LINES, events, rise, ARRAY_SIZE(rows));
+	measure_shares(&worker, 1, 4 * LINES, events, rise, share, ARRAY_SIZE(rows));
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-		struct perf_counts_values values = event_read(events[i]);
-
 		if (rows[i].per_access)
 			EXPECT_NEAR(rise[i], 4 * LINES * rows[i].per_access, TOLERANCE(5));
 		else
-			EXPECT_BELOW(rise[i], 4 * LINES * TOLERANCE(2) / 100);
-		EXPECT_NEAR(values.run - before[i].run, (values.ena - before[i].ena) * 4 / 6, 5);
+			EXPECT_BELOW(rise[i], 4 * LINES * TOLERANCE(1) / 100);
+		EXPECT_NEAR(share[i], 4.0 / 6, 5);
 	}
 }
 

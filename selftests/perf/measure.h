@@ -102,9 +102,12 @@ static inline struct worker spawn(enum workload_kind kind, int cpu)
 	return worker;
 }
 
-/* How much each of @nr events rises while @nr_workers make @accesses each, scaled as by perf. */
-static inline void measure(struct worker *workers, int nr_workers, uint64_t accesses,
-			   struct perf_evsel **events, double *rise, int nr)
+/*
+ * How much each of @nr events rises while @nr_workers make @accesses each, scaled as by perf,
+ * and for which @share of that time it had a counter.
+ */
+static inline void measure_shares(struct worker *workers, int nr_workers, uint64_t accesses,
+				  struct perf_evsel **events, double *rise, double *share, int nr)
 {
 	struct perf_counts_values before[nr], after;
 
@@ -119,9 +122,17 @@ static inline void measure(struct worker *workers, int nr_workers, uint64_t acce
 
 	for (int i = 0; i < nr; i++) {
 		after = event_read(events[i]);
-		rise[i] = (double)(after.val - before[i].val) * (after.ena - before[i].ena) /
-			  (after.run - before[i].run);
+		share[i] = (double)(after.run - before[i].run) / (after.ena - before[i].ena);
+		rise[i] = (after.val - before[i].val) / share[i];
 	}
+}
+
+static inline void measure(struct worker *workers, int nr_workers, uint64_t accesses,
+			   struct perf_evsel **events, double *rise, int nr)
+{
+	double share[nr];
+
+	measure_shares(workers, nr_workers, accesses, events, rise, share, nr);
 }
 
 /* Opens event @id for each of the first @nr_cpus CPUs, and then its total. */
