@@ -74,8 +74,7 @@ TEST_F(throttle, short_calls_end_before_the_task_waits)
 
 	TH_LOG("%d waits on return, %d in the kernel", places.in_user, places.in_kernel);
 	EXPECT_EQ(places.in_interrupt, 0);
-	if (kernel_is_slow())
-		SKIP(return, "this kernel is too slow to use up the budget");
+	SKIP_ON_A_SLOW_KERNEL(return);
 	EXPECT_GT(places.in_user, places.in_kernel);
 }
 

@@ -9,6 +9,7 @@
 
 #include "events.h"
 #include "system.h"
+#include "timed.h"
 #include "workloads.h"
 
 #define CPU		2
@@ -57,7 +58,7 @@ static char *allocate(size_t bytes)
 
 #define EXPECT_ABOUT(actual, expected, percent) \
 	do { \
-		if (timing_is_checked()) \
+		if (timed_or_skip(_metadata)) \
 			EXPECT_NEAR(actual, expected, percent); \
 		else \
 			EXPECT_BELOW((expected) * (1 - (percent) / 100.0), actual); \

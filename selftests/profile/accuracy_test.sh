@@ -49,7 +49,7 @@ interrupted_calls_are_flagged() {
 	listed=$(grep -c '^[0-9]' "$scratch/csv")
 	expect_eq "$(grep -c '^[0-9]*,0,0,[0-9]*,16,' "$scratch/csv")" \
 		$((listed - $(grep -c '^[0-9]*,[1-9]' "$scratch/csv")))
-	timing_is_checked || skip "this kernel is too slow to list every call"
+	timed_or_skip || return 0
 	expect_eq "$listed" 10000
 	expect_between "$(awk -F , '$2 + 0 && $5 >= 100' "$scratch/csv" | wc -l)" 10 40
 }

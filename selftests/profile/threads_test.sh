@@ -29,7 +29,7 @@ a_running_process_is_joined() {
 	expect '.measured > 10000 and (quiet("load").mean - 16 | fabs) < 0.1'
 	refused 'cannot follow process 99999' -f main -p 99999
 	refused 'or give --pid' -f main -p 1 true
-	timing_is_checked || skip "this kernel is too slow to measure nine calls in ten"
+	timed_or_skip || return 0
 	expect '.measured > 0.9 * .calls'
 }
 
