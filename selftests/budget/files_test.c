@@ -101,6 +101,8 @@ TEST_F(files, writes_read_back_as_applied)
 
 TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 {
+	/* Where ticks set a floor, that is met first. */
+	bool has_floor = kernel_is_preempt_rt() || !kernel_stops_idle_ticks();
 	const struct {
 		const char *file, *text;
 		int error;
@@ -109,7 +111,7 @@ TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 		{ "g/schemata", "MB:0=50\nL2:0=f", EINVAL, "Unknown resource 'L2'" },
 		{ "g/schemata", "MBR:0=50\nMB:1=50", EINVAL, "Unknown domain '1'" },
 		{ "g/schemata", "MB:0=50\nMB:0=60", EINVAL, "MB is given twice" },
-		{ "g/schemata", "MB:0=50\nACT:0=101", EINVAL, "ACT is from 5 to 100" },
+		{ "g/schemata", "MB:0=50\nACT:0=101", EINVAL, "101 is out of range: ACT is from" },
 		{ "g/schemata", "MB:0=50%", EINVAL, "use ACT" },
 		{ "g/schemata", "MB:0=50\xc2\xa0", EINVAL, "Byte 8, 0xc2, is not ASCII" },
 		{ "g/cpus_list", "2-8", EINVAL, up_to_last_cpu("no such CPU: the CPUs are 0") },
@@ -125,7 +127,8 @@ TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 		{ "g/job_limit_us", "99", EINVAL, "from 100 to 100000" },
 		{ "info/period_cycles", "999", EINVAL, "from 1000 to 50000" },
 		{ "info/global_limit", "L3:0=f", EINVAL, "Unknown resource 'L3'" },
-		{ "info/ACT/sustainable_rate", "1", EINVAL, "too small to enforce" },
+		{ "info/ACT/sustainable_rate", "1", has_floor ? ERANGE : EINVAL,
+		  has_floor ? "cannot hold" : "too small to enforce" },
 		{ "new_group", "\n", EINVAL, "name is missing" },
 		{ "new_group", "g", EEXIST, "exists already" },
 		{ "new_group", "a/b", EINVAL, "'/'" },

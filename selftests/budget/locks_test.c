@@ -15,6 +15,7 @@
 
 #define DIRECTORY	"/tmp/shared"
 #define ROUNDS		100
+#define LONGEST_CALL_US	10000
 #define SMALL_BYTES	4096
 #define LARGE_BYTES	(256 << 10)
 
@@ -125,7 +126,8 @@ static double worst_response_ms(void)
 	for (int round = 0; round < ROUNDS; round++) {
 		uint64_t start;
 
-		sleep_ms(3);
+		/* After a fixed pause it would always meet a sibling's call at the same point. */
+		usleep(3000 + round * 3709 % LONGEST_CALL_US);
 		start = workload_now_ns();
 		call(0);
 		worst = MAX(worst, workload_now_ns() - start);
@@ -137,8 +139,12 @@ TEST_F_TIMEOUT(locks, budget_does_not_keep_an_outsider_waiting, 300)
 {
 	/* Near the floor, the kernel's work for a fellow writer would leave them no turn. */
 	double floors = variant->factor > 1 ? 1 : 2;
-	/* Without preemption, held tasks stay queued for the lock, which is its worst case. */
-	double factor = fmax(variant->factor, kernel_stops_idle_ticks() ? 1 : 1.5);
+	/*
+	 * Without preemption, held tasks stay queued for the lock, which is its worst case. With
+	 * PREEMPT_RT the wait is one call anyway, and the doorbell's interrupts lengthen that.
+	 */
+	bool can_gain = kernel_stops_idle_ticks() && !kernel_is_preempt_rt();
+	double factor = fmax(variant->factor, can_gain ? 1 : 1.5);
 	double free = worst_response_ms(), limited;
 
 	put("g/schemata", "ACT:0=%g", fmax(variant->act, floors * at_least_floor("g", "ACT", 0)));

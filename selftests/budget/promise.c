@@ -87,7 +87,8 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	/* A slice may or may not pass the allowance, as may a few wake-ups of a small budget. */
 	if (!variant->gives_way && 3 * WAKING_TOKENS / outcome.rate < ALLOWANCE_NS) {
 		EXPECT_EQ(outcome.enforced, !boosted);
-		EXPECT_EQ(outcome.overruns > 0, boosted);
+		/* On PREEMPT_RT the thaw runs threads on each CPU, which can be one overrun. */
+		EXPECT_EQ(outcome.overruns > (!boosted && kernel_is_preempt_rt()), boosted);
 	}
 }
 

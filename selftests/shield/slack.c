@@ -13,7 +13,9 @@ FIXTURE(slack) {
 FIXTURE_SETUP(slack)
 {
 	SKIP_ON_A_SLOW_KERNEL(return);
-	periodic_init(&self->periodic, WORKLOAD_BY_TIMERFD);
+	/* On PREEMPT_RT a thread runs a timerfd's timer, and slack leaves that unprotected. */
+	periodic_init(&self->periodic,
+		      kernel_is_preempt_rt() ? WORKLOAD_BY_SLEEP : WORKLOAD_BY_TIMERFD);
 	neighbours_spawn(neighbours, WORKLOAD_MMRW);
 	self->alone = periodic_run(&self->periodic, JOBS, NULL);
 	self->unprotected = periodic_run(&self->periodic, JOBS / 5, neighbours);
