@@ -189,6 +189,9 @@ bool apmu_start_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account)
 	smp_store_mb(cpu->held, account);
 	if (apmu_outsider_is_runnable(cpu, account)) {
 		WRITE_ONCE(cpu->held, NULL);
+		/* Left to itself, the scheduler would let the task finish its slice first. */
+		set_tsk_need_resched(current);
+		set_preempt_need_resched();
 		return false;
 	}
 
