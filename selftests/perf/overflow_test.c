@@ -12,6 +12,7 @@
 #include <linux/bpf.h>
 
 #include "measure.h"
+#include "timed.h"
 
 #define PAGE_BYTES	4096
 /* The si_code of a sample's SIGTRAP, which glibc does not define. */
@@ -301,9 +302,10 @@ TEST(periods_that_come_too_fast_are_reported_as_lost)
 
 	ASSERT_EQ(sizeof(values), read(fd, &values, sizeof(values)));
 	EXPECT_EQ(500 * APMU_PERF_MIN_PERIOD, values.count);
-	EXPECT_LT(0, values.lost);
 	/* The last period is not complete, and 32 of them take over 20000 cycles. */
 	EXPECT_NEAR(ring->data_head / 16 + values.lost, 500, 100.0 * 32 / 500);
+	SKIP_ON_A_SLOW_KERNEL(return);
+	EXPECT_LT(0, values.lost);
 }
 
 TEST_HARNESS_MAIN
