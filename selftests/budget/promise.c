@@ -38,7 +38,7 @@ FIXTURE_VARIANT_ADD(promise, cyclic) { { run_cyclic, ACT, 25, .settles = true },
 FIXTURE_VARIANT_ADD(promise, sampled_hogs) { { run_sampled_hog, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, boosted_hogs) { { run_boosted_hog, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, dd) { { run_dd, MB, 5 }, .gives_way = true };
-FIXTURE_VARIANT_ADD(promise, forks) { { run_forks, ACT, 25 }, .gives_way = true };
+FIXTURE_VARIANT_ADD(promise, forks) { { run_forks, ACT, 25 }, 3, .gives_way = true };
 FIXTURE_VARIANT_ADD(promise, signals) { { run_signals, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, orphaned_stops) { { run_orphaned_stops, ACT, 25 } };
 FIXTURE_VARIANT_ADD(promise, page_faults) { { run_page_faults, ACT, 25 } };
