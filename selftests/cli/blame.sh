@@ -185,11 +185,12 @@ a_watch_ends_with_its_group() {
 	apmu budget set g --cpus 1
 	mkfifo "$scratch/pipe"
 	apmu watch g -b 0.0001 -w 10ms >"$scratch/pipe" 2>"$scratch/errors" &
+	watcher=$!
 	exec 3<"$scratch/pipe"
-	taskset -c 1 apmu-load -q -n 1000 MMr
+	hog 1 MMr
 	read -r _ <&3
 	apmu budget clear g
-	! wait $! || fail 'it succeeded'
+	! wait $watcher || fail 'it succeeded'
 	expect_match "$(cat "$scratch/errors")" "'g' has gone"
 }
 

@@ -50,6 +50,7 @@ runs_ns() {
 }
 
 the_result_holds_beside_programs_that_it_never_ran() {
+	[ -z "${APMU_TEST_SLOW:-}" ] || skip "this kernel varies a run's time by more than the target"
 	# shellcheck disable=SC2086 # a command
 	apmu tune --slowdown ' 10%' -o "$scratch/tuned" --json -- $victim >"$scratch/out"
 	cat "$scratch/out"
