@@ -13,6 +13,8 @@
  * - If it writes APMU_DOORBELL_AGAIN_IN(n), the doorbell works as a timer. The PE
  *   adds one step every APMU_DOORBELL_STEP_CYCLES, and the nth step carries into RING.
  *   If the steps stand still while HOLD is set, the PE is dead.
+ * - A step is a read and a write, so it can overwrite an answer. The old steps then
+ *   run out instead, and so the CPU never asks for many.
  */
 #ifndef APMU_DOORBELL_H
 #define APMU_DOORBELL_H
@@ -25,7 +27,6 @@
 #define APMU_DOORBELL_RING		0x40000000
 
 #define APMU_DOORBELL_STEP_CYCLES	2000
-#define APMU_DOORBELL_MOST_STEPS	(APMU_DOORBELL_STEPS / APMU_DOORBELL_STEP)
 
 /* Values for the upper half. */
 #define APMU_DOORBELL_QUIET		0

@@ -18,6 +18,7 @@
 
 /* A doorbell that has stood still for this long belongs to a dead PE. */
 #define APMU_SILENCE_CYCLES	500000
+#define APMU_LIFE_STEPS		(2 * APMU_MOST_GRACE / APMU_DOORBELL_STEP_CYCLES)
 
 /* Whatever policies ask for, a task that has spun for this long runs for a while. */
 #define APMU_LONGEST_POLICY_NS	(50 * NSEC_PER_MSEC)
@@ -85,18 +86,22 @@ enum apmu_verdict apmu_spin_for_budget(struct apmu_wait *wait, struct apmu_stand
 static u32 apmu_read_policy_hold(struct apmu_stall *stall)
 {
 	struct apmu_stall_cpu *cpu;
-	u32 value;
+	u32 value, steps_left;
 
 	guard(irqsave)();
 	cpu = this_cpu_ptr(stall->cpus);
 	if (!READ_ONCE(cpu->user_policies) || !cpu->has_doorbell)
 		return 0;
 
-	/* The steps go on as a sign of life, but never get as far as a ring. */
+	/*
+	 * The steps go on as a sign of life, and are wound back before they ring. They stay few,
+	 * because they run out in place of the answer that ends the wait if that is overwritten.
+	 */
 	value = apmu_counter_read(&cpu->doorbell);
-	if (value & APMU_DOORBELL_HOLD && (value & APMU_DOORBELL_RING || !cpu->muted ||
-					   !(value & APMU_DOORBELL_STEPS))) {
-		apmu_doorbell_answer(cpu, APMU_DOORBELL_AGAIN_IN(APMU_DOORBELL_MOST_STEPS));
+	steps_left = (APMU_DOORBELL_RING - (value & APMU_DOORBELL_STEPS)) / APMU_DOORBELL_STEP;
+	if (value & APMU_DOORBELL_HOLD &&
+	    (!cpu->muted || steps_left > APMU_LIFE_STEPS || steps_left < APMU_LIFE_STEPS / 2)) {
+		apmu_doorbell_answer(cpu, APMU_DOORBELL_AGAIN_IN(APMU_LIFE_STEPS));
 		cpu->muted = true;
 	}
 
