@@ -164,7 +164,8 @@ static inline void end_call(struct profiler *p, struct reading *now)
 static inline bool guess_return(struct profiler *p)
 {
 	p->report.doubts |= APMU_PROFILE_GUESSED;
-	return !p->report.nested;
+	/* Half of the count will do, and takes less code. */
+	return !(uint32_t)p->report.nested;
 }
 
 /* If one kind of hit alone ended the runtime's wait, that kind came first. */
@@ -176,8 +177,8 @@ static inline bool returned_first(struct profiler *p, uint32_t woken)
 }
 
 /* Any mixture of hits. Only the depth before and after them is certain. */
-static __noinline __cold void follow_hits(struct profiler *p, uint32_t looks_left,
-					  int32_t entries, int32_t exits, uint32_t woken)
+static __noinline __cold void follow_hits(struct profiler *p, uint32_t woken, uint32_t looks_left,
+					  int32_t entries, int32_t exits)
 {
 	struct apmu_profile *report = &p->report;
 	int32_t before = report->depth, after = before + entries - exits;
@@ -185,9 +186,8 @@ static __noinline __cold void follow_hits(struct profiler *p, uint32_t looks_lef
 	bool inside = before > 0;
 
 	/* The end of a call that was joined midway. The next entry may hide it from the depth. */
-	if (p->joined && !before && exits &&
-	    (woken >> COUNTER(EXITS)) & ~(woken >> COUNTER(ENTRIES)) & 1)
-		after++;
+	if (!before && woken == 1U << COUNTER(EXITS))
+		after += p->joined;
 	if (inside && exits >= before && (after <= 0 || (entries + exits > 2 && guess_return(p)))) {
 		end_call(p, now);
 		inside = false;
@@ -195,14 +195,16 @@ static __noinline __cold void follow_hits(struct profiler *p, uint32_t looks_lef
 	if (inside || after > 1)
 		add(&report->nested, inside ? entries : after - 1);
 
-	report->depth = after < 0 && p->joined ? 0 : after;
 	if (report->region) {
 		if (after < 0)
 			report->doubts |= APMU_PROFILE_STRAY;
 		if (entries && exits)
 			report->doubts |= APMU_PROFILE_GUESSED;
-		report->depth = after > 0;
+		after = after > 0;
 	}
+	if (after < 0 && p->joined)
+		after = 0;
+	report->depth = after;
 
 	if (!inside && after > 0) {
 		begin_call(p, now, looks_left);
@@ -244,7 +246,7 @@ static __noinline void look(struct profiler *p, uint32_t woken, uint32_t looks_l
 
 	if (rarely((entries | exits) != 1 || (int32_t)exits != p->report.depth ||
 		   (entries & exits && !returned_first(p, woken)))) {
-		follow_hits(p, looks_left, entries, exits & APMU_COUNT_MASK, woken);
+		follow_hits(p, woken, looks_left, entries, exits & APMU_COUNT_MASK);
 		return;
 	}
 
