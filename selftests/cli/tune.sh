@@ -43,10 +43,14 @@ mistakes_are_named() {
 	expect_setup_as_before
 }
 
-# Six runs of the victim, start-up included, as tune times them.
+# The median of seven runs of the victim, start-up included. All of them are logged.
 runs_ns() {
-	taskset -c "$last_cpu" perf stat -x , -e duration_time \
-		sh -c "for run in 1 2 3 4 5 6; do $victim; done" 2>&1 | cut -d , -f 1
+	for _ in 1 2 3 4 5 6 7; do
+		# shellcheck disable=SC2086 # a command
+		taskset -c "$last_cpu" perf stat -x , -e duration_time $victim 2>&1 | cut -d , -f 1
+	done >"$scratch/runs"
+	xargs echo runs: <"$scratch/runs" >&2
+	sort -n "$scratch/runs" | sed -n 4p
 }
 
 the_result_holds_beside_programs_that_it_never_ran() {
