@@ -201,7 +201,9 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	EXPECT_TRUE(fabs(used - allowed) <= 0.02 * allowed + burst + stretch);
 	lines = OVERSHOOT_LINES + (accesses ? 0 : rate * DEEP_DEBT_NS + slice_lines());
 	woken = sleeps ? sweep->count : woken;
-	EXPECT_TRUE(waking <= sweep->count * (sweep->is_act ? WAKING_TOKENS : lines));
+	/* On all CPUs, the group has this test's own wake-up too. */
+	EXPECT_TRUE(waking <= (sweep->count + (sweep->count == NR_TEST_CPUS)) *
+			      (sweep->is_act ? WAKING_TOKENS : lines));
 	EXPECT_TRUE(running <= (sweep->is_act ?
 				woken * WAKING_TOKENS + (sweep->count - woken) * RUNNING_TOKENS :
 				sweep->count * lines));
