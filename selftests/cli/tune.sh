@@ -43,14 +43,10 @@ mistakes_are_named() {
 	expect_setup_as_before
 }
 
-# The median of seven runs of the victim, start-up included. All of them are logged.
+# Six runs of the victim, start-up included, as tune times them.
 runs_ns() {
-	for _ in 1 2 3 4 5 6 7; do
-		# shellcheck disable=SC2086 # a command
-		taskset -c "$last_cpu" perf stat -x , -e duration_time $victim 2>&1 | cut -d , -f 1
-	done >"$scratch/runs"
-	xargs echo runs: <"$scratch/runs" >&2
-	sort -n "$scratch/runs" | sed -n 4p
+	taskset -c "$last_cpu" perf stat -x , -e duration_time \
+		sh -c "for run in 1 2 3 4 5 6; do $victim; done" 2>&1 | cut -d , -f 1
 }
 
 the_result_holds_beside_programs_that_it_never_ran() {
@@ -72,7 +68,7 @@ the_result_holds_beside_programs_that_it_never_ran() {
 	beside=$(runs_ns)
 	# shellcheck disable=SC2086 # one process a word
 	kill $others
-	echo "alone $alone ns, beside mbw $beside ns"
+	echo "alone $alone ns, beside mbw $beside ns, $(cat $resctrl/info/enforcement)"
 	! timed_or_skip || expect_between "$beside" "$alone" $((alone * 115 / 100))
 }
 
