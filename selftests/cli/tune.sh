@@ -69,6 +69,7 @@ the_result_holds_beside_programs_that_it_never_ran() {
 	# shellcheck disable=SC2086 # one process a word
 	kill $others
 	echo "alone $alone ns, beside mbw $beside ns, $(cat $resctrl/info/enforcement)"
+	cat $resctrl/schemata $resctrl/throttle_count
 	! timed_or_skip || expect_between "$beside" "$alone" $((alone * 115 / 100))
 }
 
