@@ -184,6 +184,27 @@ TEST_F(yield, lasts_until_the_last_critical_task_has_gone)
 	EXPECT_KEEPS(hogs_rate(self->hogs, 2, 100), self->free_rate, 0.9);
 }
 
+static void run_real_time_compute(struct program *program)
+{
+	supervise_from(3);
+	run_compute(program);
+}
+
+/* It stays runnable, but does not get to run where it has gone. */
+TEST_F(yield, ends_when_the_task_is_moved_off_the_critical_cpu)
+{
+	struct program *occupant = program_start(run_real_time_compute, 3, "."), *moved;
+	double free_rate = hogs_rate(self->hogs, 2, 50);
+
+	put("loop/cpus_list", "0");
+	moved = program_start(run_compute, 0, ".");
+	EXPECT_BELOW(hogs_rate(self->hogs, 2, 50), free_rate / 4);
+	program_move(moved, 3);
+	EXPECT_KEEPS(hogs_rate(self->hogs, 2, 100), free_rate, 0.9);
+	program_kill(occupant);
+	program_kill(moved);
+}
+
 /* Each round wakes a kernel thread on every CPU. */
 static void run_kernel_chores(struct program *program)
 {

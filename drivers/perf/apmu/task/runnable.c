@@ -47,6 +47,13 @@ static void apmu_on_forked(void *data, struct task_struct *task)
 	watch->runnable(watch, task, APMU_FOUND_RUNNABLE);
 }
 
+static void apmu_on_migrate(void *data, struct task_struct *task, int cpu)
+{
+	struct apmu_runnable_watch *watch = data;
+
+	watch->moving(watch, task, cpu);
+}
+
 static void apmu_on_runnable_switch(void *data, bool preempt, struct task_struct *prev,
 				    struct task_struct *next, unsigned int prev_state)
 {
@@ -72,7 +79,8 @@ int apmu_runnable_watch_start(struct apmu_runnable_watch *watch)
 	      apmu_probe_attach(&probes[1], sched_waking, apmu_on_waking, watch) ?:
 	      apmu_probe_attach(&probes[2], sched_wakeup, apmu_on_woken, watch) ?:
 	      apmu_probe_attach(&probes[3], sched_wakeup_new, apmu_on_forked, watch) ?:
-	      apmu_probe_attach(&probes[4], hrtimer_start,
+	      apmu_probe_attach(&probes[4], sched_migrate_task, apmu_on_migrate, watch) ?:
+	      apmu_probe_attach(&probes[5], hrtimer_start,
 				__builtin_choose_expr(APMU_TIMER_TRACE_HAS_WAS_ARMED,
 						      apmu_on_timer_restart, apmu_on_timer_start),
 				watch);

@@ -78,6 +78,7 @@ enum apmu_how_runnable {
  * struct apmu_runnable_watch - a listener to which tasks want a CPU
  * @runnable: @task wants a CPU. This can be called twice for one wake-up. It runs on any CPU,
  *            under the scheduler's locks.
+ * @moving: @task is about to move to @cpu, and may have to wait there. The context is the same.
  * @switching: as for a switch watch, after @runnable has heard of @next. With @sleeps, @prev has
  *             gone to sleep or exited, or SCHED_DEADLINE has throttled it.
  * @timer: the running task has started a timer, which @expires on CLOCK_MONOTONIC. That is on
@@ -87,10 +88,12 @@ enum apmu_how_runnable {
 struct apmu_runnable_watch {
 	void (*runnable)(struct apmu_runnable_watch *watch, struct task_struct *task,
 			 enum apmu_how_runnable how);
+	void (*moving)(struct apmu_runnable_watch *watch, struct task_struct *task,
+		       unsigned int cpu);
 	void (*switching)(struct apmu_runnable_watch *watch, struct task_struct *prev,
 			  struct task_struct *next, bool sleeps);
 	void (*timer)(struct apmu_runnable_watch *watch, ktime_t expires, unsigned int cpu);
-	struct apmu_probe probes[5];
+	struct apmu_probe probes[6];
 };
 
 /* As for a switch watch. */

@@ -37,7 +37,8 @@ static bool apmu_is_background(const struct task_struct *task)
 	return task->flags & PF_KTHREAD && task->normal_prio >= MAX_RT_PRIO - 2;
 }
 
-static bool apmu_is_critical(struct apmu_jobs *jobs, const struct task_struct *task)
+static bool apmu_is_critical_on(struct apmu_jobs *jobs, const struct task_struct *task,
+				unsigned int cpu)
 {
 	u64 tag = BIT_ULL(apmu_tag_of(jobs->tags, task));
 
@@ -45,8 +46,13 @@ static bool apmu_is_critical(struct apmu_jobs *jobs, const struct task_struct *t
 		return READ_ONCE(jobs->rules.tags) & tag;
 
 	/* No tracepoint would tell of the last switch of a CPU that is going offline. */
-	return READ_ONCE(jobs->rules.cpus) & BIT(task_cpu(task)) && !apmu_is_background(task) &&
-	       cpu_active(task_cpu(task));
+	return READ_ONCE(jobs->rules.cpus) & BIT(cpu) && !apmu_is_background(task) &&
+	       cpu_active(cpu);
+}
+
+static bool apmu_is_critical(struct apmu_jobs *jobs, const struct task_struct *task)
+{
+	return apmu_is_critical_on(jobs, task, task_cpu(task));
 }
 
 /* Without the lock this is a hint, which the task's next wake-up or switch makes good. */
@@ -288,6 +294,23 @@ static void apmu_jobs_runnable(struct apmu_runnable_watch *watch, struct task_st
 	}
 }
 
+/* Otherwise it could wait on its new CPU, which is held back for the sake of its own job. */
+static void apmu_jobs_moving(struct apmu_runnable_watch *watch, struct task_struct *task,
+			     unsigned int cpu)
+{
+	struct apmu_jobs *jobs = to_jobs(watch);
+	struct apmu_critical_task *job;
+
+	if (!READ_ONCE(jobs->nr) || apmu_is_critical_on(jobs, task, cpu) ||
+	    !apmu_is_critical(jobs, task))
+		return;
+
+	guard(raw_spinlock_irqsave)(&jobs->lock);
+	job = apmu_find_job(jobs, task);
+	if (job)
+		apmu_drop_job(jobs, job);
+}
+
 static void apmu_jobs_switching(struct apmu_runnable_watch *watch, struct task_struct *prev,
 				struct task_struct *next, bool sleeps)
 {
@@ -385,6 +408,7 @@ int apmu_jobs_init(struct apmu_jobs *jobs, const struct apmu_read_counters *coun
 	struct apmu_recorder *recorder = &jobs->recorder;
 
 	jobs->watch.runnable = apmu_jobs_runnable;
+	jobs->watch.moving = apmu_jobs_moving;
 	jobs->watch.switching = apmu_jobs_switching;
 	jobs->watch.timer = apmu_jobs_timer;
 	jobs->apmu = counters->apmu;
