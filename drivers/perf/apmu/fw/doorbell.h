@@ -32,6 +32,12 @@
 #define APMU_DOORBELL_QUIET		0
 #define APMU_DOORBELL_AGAIN_IN(steps)	(APMU_DOORBELL_RING / APMU_DOORBELL_STEP - (steps))
 
+/* For the CPU: after how many more steps a doorbell that has @value rings. */
+static inline __u32 apmu_doorbell_steps_left(__u32 value)
+{
+	return (APMU_DOORBELL_RING - (value & APMU_DOORBELL_STEPS)) / APMU_DOORBELL_STEP;
+}
+
 /* For the PE: the next value of a throttled CPU's doorbell, which now has @value. */
 static inline __u32 apmu_doorbell_step(__u32 value)
 {

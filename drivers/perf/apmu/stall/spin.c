@@ -18,6 +18,8 @@
 
 /* A doorbell that has stood still for this long belongs to a dead PE. */
 #define APMU_SILENCE_CYCLES	500000
+
+/* While a policy holds a CPU, its doorbell stays between this many steps from a ring, and half. */
 #define APMU_LIFE_STEPS		(2 * APMU_MOST_GRACE / APMU_DOORBELL_STEP_CYCLES)
 
 /* Whatever policies ask for, a task that has spun for this long runs for a while. */
@@ -98,7 +100,7 @@ static u32 apmu_read_policy_hold(struct apmu_stall *stall)
 	 * because they run out in place of the answer that ends the wait if that is overwritten.
 	 */
 	value = apmu_counter_read(&cpu->doorbell);
-	steps_left = (APMU_DOORBELL_RING - (value & APMU_DOORBELL_STEPS)) / APMU_DOORBELL_STEP;
+	steps_left = apmu_doorbell_steps_left(value);
 	if (value & APMU_DOORBELL_HOLD &&
 	    (!cpu->muted || steps_left > APMU_LIFE_STEPS || steps_left < APMU_LIFE_STEPS / 2)) {
 		apmu_doorbell_answer(cpu, APMU_DOORBELL_AGAIN_IN(APMU_LIFE_STEPS));
