@@ -12,7 +12,7 @@
 struct task {
 	struct cpu *cpu;
 	enum { RUNNABLE, PAUSED, QUEUED } state;
-	s64 work, call, resumes_at, ran_at, grace;
+	s64 work, call, resumes_at, ran_at, queued_at, grace;
 	int pieces;
 	bool in_stretch, marked, in_wait, was_rung, has_slept, was_woken;
 };
@@ -20,7 +20,7 @@ struct task {
 struct cpu {
 	struct task *task, *caller;
 	s64 overhead;		/* what the kernel spends before anything else goes on */
-	s64 tick_at, ring_at, grace_end, held_since;
+	s64 tick_at, ring_at, grace_end;
 	int rings;
 	bool bell_holds, is_rung, in_handler, muted, must_switch, has_outsider;
 	enum { NO_HOLD, HOLD_WOKEN, HOLDING } hold;
@@ -116,7 +116,20 @@ static void set_state(struct task *task, int state)
 	task->cpu->must_switch |= !task->cpu->task || task->cpu->task == task;
 }
 
+static bool has_older_hold(s64 since)
+{
+	for (struct cpu *cpu = w.cpus; cpu < w.cpus + MOST_CPUS; cpu++)
+		if (cpu->hold && cpu->spin.is_on && apmu_hold_is_older(cpu->spin.began, since))
+			return true;
+	return false;
+}
+
 /* queue.c */
+static bool sleeper_is_next(void)
+{
+	return w.nr_queued && !has_older_hold(w.queue[0]->queued_at);
+}
+
 static void start_timer(struct cpu *cpu, s64 delay)
 {
 	w.timer_cpu = cpu;
@@ -127,11 +140,12 @@ static void start_timer(struct cpu *cpu, s64 delay)
 static void sleep_for_budget(struct cpu *cpu, const struct apmu_standing *standing, bool shares)
 {
 	w.queue_state.shared_sleeps += shares;
-	if (!w.nr_queued) {
-		w.queue_state.lowest_debt = S32_MAX;
-		start_timer(cpu, apmu_sleep_time(standing));
-	}
+	cpu->task->queued_at = now;
 	w.queue[w.nr_queued++] = cpu->task;
+	if (w.nr_queued == 1) {
+		w.queue_state.lowest_debt = S32_MAX;
+		start_timer(sleeper_is_next() ? cpu : NULL, apmu_sleep_time(standing));
+	}
 	cpu->task->grace = apmu_grace_after_sleep(&set.terms);
 	cpu->task->has_slept = true;
 	set_state(cpu->task, QUEUED);
@@ -147,7 +161,7 @@ static void release_in_turn(void)
 		set_state(w.queue[0], RUNNABLE);
 		memmove(w.queue, w.queue + 1, --w.nr_queued * sizeof(*w.queue));
 	}
-	start_timer(w.nr_queued ? w.timer_cpu : NULL, release.delay);
+	start_timer(sleeper_is_next() ? w.timer_cpu : NULL, release.delay);
 }
 
 /* spin.c */
@@ -170,14 +184,6 @@ static void begin_spin(struct cpu *cpu, const struct apmu_standing *standing)
 	};
 }
 
-static bool is_oldest_hold(const struct cpu *cpu)
-{
-	for (struct cpu *other = w.cpus; other < w.cpus + MOST_CPUS; other++)
-		if (other->hold && other->held_since < cpu->held_since)
-			return false;
-	return true;
-}
-
 static enum apmu_verdict review_spin(struct cpu *cpu, s64 unreviewed)
 {
 	struct spin *spin = &cpu->spin;
@@ -195,7 +201,7 @@ static enum apmu_verdict review_spin(struct cpu *cpu, s64 unreviewed)
 		return APMU_SLEEP;
 	if (verdict != APMU_RUN) {
 		spin->end = now + apmu_spin_time(&standing);
-	} else if (cpu->hold && !is_oldest_hold(cpu)) {
+	} else if (cpu->hold && has_older_hold(spin->began)) {
 		spin->end = now + REVIEW_PERIOD;
 	} else if (now >= spin->end) {
 		w.refills = spin->refills + 1;
@@ -267,7 +273,8 @@ static void hold(struct cpu *cpu)
 
 		if (verdict == APMU_SPIN)
 			return;
-		cpu->rings = 0;
+		out.longest_hold = max(out.longest_hold, now - cpu->spin.began);
+		cpu->rings = cpu->has_outsider ? 1 : 0;
 	} else if (!cpu->has_outsider && apmu_spin_time(&standing)) {
 		begin_spin(cpu, &standing);
 		return;
@@ -275,6 +282,8 @@ static void hold(struct cpu *cpu)
 
 	cpu->spin.is_on = false;
 	cpu->hold = NO_HOLD;
+	if (!w.timer_cpu && sleeper_is_next())
+		start_timer(cpu, apmu_sleep_time_after_hold(&standing));
 	cpu->overhead += half_a_sleep();
 }
 
@@ -301,10 +310,13 @@ static void answer_doorbell(struct cpu *cpu, struct task *task)
 	ring_again_in(cpu, task->work ? APMU_MOST_GRACE : apmu_deferral(&set.terms, cpu->rings));
 	for (int i = 0; i < MOST_CPUS; i++)
 		holds += w.cpus[i].hold != NO_HOLD;
-	if (!task->work && cpu->rings > 1 && !cpu->hold && apmu_should_hold(&standing, holds)) {
+	if (task->work || cpu->rings == 1 || cpu->hold || !apmu_should_hold(&standing, holds))
+		return;
+
+	if (cpu->has_outsider)
+		cpu->must_switch = true;
+	else
 		cpu->hold = HOLD_WOKEN;
-		cpu->held_since = now;
-	}
 }
 
 static s64 spend(s64 *left)
@@ -353,7 +365,8 @@ static s64 run_task(struct task *task)
 	}
 
 	task->work = between(load->work / 2, load->work);
-	task->call = between(load->call / 2, load->call);
+	if (!load->has_one_caller || task == w.tasks)
+		task->call = between(load->call / 2, load->call);
 	if (load->pause) {
 		task->resumes_at = now + between(0, load->pause);
 		set_state(task, PAUSED);

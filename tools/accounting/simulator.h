@@ -24,6 +24,7 @@ struct load {
 	int nr_tasks, nr_cpus;
 	s64 work, call, pause;
 	bool is_pipeline;	/* a task needs a piece from the one before, and room in the next */
+	bool has_one_caller;	/* only the first task makes calls */
 	bool has_stretch;	/* the first task makes one call that cannot be preempted */
 	bool has_outsider;	/* a task of no group wakes on the first CPU */
 	int system_percent;	/* of the budget, which no wait can stop */
@@ -44,6 +45,7 @@ struct outcome {
 	s64 stretch;		/* what it cost, with its interrupts */
 	s64 unused;		/* the time for which the bucket was full */
 	s64 longest_wait;	/* of a task that had work to do */
+	s64 longest_hold;
 	s64 outsider_wait;	/* the longest behind a spin or a hold */
 	int missed_overruns, false_overruns;	/* samples of the status */
 };

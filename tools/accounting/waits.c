@@ -12,6 +12,8 @@ static const struct load loads[] = {
 	{ "a pipeline", 4, 3, .work = 20000, .call = 2000, .is_pipeline = true },
 	{ "long calls", 1, 1, .work = 1000, .call = LONG_CALL },
 	{ "long calls on three CPUs", 3, 3, .work = 1000, .call = LONG_CALL },
+	{ "long calls beside hogs that share CPUs", 5, 3, .work = 100000, .call = LONG_CALL,
+	  .has_one_caller = true },
 	{ "a call that costs seconds", 2, 2, .work = 100000, .has_stretch = true },
 	{ "hogs and an outsider", 2, 2, .work = 100000, .has_outsider = true },
 	{ "long calls and an outsider", 1, 1, .work = 1000, .call = LONG_CALL,
@@ -77,6 +79,10 @@ static void judge(const struct setting *set, const struct outcome *out)
 	expect_at_most("the excess in the fullest window", out->most_ahead, promised + stretch);
 	expect_at_most("the longest wait", out->longest_wait, 2 * stretch + SECOND);
 
+	/* No sleeper passes a hold, so it pays for no more than the group can be ahead. */
+	if (load->has_one_caller)
+		expect_at_most("the longest hold", out->longest_hold, 2 * promised);
+
 	/* Hogs take turns. Each of the others may go first, and ticks may take half the budget. */
 	if (!load->call && !load->system_percent)
 		expect_at_most("the longest wait for a turn", out->longest_wait,
@@ -102,7 +108,8 @@ static void test_load(const struct load *load)
 
 	if (load->has_stretch) {
 		set.stretch = between(SECOND, 6 * SECOND) / set.token;
-		set.duration += 2 * set.stretch * set.token;
+		/* The ticks of a hold may take two thirds of the budget. */
+		set.duration += 3 * set.stretch * set.token;
 	}
 	plan_terms(&set, board, burst);
 	describe("%s on the %s board, ACT %lld, burst %u, tick %lld, sleep %lld", load->name,

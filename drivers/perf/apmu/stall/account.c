@@ -71,6 +71,22 @@ u32 apmu_account_burst(struct apmu *apmu, unsigned int id)
 	return limit ? limit->terms.burst[READ_ONCE(account->is_long)] : 0;
 }
 
+bool apmu_has_older_hold(const struct apmu_account *account, u32 since)
+{
+	unsigned int nr;
+
+	for_each_online_cpu(nr) {
+		const struct apmu_stall_cpu *cpu = per_cpu_ptr(account->stall->cpus, nr);
+
+		/* Pairs with apmu_hold_for_budget(). */
+		if (smp_load_acquire(&cpu->repays) == account &&
+		    apmu_hold_is_older(READ_ONCE(cpu->repays_since), since))
+			return true;
+	}
+
+	return false;
+}
+
 void apmu_wait_begin(struct apmu_wait *wait)
 {
 	u32 now = apmu_timer_now(wait->stall->apmu);

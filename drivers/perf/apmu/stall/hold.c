@@ -71,18 +71,19 @@ static bool apmu_hold_must_end(struct apmu_wait *wait)
 /* Holds end one at a time, the oldest first, since each costs about a burst to end and begin. */
 static bool apmu_is_oldest_hold(struct apmu_wait *wait)
 {
-	const struct apmu_stall_cpu *own = this_cpu_ptr(wait->stall->cpus);
-	unsigned int nr;
+	return !apmu_has_older_hold(wait->account, this_cpu_read(wait->stall->cpus->repays_since));
+}
 
-	for_each_online_cpu(nr) {
-		const struct apmu_stall_cpu *other = apmu_thread_cpu(nr);
-
-		if (READ_ONCE(other->held) == wait->account &&
-		    (s32)(READ_ONCE(other->held_since) - own->held_since) < 0)
-			return false;
-	}
-
-	return true;
+static void apmu_hold_for_budget(struct apmu_stall_cpu *cpu, struct apmu_wait *wait,
+				 struct apmu_standing *standing)
+{
+	WRITE_ONCE(cpu->repays_since, apmu_timer_now(cpu->stall->apmu));
+	/* Whoever sees the account sees the time. */
+	smp_store_release(&cpu->repays, wait->account);
+	if (apmu_spin_for_budget(wait, standing, APMU_LONGEST_FUTILE_WAIT) == APMU_SLEEP)
+		wait->end = APMU_STALL_RESPITE;
+	WRITE_ONCE(cpu->repays, NULL);
+	apmu_resume_queue(wait->account, standing);
 }
 
 static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
@@ -94,13 +95,12 @@ static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
 	struct apmu_standing standing = { .is_held = true };
 
 	guard(preempt)();
-	if (!apmu_account_read(wait.account, &standing) || !apmu_spin_time(&standing))
+	if (apmu_account_read(wait.account, &standing) && apmu_spin_time(&standing))
+		apmu_hold_for_budget(cpu, &wait, &standing);
+	else
 		apmu_spin_for_policy(&wait);
-	else if (apmu_spin_for_budget(&wait, &standing, APMU_LONGEST_FUTILE_WAIT) == APMU_SLEEP)
-		wait.end = APMU_STALL_RESPITE;
 	apmu_wait_end(&wait);
 	apmu_set_real_time(true);
-	/* Before a real-time task can preempt this thread, or other holds would wait their turn. */
 	WRITE_ONCE(cpu->held, NULL);
 
 	/*
@@ -109,7 +109,7 @@ static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
 	 * it a turn. For an outsider that blocks again and again, the deferrals go on growing.
 	 */
 	if (wait.begun && wait.end != APMU_STALL_BOOSTED)
-		WRITE_ONCE(cpu->rings, wait.end == APMU_STALL_INTERRUPTED);
+		WRITE_ONCE(cpu->rings, wait.end == APMU_STALL_INTERRUPTED ? 1 : 0);
 }
 
 static void apmu_hold_for_hush(struct apmu_stall_cpu *cpu)
@@ -184,7 +184,6 @@ bool apmu_start_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account)
 		return false;
 
 	WRITE_ONCE(cpu->wanted, false);
-	WRITE_ONCE(cpu->held_since, apmu_timer_now(cpu->stall->apmu));
 	/* Pairs with apmu_on_arrival(): a task that wakes here is found below, or sets @wanted. */
 	smp_store_mb(cpu->held, account);
 	if (apmu_outsider_is_runnable(cpu, account)) {

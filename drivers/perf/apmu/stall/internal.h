@@ -92,7 +92,8 @@ struct apmu_timer_span {
  * @first_rung: when its first ring was, in jiffies
  * @ip: where its last was
  * @held: the account for whose debt the hold thread is due, or NULL; read from any CPU
- * @held_since: when @held was set; likewise
+ * @repays: @held, while the thread spins for that budget; likewise
+ * @repays_since: when that began; likewise
  * @thread_is_due: the hold thread is woken or at work
  * @wanted: the hold must give way; set from any CPU
  * @has_real_time: a real-time task has wanted this CPU since its last hush; likewise
@@ -120,7 +121,8 @@ struct apmu_stall_cpu {
 	unsigned long first_rung;
 	unsigned long ip;
 	struct apmu_account *held;
-	u32 held_since;
+	struct apmu_account *repays;
+	u32 repays_since;
 	bool thread_is_due;
 	bool wanted;
 	bool has_real_time;
@@ -338,6 +340,8 @@ void apmu_account_init(struct apmu_stall *stall, struct apmu_account *account);
 /* Returns whether the account has a limit that applies now, and then fills in @standing. */
 bool apmu_account_read(struct apmu_account *account, struct apmu_standing *standing);
 void apmu_account_set_long(struct apmu_account *account, bool is_long);
+/* Whether a hold for the budget began before @since, and goes on. */
+bool apmu_has_older_hold(const struct apmu_account *account, u32 since);
 void apmu_wait_begin(struct apmu_wait *wait);
 void apmu_wait_end(struct apmu_wait *wait);
 
@@ -347,6 +351,8 @@ void apmu_queues_exit(struct apmu_stall *stall);
 /* Returns false if the task left before its turn. */
 bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *standing,
 			   bool shares_cpu);
+/* A hold for the budget has ended, so the sleepers behind it may have their turn. */
+void apmu_resume_queue(struct apmu_account *account, const struct apmu_standing *standing);
 void apmu_sleep_for_hush(struct apmu_wait *wait, const struct apmu_quiet *quiet);
 
 /* spin.c */

@@ -11,6 +11,7 @@ struct apmu_sleeper {
 	struct list_head node;
 	struct task_struct *task;
 	bool is_boosted;
+	u32 since;
 	long timeout;
 };
 
@@ -47,6 +48,26 @@ static void apmu_start_timer(struct apmu_account *account, u32 cycles)
 		      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
+/* The sleeper that is next, unless a hold is. The timer then rests, as it causes traffic too. */
+static struct apmu_sleeper *apmu_next_sleeper(struct apmu_account *account)
+{
+	struct apmu_sleeper *first =
+		list_first_entry_or_null(&account->queue.sleepers, struct apmu_sleeper, node);
+
+	lockdep_assert_held(&account->queue.lock);
+	if (first && !first->is_boosted && apmu_has_older_hold(account, first->since))
+		return NULL;
+
+	return first;
+}
+
+void apmu_resume_queue(struct apmu_account *account, const struct apmu_standing *standing)
+{
+	guard(raw_spinlock_irq)(&account->queue.lock);
+	if (!hrtimer_is_queued(&account->timer) && apmu_next_sleeper(account))
+		apmu_start_timer(account, apmu_sleep_time_after_hold(standing));
+}
+
 static enum hrtimer_restart apmu_release_in_turn(struct hrtimer *timer)
 {
 	struct apmu_account *account = container_of(timer, struct apmu_account, timer);
@@ -60,7 +81,7 @@ static enum hrtimer_restart apmu_release_in_turn(struct hrtimer *timer)
 	}
 
 	guard(raw_spinlock)(&account->queue.lock);
-	first = list_first_entry_or_null(&account->queue.sleepers, struct apmu_sleeper, node);
+	first = apmu_next_sleeper(account);
 	if (!first)
 		return HRTIMER_NORESTART;
 
@@ -71,7 +92,7 @@ static enum hrtimer_restart apmu_release_in_turn(struct hrtimer *timer)
 		apmu_account_set_long(account, release.is_long);
 	while (release.tasks--)
 		apmu_release_first(&account->queue);
-	if (!list_empty(&account->queue.sleepers))
+	if (apmu_next_sleeper(account))
 		apmu_start_timer(account, release.delay);
 
 	return HRTIMER_NORESTART;
@@ -131,12 +152,13 @@ bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *s
 	struct apmu_account *account = wait->account;
 
 	apmu_wait_begin(wait);
+	sleeper.since = wait->began_at;
 	scoped_guard(raw_spinlock_irq, &account->queue.lock) {
 		if (list_empty(&account->queue.sleepers))
 			account->queue_state.lowest_debt = S32_MAX;
 		apmu_enqueue(&account->queue, &sleeper);
 		account->queue_state.shared_sleeps += shares_cpu;
-		if (list_is_first(&sleeper.node, &account->queue.sleepers))
+		if (apmu_next_sleeper(account) == &sleeper)
 			apmu_start_timer(account, apmu_sleep_time(standing));
 	}
 

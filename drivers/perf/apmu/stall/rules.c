@@ -146,9 +146,25 @@ bool apmu_should_hold(const struct apmu_standing *standing, unsigned int holds)
 	       apmu_affords_ticks(terms, holds + 1);
 }
 
+bool apmu_hold_is_older(u32 hold_began, u32 wait_began)
+{
+	return wait_began != hold_began && wait_began - hold_began < APMU_LONGEST_FUTILE_WAIT;
+}
+
+/* For how long @tasks that have been let go have the credit to themselves. */
+static u32 apmu_turn_time(const struct apmu_terms *terms, unsigned int tasks)
+{
+	return max_t(u32, tasks * terms->sleep, 2 * APMU_SLEEP_EXIT);
+}
+
 u32 apmu_sleep_time(const struct apmu_standing *standing)
 {
 	return max(standing->debt + apmu_sleep_refill(standing), 0);
+}
+
+u32 apmu_sleep_time_after_hold(const struct apmu_standing *standing)
+{
+	return max(apmu_sleep_time(standing), apmu_turn_time(&standing->terms, 1));
 }
 
 static bool apmu_wants_long_burst(const struct apmu_standing *standing,
@@ -204,7 +220,7 @@ struct apmu_release apmu_plan_release(const struct apmu_standing *standing,
 
 	queue->lowest_debt = S32_MAX;
 	release.tasks = clamp_t(s32, -debt / sleep / APMU_SLEEPS_PER_TURN, 1, terms->nr_cpus);
-	release.delay = max_t(u32, release.tasks * sleep, 2 * APMU_SLEEP_EXIT);
+	release.delay = apmu_turn_time(terms, release.tasks);
 	return release;
 }
 

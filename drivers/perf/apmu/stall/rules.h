@@ -7,7 +7,8 @@
  *
  * A task in debt waits in one of two ways. It waits on its way back to user space, where it
  * has no kernel lock. If it stays in the kernel, a hold thread preempts it. Either wait ends
- * when most of a burst has been earned, so that waits are few.
+ * when most of a burst has been earned, so that waits are few. No sleeper and no hold passes an
+ * older hold, which would otherwise never see that much.
  *
  * Waiting causes traffic too. A spin is nearly silent, but its CPU goes on ticking. A sleep
  * stops the tick and frees the CPU, but going to sleep and waking up cost several ticks'
@@ -115,9 +116,12 @@ enum apmu_verdict apmu_review_spin(const struct apmu_standing *standing, s32 fir
 u32 apmu_deferral(const struct apmu_terms *terms, unsigned int rings);
 /* Whether to preempt a task in the kernel, while @holds other CPUs hold its group's tasks. */
 bool apmu_should_hold(const struct apmu_standing *standing, unsigned int holds);
+/* Whether a hold that goes on began before a wait did. That can be older than the timer's wrap. */
+bool apmu_hold_is_older(u32 hold_began, u32 wait_began);
 
 /* When the queue's timer should first fire. */
 u32 apmu_sleep_time(const struct apmu_standing *standing);
+u32 apmu_sleep_time_after_hold(const struct apmu_standing *standing);
 struct apmu_release apmu_plan_release(const struct apmu_standing *standing,
 				      struct apmu_queue_state *queue, u32 now);
 /* For how long a task is left alone after a sleep. */
