@@ -43,14 +43,15 @@ mistakes_are_named() {
 	expect_setup_as_before
 }
 
-# Six runs of the victim, start-up included, as tune times them.
+# Six runs of the victim, start-up included, as tune times them. Without -C, perf would also
+# time its own visits to the busy CPUs.
 runs_ns() {
-	taskset -c "$last_cpu" perf stat -x , -e duration_time \
+	taskset -c "$last_cpu" perf stat -C "$last_cpu" -x , -e duration_time \
 		sh -c "for run in 1 2 3 4 5 6; do $victim; done" 2>&1 | cut -d , -f 1
 }
 
 the_result_holds_beside_programs_that_it_never_ran() {
-	[ -z "${APMU_TEST_SLOW:-}" ] || skip "this kernel varies a run's time by more than the target"
+	! kernel_is_slow || skip "this kernel varies a run's time by more than the target"
 	# shellcheck disable=SC2086 # a command
 	apmu tune --slowdown ' 10%' -o "$scratch/tuned" --json -- $victim >"$scratch/out"
 	cat "$scratch/out"

@@ -18,6 +18,11 @@ timing_is_checked() {
 	[ -z "${APMU_TEST_UNTIMED:-}" ]
 }
 
+# Whether this is the kernel with the sanitizers.
+kernel_is_slow() {
+	[ -n "${APMU_TEST_SLOW:-}" ]
+}
+
 # Whether time is checked. If not, the test goes on, and ends as skipped unless it fails.
 timed_or_skip() {
 	timing_is_checked && return
