@@ -202,8 +202,9 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 	lines = OVERSHOOT_LINES + (accesses ? 0 : rate * DEEP_DEBT_NS + slice_lines());
 	woken = sleeps ? sweep->count : woken;
 	/* On all CPUs, the group has this test's own wake-up too. */
-	EXPECT_TRUE(waking <= (sweep->count + (sweep->count == NR_TEST_CPUS)) *
-			      (sweep->is_act ? WAKING_TOKENS : lines));
+	EXPECT_TRUE(waking <= (sweep->is_act ?
+			       (sweep->count + (sweep->count == NR_TEST_CPUS)) * WAKING_TOKENS :
+			       sweep->count * lines));
 	EXPECT_TRUE(running <= (sweep->is_act ?
 				woken * WAKING_TOKENS + (sweep->count - woken) * RUNNING_TOKENS :
 				sweep->count * lines));

@@ -102,7 +102,8 @@ TEST_F(files, writes_read_back_as_applied)
 TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 {
 	/* Where ticks set a floor, that is met first. */
-	bool has_floor = kernel_is_preempt_rt() || !kernel_stops_idle_ticks();
+	bool has_floor = ticks_set_a_floor();
+	char range[64];
 	const struct {
 		const char *file, *text;
 		int error;
@@ -111,7 +112,7 @@ TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 		{ "g/schemata", "MB:0=50\nL2:0=f", EINVAL, "Unknown resource 'L2'" },
 		{ "g/schemata", "MBR:0=50\nMB:1=50", EINVAL, "Unknown domain '1'" },
 		{ "g/schemata", "MB:0=50\nMB:0=60", EINVAL, "MB is given twice" },
-		{ "g/schemata", "MB:0=50\nACT:0=101", EINVAL, "101 is out of range: ACT is from" },
+		{ "g/schemata", "MB:0=50\nACT:0=101", EINVAL, range },
 		{ "g/schemata", "MB:0=50%", EINVAL, "use ACT" },
 		{ "g/schemata", "MB:0=50\xc2\xa0", EINVAL, "Byte 8, 0xc2, is not ASCII" },
 		{ "g/cpus_list", "2-8", EINVAL, up_to_last_cpu("no such CPU: the CPUs are 0") },
@@ -140,6 +141,8 @@ TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 	};
 	char flood[8192] = "MB:0=50";
 
+	snprintf(range, sizeof(range), "101 is out of range: ACT is from %s to 100",
+		 get("info/ACT/min_bandwidth"));
 	add_group("g", "1", "ACT:0=8");
 	for (size_t i = 0; i < ARRAY_SIZE(writes); i++) {
 		EXPECT_EQ(try_put(writes[i].file, writes[i].text), writes[i].error);

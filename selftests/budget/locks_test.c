@@ -143,8 +143,7 @@ TEST_F_TIMEOUT(locks, budget_does_not_keep_an_outsider_waiting, 300)
 	 * Without preemption, held tasks stay queued for the lock, which is its worst case. With
 	 * PREEMPT_RT the wait is one call anyway, and the doorbell's interrupts lengthen that.
 	 */
-	bool can_gain = kernel_stops_idle_ticks() && !kernel_is_preempt_rt();
-	double factor = fmax(variant->factor, can_gain ? 1 : 1.5);
+	double factor = fmax(variant->factor, ticks_set_a_floor() ? 1.5 : 1);
 	double free = worst_response_ms(), limited;
 
 	put("g/schemata", "ACT:0=%g", fmax(variant->act, floors * at_least_floor("g", "ACT", 0)));

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "trial.h"
 
@@ -116,7 +117,7 @@ struct outcome trial_run(const struct trial *trial)
 		kill(programs[i]->pid, SIGKILL);
 	put("g/schemata", "%s:0=max", resource->name);
 	for (int i = 0; i < nr_programs; i++)
-		program_kill(programs[i]);
+		waitpid(programs[i]->pid, NULL, 0);
 	meter_close(&meter);
 
 	printf("# %s:0=%g, burst %g ms: fullest %g ms %+.2f%%, all %.0f ms %+.2f%%, ",
