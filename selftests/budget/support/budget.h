@@ -41,8 +41,6 @@ double fix_short_burst(const char *group);
 /* @budget, or the least that holds for @group, as it is now, if that is more. */
 double at_least_floor(const char *group, const char *resource, double budget);
 bool kernel_stops_idle_ticks(void);
-/* Whether ticks keep the least ACT budget above that of the resource. */
-bool ticks_set_a_floor(void);
 /* Delete every group and lift the default one's limits. */
 void remove_budgets(void);
 /* Count each CPU's throttle interrupts from now on. A group or policy must hold the doorbells. */

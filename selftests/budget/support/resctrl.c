@@ -97,11 +97,6 @@ bool kernel_stops_idle_ticks(void)
 	return !system("grep -Eq 'nohz(_mode)? *: [12]' /proc/timer_list");
 }
 
-bool ticks_set_a_floor(void)
-{
-	return kernel_is_preempt_rt() || !kernel_stops_idle_ticks();
-}
-
 void remove_budgets(void)
 {
 	char **groups = apmu_budget_groups(0);

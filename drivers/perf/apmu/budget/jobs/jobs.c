@@ -301,8 +301,7 @@ static void apmu_jobs_moving(struct apmu_runnable_watch *watch, struct task_stru
 	struct apmu_jobs *jobs = to_jobs(watch);
 	struct apmu_critical_task *job;
 
-	if (!READ_ONCE(jobs->nr) || apmu_is_critical_on(jobs, task, cpu) ||
-	    !apmu_is_critical(jobs, task))
+	if (!apmu_find_job(jobs, task) || apmu_is_critical_on(jobs, task, cpu))
 		return;
 
 	guard(raw_spinlock_irqsave)(&jobs->lock);
