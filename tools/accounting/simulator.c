@@ -157,7 +157,7 @@ static void release_in_turn(void)
 	struct apmu_release release = apmu_plan_release(&standing, &w.queue_state, now);
 
 	w.is_long = release.is_long;
-	while (release.tasks-- && w.nr_queued) {
+	while (release.tasks-- && sleeper_is_next()) {
 		set_state(w.queue[0], RUNNABLE);
 		memmove(w.queue, w.queue + 1, --w.nr_queued * sizeof(*w.queue));
 	}

@@ -51,8 +51,8 @@ static inline bool waited_if_needed(const struct outcome *outcome)
 }
 
 /*
- * When a hold gives way to an ordinary thread, the scheduler may first let the held task finish
- * its slice. That is at most 4 ms, at a line in 100 cycles.
+ * When a hold gives way to an ordinary thread, the scheduler now and then lets the held task
+ * finish its slice. That is at most 4 ms, at a line in 100 cycles.
  */
 static inline double slice_lines(void)
 {

@@ -17,6 +17,11 @@
  * full speed. So for this much of each second the thread spins as an ordinary one.
  */
 #define APMU_ORDINARY_JIFFIES	(HZ / 8)
+/*
+ * An outsider that wakes meanwhile may be queued behind a slice of the held task's. So this is
+ * far from the whole second, to which the kernel rounds the timers of its chores.
+ */
+#define APMU_ORDINARY_FROM	(HZ / 2)
 
 /* smpboot passes no data to its threads. A chip has one APMU. */
 static struct apmu_stall *apmu_threads_stall;
@@ -63,7 +68,7 @@ static bool apmu_hold_must_end(struct apmu_wait *wait)
 		 (need_resched() && apmu_outsider_is_runnable(cpu, wait->account)))
 		wait->end = APMU_STALL_INTERRUPTED;
 	else
-		apmu_set_real_time(jiffies % HZ >= APMU_ORDINARY_JIFFIES);
+		apmu_set_real_time((jiffies - APMU_ORDINARY_FROM) % HZ >= APMU_ORDINARY_JIFFIES);
 
 	return wait->end != APMU_STALL_RELEASED;
 }
@@ -83,7 +88,7 @@ static void apmu_hold_for_budget(struct apmu_stall_cpu *cpu, struct apmu_wait *w
 	if (apmu_spin_for_budget(wait, standing, APMU_LONGEST_FUTILE_WAIT) == APMU_SLEEP)
 		wait->end = APMU_STALL_RESPITE;
 	WRITE_ONCE(cpu->repays, NULL);
-	apmu_resume_queue(wait->account, standing);
+	apmu_resume_queue(wait->account);
 }
 
 static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)

@@ -352,7 +352,7 @@ void apmu_queues_exit(struct apmu_stall *stall);
 bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *standing,
 			   bool shares_cpu);
 /* A hold for the budget has ended, so the sleepers behind it may have their turn. */
-void apmu_resume_queue(struct apmu_account *account, const struct apmu_standing *standing);
+void apmu_resume_queue(struct apmu_account *account);
 void apmu_sleep_for_hush(struct apmu_wait *wait, const struct apmu_quiet *quiet);
 
 /* spin.c */

@@ -61,11 +61,16 @@ static struct apmu_sleeper *apmu_next_sleeper(struct apmu_account *account)
 	return first;
 }
 
-void apmu_resume_queue(struct apmu_account *account, const struct apmu_standing *standing)
+void apmu_resume_queue(struct apmu_account *account)
 {
+	struct apmu_standing standing = {};
+
 	guard(raw_spinlock_irq)(&account->queue.lock);
-	if (!hrtimer_is_queued(&account->timer) && apmu_next_sleeper(account))
-		apmu_start_timer(account, apmu_sleep_time_after_hold(standing));
+	if (hrtimer_is_queued(&account->timer) || !apmu_next_sleeper(account))
+		return;
+
+	apmu_start_timer(account, apmu_account_read(account, &standing) ?
+				  apmu_sleep_time_after_hold(&standing) : 0);
 }
 
 static enum hrtimer_restart apmu_release_in_turn(struct hrtimer *timer)
@@ -90,7 +95,7 @@ static enum hrtimer_restart apmu_release_in_turn(struct hrtimer *timer)
 				    apmu_timer_now(account->stall->apmu));
 	if (!first->is_boosted)
 		apmu_account_set_long(account, release.is_long);
-	while (release.tasks--)
+	while (release.tasks-- && apmu_next_sleeper(account))
 		apmu_release_first(&account->queue);
 	if (apmu_next_sleeper(account))
 		apmu_start_timer(account, release.delay);
@@ -160,6 +165,8 @@ bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *s
 		account->queue_state.shared_sleeps += shares_cpu;
 		if (apmu_next_sleeper(account) == &sleeper)
 			apmu_start_timer(account, apmu_sleep_time(standing));
+		else if (list_is_first(&sleeper.node, &account->queue.sleepers))
+			hrtimer_try_to_cancel(&account->timer);
 	}
 
 	return apmu_sleep(wait, &account->queue, &sleeper, READ_ONCE(account->yields));
