@@ -102,7 +102,7 @@ TEST_F(files, writes_read_back_as_applied)
 TEST_F(files, refusal_names_its_cause_and_changes_nothing)
 {
 	/* Where ticks set a floor, that is met first. */
-	bool has_floor = ticks_set_a_floor();
+	bool has_floor = kernel_is_preempt_rt() || !kernel_stops_idle_ticks();
 	char range[64];
 	const struct {
 		const char *file, *text;

@@ -76,7 +76,7 @@ FIXTURE(locks) {
 FIXTURE_VARIANT(locks) {
 	void (*call)(int cpu);
 	int policy;
-	/* The worst response may be @factor times that without a budget. */
+	/* The mean response may be @factor times that without a budget. */
 	double act, factor;
 };
 
@@ -119,42 +119,51 @@ FIXTURE_TEARDOWN_PARENT(locks)
 	remove_budgets();
 }
 
-static double worst_response_ms(void)
+/* In milliseconds. */
+struct responses {
+	double mean, worst;
+};
+
+static struct responses time_calls(void)
 {
-	uint64_t worst = 0;
+	struct responses responses = {};
 
 	for (int round = 0; round < ROUNDS; round++) {
 		uint64_t start;
+		double ms;
 
 		/* After a fixed pause it would always meet a sibling's call at the same point. */
 		usleep(3000 + round * 3709 % LONGEST_CALL_US);
 		start = workload_now_ns();
 		call(0);
-		worst = MAX(worst, workload_now_ns() - start);
+		ms = (double)(workload_now_ns() - start) / MS;
+		responses.mean += ms / ROUNDS;
+		responses.worst = fmax(responses.worst, ms);
 	}
-	return (double)worst / MS;
+	return responses;
 }
 
 TEST_F_TIMEOUT(locks, budget_does_not_keep_an_outsider_waiting, 300)
 {
 	/* Near the floor, the kernel's work for a fellow writer would leave them no turn. */
 	double floors = variant->factor > 1 ? 1 : 2;
-	/*
-	 * Without preemption, held tasks stay queued for the lock, which is its worst case. With
-	 * PREEMPT_RT the wait is one call anyway, and the doorbell's interrupts lengthen that.
-	 */
-	double factor = fmax(variant->factor, ticks_set_a_floor() ? 1.5 : 1);
-	double free = worst_response_ms(), limited;
+	/* With PREEMPT_RT it waits for one call anyway, which the interrupts lengthen. */
+	double factor = fmax(variant->factor, kernel_is_preempt_rt() ? 1.5 : 1);
+	struct responses free = time_calls(), limited;
 
 	put("g/schemata", "ACT:0=%g", fmax(variant->act, floors * at_least_floor("g", "ACT", 0)));
-	limited = worst_response_ms();
+	limited = time_calls();
 
 	/* On the debug kernel, some of these calls cause no traffic. */
 	if (!kernel_is_slow())
 		EXPECT_STRNE(get("g/throttle_count"), "0");
-	TH_LOG("%.2f ms without a budget, %.2f with", free, limited);
-	if (timed_or_skip(_metadata))
-		EXPECT_BELOW(limited, factor * free);
+	TH_LOG("%.2f ms without a budget, %.2f with; the means are %.2f and %.2f", free.worst,
+	       limited.worst, free.mean, limited.mean);
+	if (!timed_or_skip(_metadata))
+		return;
+
+	EXPECT_BELOW(limited.mean, factor * free.mean);
+	EXPECT_BELOW(limited.worst, 2 * free.worst);
 }
 
 TEST_HARNESS_MAIN

@@ -9,6 +9,8 @@
 
 #define NUMBERS		"/tmp/numbers"
 #define PIPELINE	"sort " NUMBERS " | gzip >/dev/null"
+/* One run's share depends on which of its few forks happen to be held. */
+#define RUNS		4
 
 FIXTURE(pipeline) {
 	struct meter meter;
@@ -21,14 +23,11 @@ FIXTURE_VARIANT(pipeline) {
 FIXTURE_VARIANT_ADD(pipeline, act_10) { 10 };
 FIXTURE_VARIANT_ADD(pipeline, act_5) { 5 };
 
-/* What CPUs 1-3 cause while they run it. */
-static struct reading run_once(struct meter *meter)
+static void run_once(void)
 {
+	pid_t pid = fork();
 	int status;
-	pid_t pid;
 
-	meter_read(meter);
-	pid = fork();
 	if (!pid) {
 		spread_over_cpus();
 		execlp("sh", "sh", "-c", PIPELINE, NULL);
@@ -36,6 +35,14 @@ static struct reading run_once(struct meter *meter)
 	}
 	if (waitpid(pid, &status, 0) < 0 || status)
 		errx(1, "'%s' has failed", PIPELINE);
+}
+
+/* What CPUs 1-3 cause while they run it. */
+static struct reading measure_runs(struct meter *meter)
+{
+	meter_read(meter);
+	for (int run = 0; run < RUNS; run++)
+		run_once();
 	return meter_read(meter);
 }
 
@@ -47,7 +54,7 @@ FIXTURE_SETUP(pipeline)
 	meter_open(&self->meter, ACT->ids, ACT->nr_ids, 1, 3);
 	add_group("g", "1-3", NULL);
 	/* The first run also reads its programs from the disk. */
-	run_once(&self->meter);
+	run_once();
 }
 
 FIXTURE_TEARDOWN_PARENT(pipeline)
@@ -58,12 +65,12 @@ FIXTURE_TEARDOWN_PARENT(pipeline)
 
 TEST_F_TIMEOUT(pipeline, own_work_is_most_of_the_budget, 300)
 {
-	double own = resource_used(ACT, run_once(&self->meter)), share;
+	double own = resource_used(ACT, measure_runs(&self->meter)), share;
 	double budget = at_least_floor("g", "ACT", variant->act);
 	struct reading held;
 
 	put("g/schemata", "ACT:0=%g", budget);
-	held = run_once(&self->meter);
+	held = measure_runs(&self->meter);
 	/* Neither a budget left unused nor a debt left unpaid counts in its favour. */
 	share = own / fmax(resource_used(ACT, held), resource_rate(ACT, budget) * held.ns);
 

@@ -165,25 +165,24 @@ TEST_F(truth, writes_to_another_budget_hide_no_overrun)
 
 TEST_F_TIMEOUT(truth, each_short_overrun_is_counted, 300)
 {
-	int counted = 0;
-
 	if (!timed_or_skip(_metadata))
 		return;
 
 	put("g/schemata", "ACT:0=%g", self->floor);
 	for (int phase = 0; phase < NR_PHASES; phase++) {
-		double before = get_number("g/overrun_count");
+		double count;
 
 		/* Each starts at another point of any period up to the time of notice. */
 		sleep_until((workload_now_ns() / (NOTICE_MS * MS) + 1) * NOTICE_MS * MS +
 			    phase * NOTICE_MS * MS / NR_PHASES);
+		count = -get_number("g/overrun_count");
 		run_into_debt(self, 0.17 * WINDOW_MS, NULL);
 		sleep_ms(NOTICE_MS);
-		counted += get_number("g/overrun_count") == before + 1;
+		count += get_number("g/overrun_count");
+		EXPECT_EQ((int)count, 1)
+			TH_LOG("in phase %d", phase);
 		ASSERT_TRUE(becomes_enforced());
 	}
-	TH_LOG("%d of %d overruns of 17%% were counted once", counted, NR_PHASES);
-	EXPECT_EQ(counted, NR_PHASES);
 }
 
 TEST_F(truth, system_traffic_is_an_idle_cpus_and_not_a_hogs)
