@@ -197,4 +197,12 @@ static inline void apmu_inode_init_ts(struct inode *inode)
 #define tick_nohz_is_active()	(get_cpu_idle_time_us(raw_smp_processor_id(), NULL) != -1ULL)
 #endif
 
+/* What a real-time thread owes others from when it was last an ordinary one. CFS keeps none. */
+static inline void apmu_forget_own_lag(void)
+{
+#if !APMU_KERNEL_BEFORE(6, 6)
+	current->se.vlag = 0;
+#endif
+}
+
 #endif /* APMU_COMPAT_H */

@@ -17,11 +17,6 @@
  * full speed. So for this much of each second the thread spins as an ordinary one.
  */
 #define APMU_ORDINARY_JIFFIES	(HZ / 8)
-/*
- * An outsider that wakes meanwhile may be queued behind a slice of the held task's. So this is
- * far from the whole second, to which the kernel rounds the timers of its chores.
- */
-#define APMU_ORDINARY_FROM	(HZ / 2)
 
 /* smpboot passes no data to its threads. A chip has one APMU. */
 static struct apmu_stall *apmu_threads_stall;
@@ -49,10 +44,14 @@ static void apmu_set_real_time(bool real_time)
 	if (real_time == apmu_is_real_time(current))
 		return;
 
-	if (real_time)
+	if (real_time) {
 		sched_set_fifo_low(current);
-	else
-		sched_set_normal(current, MIN_NICE);
+		return;
+	}
+
+	/* Or an outsider that wakes would wait while the held task made up for earlier holds. */
+	apmu_forget_own_lag();
+	sched_set_normal(current, MIN_NICE);
 }
 
 static bool apmu_hold_must_end(struct apmu_wait *wait)
@@ -68,7 +67,7 @@ static bool apmu_hold_must_end(struct apmu_wait *wait)
 		 (need_resched() && apmu_outsider_is_runnable(cpu, wait->account)))
 		wait->end = APMU_STALL_INTERRUPTED;
 	else
-		apmu_set_real_time((jiffies - APMU_ORDINARY_FROM) % HZ >= APMU_ORDINARY_JIFFIES);
+		apmu_set_real_time(jiffies % HZ >= APMU_ORDINARY_JIFFIES);
 
 	return wait->end != APMU_STALL_RELEASED;
 }
