@@ -15,7 +15,6 @@
 #define SETTLE_MS		16
 #define UNLIMITED_MS		24
 /* As Documentation/benchmarks.rst states, for each CPU of the group. */
-#define OVERSHOOT_LINES		1000
 #define RUNNING_TOKENS		2500
 #define TICK_TOKENS		1500
 #define WAIT_TOKENS		700
@@ -197,9 +196,9 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 		return;
 
 	/* Where one wake-up is more than the margin, one on each CPU may straddle an end. */
-	stretch = sleeps ? sweep->count * WAKING_TOKENS : accesses ? 0 : slice_lines();
+	stretch = sleeps ? sweep->count * WAKING_TOKENS : accesses ? 0 : WAKING_LINES;
 	EXPECT_TRUE(fabs(used - allowed) <= 0.02 * allowed + burst + stretch);
-	lines = OVERSHOOT_LINES + (accesses ? 0 : rate * DEEP_DEBT_NS + slice_lines());
+	lines = WAKING_LINES + (accesses ? 0 : rate * DEEP_DEBT_NS);
 	woken = sleeps ? sweep->count : woken;
 	/* On all CPUs, the group has this test's own wake-up too. */
 	EXPECT_TRUE(waking <= (sweep->is_act ?

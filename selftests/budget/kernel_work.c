@@ -52,7 +52,7 @@ FIXTURE_TEARDOWN_PARENT(kernel_work)
 TEST_F_TIMEOUT(kernel_work, is_held_in_every_window, 300)
 {
 	struct outcome outcome = trial_run(&variant->trial);
-	double stretch_ns = variant->trial.resource == MB ? 0 : WAKING_TOKENS / outcome.rate;
+	double stretch_ns = waking_ns(&variant->trial, &outcome);
 	double burst = 100 * (outcome.burst_ns + stretch_ns) / outcome.window_ns;
 
 	EXPECT_TRUE(waited_if_needed(&outcome));

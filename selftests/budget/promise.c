@@ -81,11 +81,10 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		return;
 
 	ahead_ns = outcome.burst_ns + (boosted ? BOOSTED_NS : 0) +
-		   (variant->trial.resource == MB ? slice_ns(&outcome) :
-		    (variant->wake_ups ?: 1) * WAKING_TOKENS / outcome.rate);
+		   (variant->wake_ups ?: 1) * waking_ns(&variant->trial, &outcome);
 	EXPECT_BELOW(outcome.fullest, MARGIN_PERCENT + 100 * ahead_ns / outcome.window_ns);
 	EXPECT_BELOW(fabs(outcome.mean), USE_PERCENT + 100 * ahead_ns / outcome.ns);
-	/* A slice may or may not pass the allowance, as may a few wake-ups of a small budget. */
+	/* A hold that gives way may pass the allowance, as may a small budget's wake-ups. */
 	if (!variant->gives_way && 3 * WAKING_TOKENS / outcome.rate < ALLOWANCE_NS) {
 		EXPECT_EQ(outcome.enforced, !boosted);
 		/* On PREEMPT_RT the thaw runs threads on each CPU, which can be one overrun. */

@@ -21,6 +21,7 @@
 #define MIB		1048576.0
 /* The most that one sleep and its wake-up cost, none of which can be held back. */
 #define WAKING_TOKENS	10000
+#define WAKING_LINES	1000
 
 void sleep_until(uint64_t ns);
 void sleep_ms(unsigned int ms);

@@ -34,7 +34,7 @@ struct outcome {
 	double ns, window_ns, burst_ns;
 	/* Percent over the budget: in the whole count, and in its fullest window. */
 	double mean, fullest;
-	/* The least mean up to one of the last few samples. The count may end in a slice's debt. */
+	/* The least mean up to one of the last few samples, as the count may end in a debt. */
 	double paid_mean;
 	/* During the count, and at its end. */
 	int waits, overruns;
@@ -50,19 +50,10 @@ static inline bool waited_if_needed(const struct outcome *outcome)
 	return outcome->waits > 0 || (kernel_is_slow() && outcome->mean < 5);
 }
 
-/*
- * When a hold gives way to an ordinary thread, the scheduler now and then lets the held task
- * finish its slice. That is at most 4 ms, at a line in 100 cycles.
- */
-static inline double slice_lines(void)
+/* The time in which the budget earns one wake-up. */
+static inline double waking_ns(const struct trial *trial, const struct outcome *outcome)
 {
-	return 0.004 * pe_info().clock_hz / 100;
-}
-
-/* The time that earns those. */
-static inline double slice_ns(const struct outcome *outcome)
-{
-	return slice_lines() / outcome->rate;
+	return (trial->resource == MB ? WAKING_LINES : WAKING_TOKENS) / outcome->rate;
 }
 
 #endif
