@@ -307,6 +307,8 @@ static void answer_doorbell(struct cpu *cpu, struct task *task)
 	task->marked = true;
 	cpu->rings = cpu->caller == task ? min(cpu->rings + 1, APMU_MOST_RINGS) : 1;
 	cpu->caller = task;
+	if (!task->work && !cpu->hold && apmu_debt_is_slight(&standing))
+		cpu->rings = 1;
 	ring_again_in(cpu, task->work ? APMU_MOST_GRACE : apmu_deferral(&set.terms, cpu->rings));
 	for (int i = 0; i < MOST_CPUS; i++)
 		holds += w.cpus[i].hold != NO_HOLD;

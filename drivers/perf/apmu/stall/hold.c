@@ -184,8 +184,12 @@ bool apmu_start_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account)
 
 	has_debt = apmu_account_read(account, &standing) && standing.debt > 0;
 	if (has_debt ? !apmu_should_hold(&standing, apmu_count_holds(account)) :
-		       !READ_ONCE(cpu->user_policies))
+		       !READ_ONCE(cpu->user_policies)) {
+		/* A call that has kept to the budget so far could outrun it in a long deferral. */
+		if (apmu_debt_is_slight(&standing))
+			cpu->rings = 1;
 		return false;
+	}
 
 	WRITE_ONCE(cpu->wanted, false);
 	/* Pairs with apmu_on_arrival(): a task that wakes here is found below, or sets @wanted. */

@@ -136,13 +136,19 @@ u32 apmu_deferral(const struct apmu_terms *terms, unsigned int rings)
 	return min_t(u32, first << (rings - 1), APMU_LONGEST_DEFERRAL);
 }
 
-/* A hold costs about as much as a sleep. Where a spin is dear too, a call had better end. */
+/* A hold costs about as much as a sleep. */
+bool apmu_debt_is_slight(const struct apmu_standing *standing)
+{
+	return standing->debt <= 0 || apmu_spin_time(standing) <= standing->terms.sleep;
+}
+
+/* Where a spin is dear too, a call had better end. */
 bool apmu_should_hold(const struct apmu_standing *standing, unsigned int holds)
 {
 	const struct apmu_terms *terms = &standing->terms;
 	s32 least = apmu_spin_is_cheap(standing) ? 0 : terms->burst[standing->is_long] / 4;
 
-	return standing->debt > least && apmu_spin_time(standing) > terms->sleep &&
+	return !apmu_debt_is_slight(standing) && standing->debt > least &&
 	       apmu_affords_ticks(terms, holds + 1);
 }
 

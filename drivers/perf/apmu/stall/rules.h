@@ -114,6 +114,8 @@ enum apmu_verdict apmu_review_spin(const struct apmu_standing *standing, s32 fir
 /* For how long a task in the kernel runs on after its @rings-th ring, from 1 to the most. */
 #define APMU_MOST_RINGS		7
 u32 apmu_deferral(const struct apmu_terms *terms, unsigned int rings);
+/* Whether a hold would cost more than it earned. The rings of such a debt do not count. */
+bool apmu_debt_is_slight(const struct apmu_standing *standing);
 /* Whether to preempt a task in the kernel, while @holds other CPUs hold its group's tasks. */
 bool apmu_should_hold(const struct apmu_standing *standing, unsigned int holds);
 /* Whether a hold that goes on began before a wait did. That can be older than the timer's wrap. */
