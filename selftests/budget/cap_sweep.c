@@ -196,9 +196,9 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 		return;
 
 	/* Where one wake-up is more than the margin, one on each CPU may straddle an end. */
-	stretch = sleeps ? sweep->count * WAKING_TOKENS : accesses ? 0 : WAKING_LINES;
+	stretch = sleeps ? sweep->count * WAKING_TOKENS : accesses ? 0 : giving_way_lines();
 	EXPECT_TRUE(fabs(used - allowed) <= 0.02 * allowed + burst + stretch);
-	lines = WAKING_LINES + (accesses ? 0 : rate * DEEP_DEBT_NS);
+	lines = WAKING_LINES + (accesses ? 0 : rate * DEEP_DEBT_NS + giving_way_lines());
 	woken = sleeps ? sweep->count : woken;
 	/* On all CPUs, the group has this test's own wake-up too. */
 	EXPECT_TRUE(waking <= (sweep->is_act ?

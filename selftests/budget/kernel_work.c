@@ -8,6 +8,8 @@
 #define COPYING	4
 /* The kernel frees pages in batches, and cannot be preempted within one. */
 #define FREEING	14
+/* Percent unused. Without kernel preemption, the poller keeps its CPU from the submitter. */
+#define POLLING	50
 
 FIXTURE(kernel_work) {
 };
@@ -17,6 +19,8 @@ FIXTURE_VARIANT(kernel_work) {
 	double margin;
 	/* It may be done before the count is. */
 	bool ends;
+	/* Its polling thread spends time that causes no traffic. */
+	bool polls;
 };
 
 FIXTURE_VARIANT_ADD(kernel_work, pipeline) { { run_pipeline, ACT, 15, 1, 3, .ms = 1000 }, COPYING };
@@ -28,7 +32,10 @@ FIXTURE_VARIANT_ADD(kernel_work, sendfile) { { run_sendfile, MB, 5 }, COPYING };
 FIXTURE_VARIANT_ADD(kernel_work, tcp) { { run_tcp, ACT, 25 }, COPYING };
 FIXTURE_VARIANT_ADD(kernel_work, io_uring) { { run_io_uring, MB, 5 }, COPYING };
 FIXTURE_VARIANT_ADD(kernel_work, io_uring_worker) { { run_io_uring_worker, MB, 5 }, COPYING };
-FIXTURE_VARIANT_ADD(kernel_work, io_uring_sqpoll) { { run_io_uring_sqpoll, MB, 5 }, COPYING };
+FIXTURE_VARIANT_ADD(kernel_work, io_uring_sqpoll) {
+	.trial = { run_io_uring_sqpoll, MB, 5 }, .margin = COPYING, .polls = true
+};
+
 /* Its stages meet on a pipe's mutex only now and then. */
 FIXTURE_VARIANT_ADD(kernel_work, long_pipeline) {
 	.trial = { run_pipeline, ACT, 15, 1, 3, .ms = 6000 }, .margin = COPYING
@@ -52,8 +59,9 @@ FIXTURE_TEARDOWN_PARENT(kernel_work)
 TEST_F_TIMEOUT(kernel_work, is_held_in_every_window, 300)
 {
 	struct outcome outcome = trial_run(&variant->trial);
-	double stretch_ns = waking_ns(&variant->trial, &outcome);
-	double burst = 100 * (outcome.burst_ns + stretch_ns) / outcome.window_ns;
+	double ahead_ns = outcome.burst_ns + stretch_ns(&variant->trial, &outcome);
+	double burst = 100 * ahead_ns / outcome.window_ns;
+	double unused = variant->polls ? POLLING : 5 + burst;
 
 	EXPECT_TRUE(waited_if_needed(&outcome));
 	if (!timed_or_skip(_metadata))
@@ -61,7 +69,7 @@ TEST_F_TIMEOUT(kernel_work, is_held_in_every_window, 300)
 
 	EXPECT_BELOW(outcome.fullest, variant->margin + burst);
 	/* The budget is not met by starving the programs. */
-	EXPECT_BELOW(-5 - burst, variant->ends ? outcome.fullest : outcome.mean);
+	EXPECT_BELOW(-unused, variant->ends ? outcome.fullest : outcome.mean);
 }
 
 TEST_HARNESS_MAIN

@@ -81,7 +81,7 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 		return;
 
 	ahead_ns = outcome.burst_ns + (boosted ? BOOSTED_NS : 0) +
-		   (variant->wake_ups ?: 1) * waking_ns(&variant->trial, &outcome);
+		   (variant->wake_ups ?: 1) * stretch_ns(&variant->trial, &outcome);
 	EXPECT_BELOW(outcome.fullest, MARGIN_PERCENT + 100 * ahead_ns / outcome.window_ns);
 	EXPECT_BELOW(fabs(outcome.mean), USE_PERCENT + 100 * ahead_ns / outcome.ns);
 	/* A hold that gives way may pass the allowance, as may a small budget's wake-ups. */

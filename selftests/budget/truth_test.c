@@ -175,13 +175,14 @@ TEST_F_TIMEOUT(truth, each_short_overrun_is_counted, 300)
 		/* Each starts at another point of any period up to the time of notice. */
 		sleep_until((workload_now_ns() / (NOTICE_MS * MS) + 1) * NOTICE_MS * MS +
 			    phase * NOTICE_MS * MS / NR_PHASES);
+		/* At the floor a chore is an overrun too, and this one would only prolong it. */
+		ASSERT_TRUE(becomes_enforced());
 		count = -get_number("g/overrun_count");
 		run_into_debt(self, 0.17 * WINDOW_MS, NULL);
 		sleep_ms(NOTICE_MS);
 		count += get_number("g/overrun_count");
 		EXPECT_EQ((int)count, 1)
 			TH_LOG("in phase %d", phase);
-		ASSERT_TRUE(becomes_enforced());
 	}
 }
 

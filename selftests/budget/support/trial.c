@@ -15,6 +15,8 @@
 #define WRITE_CYCLES	25000000ULL
 /* To pay for sixty threads that start at once. */
 #define SETTLE_CYCLES	100000000ULL
+/* The tracepoint's value for a wait that ended because of a lock. */
+#define ENDED_BOOSTED	"end == 2"
 
 /* Totals since the count began. */
 struct sample {
@@ -78,10 +80,15 @@ struct outcome trial_run(const struct trial *trial)
 	int nr_programs = trial->nr_programs ?: 3, nr_cpus = trial->nr_cpus ?: nr_programs;
 	const struct resource *resource = trial->resource;
 	struct program *programs[NR_TEST_CPUS];
+	int nr_traces = resource == MB ? nr_cpus : 0;
+	struct trace give_ways[NR_TEST_CPUS];
 	struct meter meter;
 	double foreign = 0;
+	uint64_t ns;
 
 	meter_open(&meter, resource->ids, resource->nr_ids, 1, nr_cpus);
+	for (int i = 0; i < nr_traces; i++)
+		trace_start(&give_ways[i], "apmu/apmu_throttle_end", ENDED_BOOSTED, 1 + i);
 	add_group("g", "", NULL);
 	if (trial->by_task)
 		foreign = idle_rate(&meter, resource);
@@ -107,6 +114,8 @@ struct outcome trial_run(const struct trial *trial)
 		program_release(programs[i]);
 	count(trial, &meter, foreign, &outcome);
 
+	for (int i = 0; i < nr_traces; i++)
+		outcome.gave_way |= !!trace_next(&give_ways[i], &ns);
 	/* Before any output, which may wake its reader on the group's CPUs. */
 	outcome.enforced = !strcmp(get("info/enforcement"), "enforced");
 	outcome.overruns += get_number("g/overrun_count");
@@ -123,7 +132,8 @@ struct outcome trial_run(const struct trial *trial)
 	printf("# %s:0=%g, burst %g ms: fullest %g ms %+.2f%%, all %.0f ms %+.2f%%, ",
 	       resource->name, outcome.budget, outcome.burst_ns / MS, outcome.window_ns / MS,
 	       outcome.fullest, outcome.ns / MS, outcome.mean);
-	printf("%d waits, %d overruns\n", outcome.waits, outcome.overruns);
+	printf("%d waits, %d overruns%s\n", outcome.waits, outcome.overruns,
+	       outcome.gave_way ? ", gave way to a blocked task" : "");
 	fflush(stdout);
 	return outcome;
 }

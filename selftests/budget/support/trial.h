@@ -39,6 +39,8 @@ struct outcome {
 	/* During the count, and at its end. */
 	int waits, overruns;
 	bool enforced;
+	/* Under a DRAM budget, a hold ended for an outsider that was blocked. */
+	bool gave_way;
 };
 
 /* Logs the outcome in one line. The programs have ended on return, and the group remains. */
@@ -50,10 +52,21 @@ static inline bool waited_if_needed(const struct outcome *outcome)
 	return outcome->waits > 0 || (kernel_is_slow() && outcome->mean < 5);
 }
 
-/* The time in which the budget earns one wake-up. */
-static inline double waking_ns(const struct trial *trial, const struct outcome *outcome)
+/*
+ * Holds give way while any outsider is blocked, as the kernel's workers are for up to 4 ms when
+ * they wait for one another. A CPU reads a line in 100 cycles meanwhile.
+ */
+static inline double giving_way_lines(void)
 {
-	return (trial->resource == MB ? WAKING_LINES : WAKING_TOKENS) / outcome->rate;
+	return 0.004 * pe_info().clock_hz / 100;
+}
+
+/* The time in which the budget earns one stretch that cannot be held. */
+static inline double stretch_ns(const struct trial *trial, const struct outcome *outcome)
+{
+	double lines = outcome->gave_way ? giving_way_lines() : WAKING_LINES;
+
+	return (trial->resource == MB ? lines : WAKING_TOKENS) / outcome->rate;
 }
 
 #endif
