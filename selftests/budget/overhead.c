@@ -11,6 +11,8 @@
 #define PIPELINE	"sort " NUMBERS " | gzip >/dev/null"
 /* One run's share depends on which of its few forks happen to be held. */
 #define RUNS		4
+/* Each starts with a full bucket. */
+#define PAUSE_MS	500
 
 FIXTURE(pipeline) {
 	struct meter meter;
@@ -23,11 +25,14 @@ FIXTURE_VARIANT(pipeline) {
 FIXTURE_VARIANT_ADD(pipeline, act_10) { 10 };
 FIXTURE_VARIANT_ADD(pipeline, act_5) { 5 };
 
-static void run_once(void)
+/* What CPUs 1-3 cause while they run it. */
+static struct reading run_once(struct meter *meter)
 {
-	pid_t pid = fork();
 	int status;
+	pid_t pid;
 
+	meter_read(meter);
+	pid = fork();
 	if (!pid) {
 		spread_over_cpus();
 		execlp("sh", "sh", "-c", PIPELINE, NULL);
@@ -35,14 +40,6 @@ static void run_once(void)
 	}
 	if (waitpid(pid, &status, 0) < 0 || status)
 		errx(1, "'%s' has failed", PIPELINE);
-}
-
-/* What CPUs 1-3 cause while they run it. */
-static struct reading measure_runs(struct meter *meter)
-{
-	meter_read(meter);
-	for (int run = 0; run < RUNS; run++)
-		run_once();
 	return meter_read(meter);
 }
 
@@ -54,7 +51,7 @@ FIXTURE_SETUP(pipeline)
 	meter_open(&self->meter, ACT->ids, ACT->nr_ids, 1, 3);
 	add_group("g", "1-3", NULL);
 	/* The first run also reads its programs from the disk. */
-	run_once();
+	run_once(&self->meter);
 }
 
 FIXTURE_TEARDOWN_PARENT(pipeline)
@@ -65,17 +62,22 @@ FIXTURE_TEARDOWN_PARENT(pipeline)
 
 TEST_F_TIMEOUT(pipeline, own_work_is_most_of_the_budget, 300)
 {
-	double own = resource_used(ACT, measure_runs(&self->meter)), share;
-	double budget = at_least_floor("g", "ACT", variant->act);
-	struct reading held;
+	double budget = at_least_floor("g", "ACT", variant->act), spent = 0, share;
+	double own = resource_used(ACT, run_once(&self->meter));
 
 	put("g/schemata", "ACT:0=%g", budget);
-	held = measure_runs(&self->meter);
-	/* Neither a budget left unused nor a debt left unpaid counts in its favour. */
-	share = own / fmax(resource_used(ACT, held), resource_rate(ACT, budget) * held.ns);
+	for (int run = 0; run < RUNS; run++) {
+		struct reading held;
 
-	TH_LOG("ACT:0=%g, burst %g ms: own share %.1f%% of %.0f ms", budget,
-	       get_number("g/burst_us") / 1000, 100 * share, held.ns / MS);
+		sleep_ms(PAUSE_MS);
+		held = run_once(&self->meter);
+		/* Neither a budget left unused nor a debt left unpaid counts in its favour. */
+		spent += fmax(resource_used(ACT, held), resource_rate(ACT, budget) * held.ns);
+	}
+	share = RUNS * own / spent;
+
+	TH_LOG("ACT:0=%g, burst %g ms: own share %.1f%%", budget, get_number("g/burst_us") / 1000,
+	       100 * share);
 	EXPECT_GT(get_number("g/throttle_count"), 0);
 	if (timed_or_skip(_metadata))
 		EXPECT_BELOW(0.5, share);
