@@ -5,7 +5,6 @@
 #include <math.h>
 #include <pthread.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "kselftest_harness.h"

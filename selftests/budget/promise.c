@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A budget holds in every window against ordinary programs, and they get all of it. */
 #include <err.h>
-#include <limits.h>
 #include <math.h>
 
 #include "kselftest_harness.h"
@@ -87,9 +86,12 @@ TEST_F_TIMEOUT(promise, holds_in_every_window, 120)
 	/* A hold that gives way may pass the allowance, as may a small budget's wake-ups. */
 	if (!variant->gives_way && 3 * WAKING_TOKENS / outcome.rate < ALLOWANCE_NS) {
 		EXPECT_EQ(outcome.enforced, !boosted);
-		/* On PREEMPT_RT the thaw runs threads on each CPU, which can be one overrun. */
-		EXPECT_GE(outcome.overruns, boosted ? 1 : 0);
-		EXPECT_LE(outcome.overruns, boosted ? INT_MAX : kernel_is_preempt_rt() ? 1 : 0);
+		if (boosted) {
+			EXPECT_GE(outcome.overruns, 1);
+		} else {
+			/* On PREEMPT_RT the thaw runs threads on each CPU, which can be one. */
+			EXPECT_LE(outcome.overruns, kernel_is_preempt_rt() ? 1 : 0);
+		}
 	}
 }
 

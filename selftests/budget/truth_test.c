@@ -184,6 +184,7 @@ TEST_F_TIMEOUT(truth, each_short_overrun_is_counted, 300)
 		EXPECT_EQ((int)count, 1)
 			TH_LOG("in phase %d", phase);
 	}
+	EXPECT_TRUE(becomes_enforced());
 }
 
 TEST_F(truth, system_traffic_is_an_idle_cpus_and_not_a_hogs)

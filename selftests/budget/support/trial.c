@@ -128,6 +128,8 @@ struct outcome trial_run(const struct trial *trial)
 	for (int i = 0; i < nr_programs; i++)
 		waitpid(programs[i]->pid, NULL, 0);
 	meter_close(&meter);
+	for (int i = 0; i < nr_traces; i++)
+		trace_stop(&give_ways[i]);
 
 	printf("# %s:0=%g, burst %g ms: fullest %g ms %+.2f%%, all %.0f ms %+.2f%%, ",
 	       resource->name, outcome.budget, outcome.burst_ns / MS, outcome.window_ns / MS,
