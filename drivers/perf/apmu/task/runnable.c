@@ -30,28 +30,28 @@ static void apmu_on_waking(void *data, struct task_struct *task)
 {
 	struct apmu_runnable_watch *watch = data;
 
-	watch->runnable(watch, task, in_task() ? APMU_WOKEN_BY_CURRENT : APMU_WOKEN);
+	watch->runnable(watch, task, task_cpu(task), in_task() ? APMU_WOKEN_BY_CURRENT : APMU_WOKEN);
 }
 
 static void apmu_on_woken(void *data, struct task_struct *task)
 {
 	struct apmu_runnable_watch *watch = data;
 
-	watch->runnable(watch, task, APMU_WOKEN);
+	watch->runnable(watch, task, task_cpu(task), APMU_WOKEN);
 }
 
 static void apmu_on_forked(void *data, struct task_struct *task)
 {
 	struct apmu_runnable_watch *watch = data;
 
-	watch->runnable(watch, task, APMU_FOUND_RUNNABLE);
+	watch->runnable(watch, task, task_cpu(task), APMU_FOUND_RUNNABLE);
 }
 
 static void apmu_on_migrate(void *data, struct task_struct *task, int cpu)
 {
 	struct apmu_runnable_watch *watch = data;
 
-	watch->moving(watch, task, cpu);
+	watch->runnable(watch, task, cpu, APMU_MOVING);
 }
 
 static void apmu_on_runnable_switch(void *data, bool preempt, struct task_struct *prev,
@@ -60,7 +60,7 @@ static void apmu_on_runnable_switch(void *data, bool preempt, struct task_struct
 	struct apmu_runnable_watch *watch = data;
 
 	/* In this order there is no gap between one task and the next. */
-	watch->runnable(watch, next, APMU_FOUND_RUNNABLE);
+	watch->runnable(watch, next, task_cpu(next), APMU_FOUND_RUNNABLE);
 	/* A signal can have kept @prev from sleeping, whatever @prev_state says. */
 	watch->switching(watch, prev, next, (!preempt && !task_is_running(prev)) ||
 			 (prev->policy == SCHED_DEADLINE && prev->dl.dl_throttled));

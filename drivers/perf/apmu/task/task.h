@@ -72,13 +72,13 @@ enum apmu_how_runnable {
 	APMU_WOKEN,
 	APMU_WOKEN_BY_CURRENT,
 	APMU_FOUND_RUNNABLE,	/* it is new, or is switched in */
+	APMU_MOVING,		/* it is about to move to the CPU, and may have to wait there */
 };
 
 /**
  * struct apmu_runnable_watch - a listener to which tasks want a CPU
- * @runnable: @task wants a CPU. This can be called twice for one wake-up. It runs on any CPU,
+ * @runnable: @task wants @cpu. This can be called twice for one wake-up. It runs on any CPU,
  *            under the scheduler's locks.
- * @moving: @task is about to move to @cpu, and may have to wait there. The context is the same.
  * @switching: as for a switch watch, after @runnable has heard of @next. With @sleeps, @prev has
  *             gone to sleep or exited, or SCHED_DEADLINE has throttled it.
  * @timer: the running task has started a timer, which @expires on CLOCK_MONOTONIC. That is on
@@ -87,9 +87,7 @@ enum apmu_how_runnable {
  */
 struct apmu_runnable_watch {
 	void (*runnable)(struct apmu_runnable_watch *watch, struct task_struct *task,
-			 enum apmu_how_runnable how);
-	void (*moving)(struct apmu_runnable_watch *watch, struct task_struct *task,
-		       unsigned int cpu);
+			 unsigned int cpu, enum apmu_how_runnable how);
 	void (*switching)(struct apmu_runnable_watch *watch, struct task_struct *prev,
 			  struct task_struct *next, bool sleeps);
 	void (*timer)(struct apmu_runnable_watch *watch, ktime_t expires, unsigned int cpu);

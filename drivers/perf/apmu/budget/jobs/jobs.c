@@ -37,8 +37,8 @@ static bool apmu_is_background(const struct task_struct *task)
 	return task->flags & PF_KTHREAD && task->normal_prio >= MAX_RT_PRIO - 2;
 }
 
-static bool apmu_is_critical_on(struct apmu_jobs *jobs, const struct task_struct *task,
-				unsigned int cpu)
+static bool apmu_is_critical(struct apmu_jobs *jobs, const struct task_struct *task,
+			     unsigned int cpu)
 {
 	u64 tag = BIT_ULL(apmu_tag_of(jobs->tags, task));
 
@@ -48,11 +48,6 @@ static bool apmu_is_critical_on(struct apmu_jobs *jobs, const struct task_struct
 	/* No tracepoint would tell of the last switch of a CPU that is going offline. */
 	return READ_ONCE(jobs->rules.cpus) & BIT(cpu) && !apmu_is_background(task) &&
 	       cpu_active(cpu);
-}
-
-static bool apmu_is_critical(struct apmu_jobs *jobs, const struct task_struct *task)
-{
-	return apmu_is_critical_on(jobs, task, task_cpu(task));
 }
 
 /* Without the lock this is a hint, which the task's next wake-up or switch makes good. */
@@ -271,43 +266,28 @@ static void apmu_preempt_job(struct apmu_jobs *jobs, const struct task_struct *t
 }
 
 static void apmu_jobs_runnable(struct apmu_runnable_watch *watch, struct task_struct *task,
-			       enum apmu_how_runnable how)
+			       unsigned int cpu, enum apmu_how_runnable how)
 {
 	struct apmu_jobs *jobs = to_jobs(watch);
 	struct apmu_critical_task *job = apmu_find_job(jobs, task);
-	bool is_critical = apmu_is_critical(jobs, task), has_sender;
+	bool is_critical = apmu_is_critical(jobs, task, cpu), has_sender;
 
-	if (is_critical ? job && READ_ONCE(job->cpu) == task_cpu(task) : !job)
+	/* A move only ends a job, which could otherwise wait on a CPU that is held for its sake. */
+	if (is_critical ? how == APMU_MOVING || (job && READ_ONCE(job->cpu) == cpu) : !job)
 		return;
 
 	has_sender = how == APMU_WOKEN_BY_CURRENT && !(current->flags & PF_KTHREAD) &&
-		     !apmu_is_critical(jobs, current);
+		     !apmu_is_critical(jobs, current, smp_processor_id());
 	guard(raw_spinlock_irqsave)(&jobs->lock);
 	job = apmu_find_job(jobs, task);
 	if (job && !is_critical) {
 		apmu_drop_job(jobs, job);
 	} else if (job) {
-		WRITE_ONCE(job->cpu, task_cpu(task));
+		WRITE_ONCE(job->cpu, cpu);
 		apmu_plan_quiet(jobs, apmu_timer_read(jobs->apmu));
 	} else if (is_critical && jobs->nr < APMU_MOST_JOBS) {
 		apmu_begin_job(jobs, task, has_sender ? current : NULL, how);
 	}
-}
-
-/* Otherwise it could wait on its new CPU, which is held back for the sake of its own job. */
-static void apmu_jobs_moving(struct apmu_runnable_watch *watch, struct task_struct *task,
-			     unsigned int cpu)
-{
-	struct apmu_jobs *jobs = to_jobs(watch);
-	struct apmu_critical_task *job;
-
-	if (!apmu_find_job(jobs, task) || apmu_is_critical_on(jobs, task, cpu))
-		return;
-
-	guard(raw_spinlock_irqsave)(&jobs->lock);
-	job = apmu_find_job(jobs, task);
-	if (job)
-		apmu_drop_job(jobs, job);
 }
 
 static void apmu_jobs_switching(struct apmu_runnable_watch *watch, struct task_struct *prev,
@@ -342,7 +322,8 @@ static void apmu_jobs_timer(struct apmu_runnable_watch *watch, ktime_t expires, 
 
 	if (READ_ONCE(jobs->rules.hushed_cpus))
 		apmu_stall_note_timer(jobs->apmu, expires, cpu);
-	if (current == READ_ONCE(jobs->sender) || apmu_is_critical(jobs, current))
+	if (current == READ_ONCE(jobs->sender) ||
+	    apmu_is_critical(jobs, current, smp_processor_id()))
 		*this_cpu_ptr(&apmu_own_timer) = (struct apmu_own_timer){ current, expires };
 }
 
@@ -351,7 +332,7 @@ void apmu_jobs_review(struct apmu_jobs *jobs, struct task_struct *task)
 	/* While some task is critical, the watch follows this CPU's switches from here on. */
 	if (READ_ONCE(jobs->rules.tags))
 		apmu_culprits_switch(&jobs->recorder.culprits, NULL, task);
-	apmu_jobs_runnable(&jobs->watch, task, APMU_FOUND_RUNNABLE);
+	apmu_jobs_runnable(&jobs->watch, task, task_cpu(task), APMU_FOUND_RUNNABLE);
 }
 
 void apmu_jobs_set_rules(struct apmu_jobs *jobs, const struct apmu_job_rules *rules)
@@ -407,7 +388,6 @@ int apmu_jobs_init(struct apmu_jobs *jobs, const struct apmu_read_counters *coun
 	struct apmu_recorder *recorder = &jobs->recorder;
 
 	jobs->watch.runnable = apmu_jobs_runnable;
-	jobs->watch.moving = apmu_jobs_moving;
 	jobs->watch.switching = apmu_jobs_switching;
 	jobs->watch.timer = apmu_jobs_timer;
 	jobs->apmu = counters->apmu;
