@@ -30,7 +30,8 @@ static void apmu_on_waking(void *data, struct task_struct *task)
 {
 	struct apmu_runnable_watch *watch = data;
 
-	watch->runnable(watch, task, task_cpu(task), in_task() ? APMU_WOKEN_BY_CURRENT : APMU_WOKEN);
+	watch->runnable(watch, task, task_cpu(task),
+			in_task() ? APMU_WOKEN_BY_CURRENT : APMU_WOKEN);
 }
 
 static void apmu_on_woken(void *data, struct task_struct *task)
