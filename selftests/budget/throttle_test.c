@@ -39,6 +39,11 @@ static void run_pipes(struct program *program)
 		program_advance(program);
 }
 
+static bool began_in_kernel(const uint8_t *entry)
+{
+	return trace_field(entry, ENTRY_IP) >> 63;
+}
+
 struct places {
 	int in_user, in_kernel, in_interrupt;
 };
@@ -59,7 +64,7 @@ static struct places find_waits(void (*run)(struct program *program), const char
 	program_kill(program);
 
 	while ((entry = trace_next(&stalls, &ns))) {
-		bool in_kernel = trace_field(entry, ENTRY_IP) >> 63;
+		bool in_kernel = began_in_kernel(entry);
 
 		places.in_kernel += in_kernel;
 		places.in_user += !in_kernel;
@@ -84,6 +89,47 @@ TEST_F(throttle, long_call_waits_inside_but_never_in_an_interrupt)
 
 	EXPECT_GT(places.in_kernel, 0);
 	EXPECT_EQ(places.in_interrupt, 0);
+}
+
+#define VISITS		40
+#define VISIT_GAP_MS	5
+
+/* A task that comes back to its wait is in the kernel, but has no work there to be held from. */
+TEST_F(throttle, a_wait_that_is_preempted_is_not_held_on_top)
+{
+	int waits = 0, held_on_top = 0;
+	struct trace begins, ends;
+	uint64_t ns, end_ns = 0;
+	const uint8_t *entry;
+	char of_hog[32];
+
+	hogs_spawn(self->hogs, 3, run_hog, 1);
+	add_group("g", "1-3", NULL);
+	add_group("visitor", "", NULL);
+	join_group("visitor", getpid());
+	snprintf(of_hog, sizeof(of_hog), "common_pid == %d", self->hogs[0]->pid);
+	trace_start(&begins, "apmu/apmu_throttle_begin", NULL, 1);
+	trace_start(&ends, "apmu/apmu_throttle_end", of_hog, 1);
+	put("g/schemata", "ACT:0=%g", at_least_floor("g", "ACT", 25));
+	sleep_ms(100);
+	supervise_from(1);
+	for (int visit = 0; visit < VISITS; visit++)
+		sleep_ms(VISIT_GAP_MS);
+	trace_stop(&begins);
+	trace_stop(&ends);
+
+	while ((entry = trace_next(&begins, &ns))) {
+		if (began_in_kernel(entry)) {
+			held_on_top += ns < end_ns;
+			continue;
+		}
+		waits++;
+		if (!trace_next(&ends, &end_ns))
+			end_ns = UINT64_MAX;
+	}
+	EXPECT_GT(waits, 0);
+	/* A hold that was due already can come just after a wait has begun. */
+	EXPECT_LT(held_on_top, VISITS / 8);
 }
 
 #define ACCESSES_UNDER_LOCK	8192

@@ -132,17 +132,14 @@ static void apmu_hold(unsigned int nr)
 {
 	struct apmu_stall_cpu *cpu = apmu_thread_cpu(nr);
 
-	scoped_guard(irq) {
+	scoped_guard(irq)
 		apmu_doorbell_mute(cpu);
-		cpu->waiting = true;
-	}
 
 	if (cpu->held)
 		apmu_hold_for_debt(cpu);
 	apmu_hold_for_hush(cpu);
 
 	guard(irq)();
-	cpu->waiting = false;
 	cpu->thread_is_due = cpu->held;
 }
 

@@ -84,10 +84,10 @@ struct apmu_timer_span {
  * @account: of the running task; set from any CPU
  * @has_doorbell: @doorbell may be used
  * @muted: the doorbell will not ring again during this hold
- * @waiting: the running task is in a wait
  * @in_grace: the running task is left alone until @grace_end
  * @rings: how often @caller has been rung since it last waited
  * @grace_end: see @in_grace
+ * @waiter: the last task to wait here, while its wait lasts. Even after a switch it is not rung.
  * @caller: the task that was last rung, until it returns to user space; only compared
  * @first_rung: when its first ring was, in jiffies
  * @ip: where its last was
@@ -113,10 +113,10 @@ struct apmu_stall_cpu {
 	struct apmu_account *account;
 	bool has_doorbell;
 	bool muted;
-	bool waiting;
 	bool in_grace;
 	u8 rings;
 	u32 grace_end;
+	const struct task_struct *waiter;
 	const struct task_struct *caller;
 	unsigned long first_rung;
 	unsigned long ip;
@@ -221,6 +221,7 @@ struct apmu_stall {
  * struct apmu_wait - one wait of the running task, or of the task behind a hold thread
  * @stall: the layer
  * @account: the task's
+ * @claimed: the CPU whose waiter it has last become
  * @ip: where the task was stopped
  * @must_end: says whether a spin or a sleep must end early, and may set @end
  * @has_turn: if set, a spin whose debt is paid goes on until this says so
@@ -235,6 +236,7 @@ struct apmu_stall {
 struct apmu_wait {
 	struct apmu_stall *stall;
 	struct apmu_account *account;
+	struct apmu_stall_cpu *claimed;
 	unsigned long ip;
 	bool (*must_end)(struct apmu_wait *wait);
 	bool (*has_turn)(struct apmu_wait *wait);
@@ -367,6 +369,8 @@ void apmu_note_silence(struct apmu_stall *stall, const struct apmu_quiet *quiet)
 
 /* on_return.c */
 void apmu_wait_on_return(struct apmu_stall *stall);
+/* Makes the running task this CPU's waiter. It may have moved, or another may have taken over. */
+void apmu_claim_cpu(struct apmu_wait *wait);
 
 /* outsiders.c */
 void apmu_note_seen(struct apmu_stall *stall, const struct task_struct *task, unsigned int cpu);

@@ -49,8 +49,28 @@ static void apmu_unhide_signals(void)
 	set_thread_flag(TIF_NOTIFY_SIGNAL);
 }
 
+static void apmu_drop_claim(struct apmu_wait *wait)
+{
+	if (wait->claimed)
+		cmpxchg(&wait->claimed->waiter, current, NULL);
+}
+
+void apmu_claim_cpu(struct apmu_wait *wait)
+{
+	if (this_cpu_read(wait->stall->cpus->waiter) == current)
+		return;
+
+	guard(irqsave)();
+	apmu_drop_claim(wait);
+	wait->claimed = this_cpu_ptr(wait->stall->cpus);
+	wait->claimed->caller = NULL;
+	WRITE_ONCE(wait->claimed->waiter, current);
+}
+
 static bool apmu_must_reconsider(struct apmu_wait *wait)
 {
+	apmu_claim_cpu(wait);
+
 	return apmu_signal_ends_wait(wait) || (!wait->is_boosted && apmu_is_boosted(current)) ||
 	       this_cpu_read(wait->stall->cpus->account) != wait->account;
 }
@@ -84,6 +104,7 @@ static bool apmu_policy_spin_must_end(struct apmu_wait *wait)
 		wait->end = APMU_STALL_BOOSTED;
 	else if (need_resched())
 		schedule();
+	apmu_claim_cpu(wait);
 
 	return wait->end == APMU_STALL_BOOSTED || apmu_signal_ends_wait(wait) ||
 	       apmu_must_hush(wait->account, &quiet);
@@ -238,8 +259,7 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 			return;
 
 		was_rung = cpu->caller == current;
-		cpu->caller = NULL;
-		cpu->waiting = true;
+		apmu_claim_cpu(&wait);
 		if (was_rung)
 			apmu_doorbell_mute(cpu);
 	}
@@ -251,7 +271,7 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 
 	guard(irq)();
 	cpu = this_cpu_ptr(stall->cpus);
-	cpu->waiting = false;
+	apmu_drop_claim(&wait);
 	cpu->caller = NULL;
 	cpu->in_grace = grace;
 	if (grace) {

@@ -175,7 +175,7 @@ static void apmu_on_boost(void *data, struct task_struct *task, struct task_stru
 	WRITE_ONCE(cpu->wanted, true);
 	WRITE_ONCE(cpu->has_real_time, true);
 	/* A task that is waiting may be about to sleep, having seen its old priority. */
-	if (READ_ONCE(task->__state) == APMU_TASK_HELD || READ_ONCE(cpu->waiting))
+	if (READ_ONCE(task->__state) == APMU_TASK_HELD || READ_ONCE(cpu->waiter) == task)
 		irq_work_queue(&stall->wake_boosted);
 }
 

@@ -133,7 +133,7 @@ static bool apmu_sleep(struct apmu_wait *wait, struct apmu_queue *queue,
 		if (list_empty_careful(&sleeper->node) || wait->must_end(wait))
 			break;
 		schedule_timeout(sleeper->timeout);
-		this_cpu_write(wait->stall->cpus->waiting, true);
+		apmu_claim_cpu(wait);
 		apmu_wait_begin(wait);
 	}
 	__set_current_state(TASK_RUNNING);

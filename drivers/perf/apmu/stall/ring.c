@@ -59,15 +59,16 @@ static bool apmu_is_left_alone(struct apmu_stall_cpu *cpu, struct apmu_account *
 static void apmu_doorbell_rung(struct apmu_stall_cpu *cpu, struct pt_regs *regs, bool is_high)
 {
 	struct apmu_account *account = READ_ONCE(cpu->account);
+	bool is_waiting = READ_ONCE(cpu->waiter) == current;
 	bool was_look = apmu_take_look(cpu->stall);
 	struct apmu_quiet quiet;
 	u32 grace;
 
-	if (!cpu->waiting && apmu_must_hush(account, &quiet)) {
+	if (!is_waiting && apmu_must_hush(account, &quiet)) {
 		apmu_ring_for_hush(cpu, &quiet, regs && user_mode(regs));
 		return;
 	}
-	if (cpu->waiting || current->flags & PF_KTHREAD ||
+	if (is_waiting || current->flags & PF_KTHREAD ||
 	    apmu_is_left_alone(cpu, account, current) ||
 	    !(rcu_access_pointer(account->limit) || READ_ONCE(cpu->user_policies))) {
 		apmu_doorbell_mute(cpu);
@@ -115,7 +116,6 @@ void apmu_stall_switch(struct apmu *apmu, struct task_struct *next)
 	struct apmu_account *account = READ_ONCE(cpu->account);
 
 	if (next != current) {
-		cpu->waiting = false;
 		cpu->in_grace = false;
 		if (task_is_running(current) && !is_idle_task(current))
 			apmu_note_seen(apmu->stall, current, smp_processor_id());
@@ -127,6 +127,6 @@ void apmu_stall_switch(struct apmu *apmu, struct task_struct *next)
 	/* A task that runs only briefly must not pass those that wait. */
 	if (!list_empty_careful(&account->queue.sleepers) || apmu_may_meet_hush(account, next))
 		apmu_mark(apmu->stall, next);
-	if (cpu->muted && next != cpu->thread)
+	if (cpu->muted && next != cpu->thread && next != READ_ONCE(cpu->waiter))
 		apmu_ring_again_in(cpu, APMU_AFTER_SWITCH);
 }
