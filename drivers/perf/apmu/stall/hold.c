@@ -167,7 +167,7 @@ static unsigned int apmu_count_holds(struct apmu_account *account)
 	return holds;
 }
 
-bool apmu_start_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account)
+bool apmu_start_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account, bool has_moved)
 {
 	struct apmu_standing standing = {};
 	bool has_debt;
@@ -182,8 +182,11 @@ bool apmu_start_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account)
 	has_debt = apmu_account_read(account, &standing) && standing.debt > 0;
 	if (has_debt ? !apmu_should_hold(&standing, apmu_count_holds(account)) :
 		       !READ_ONCE(cpu->user_policies)) {
-		/* A call that has kept to the budget so far could outrun it in a long deferral. */
-		if (apmu_debt_is_slight(&standing))
+		/*
+		 * A call that has kept to the budget so far could outrun it in a long deferral.
+		 * One that has not moved needs a longer one: the last ring's way out took it all.
+		 */
+		if (has_moved && apmu_debt_is_slight(&standing))
 			cpu->rings = 1;
 		return false;
 	}

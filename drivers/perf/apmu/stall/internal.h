@@ -384,7 +384,7 @@ bool apmu_outsider_is_runnable(struct apmu_stall_cpu *cpu, struct apmu_account *
 /* hold.c */
 int apmu_threads_start(struct apmu_stall *stall);
 /* From the doorbell's interrupt. The first returns false if the task must not be held now. */
-bool apmu_start_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account);
+bool apmu_start_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account, bool has_moved);
 void apmu_wake_thread(struct apmu_stall_cpu *cpu);
 
 /* ring.c */

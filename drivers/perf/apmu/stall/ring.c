@@ -26,6 +26,7 @@ static void apmu_ring_for_debt(struct apmu_stall_cpu *cpu, struct apmu_account *
 {
 	const struct apmu_account_limit *limit = rcu_dereference_sched(account->limit);
 	const struct apmu_terms *terms = limit ? &limit->terms : &apmu_policy_terms;
+	bool has_moved = cpu->ip != instruction_pointer(regs);
 	bool marked = apmu_mark(cpu->stall, current);
 
 	if (cpu->caller != current) {
@@ -41,7 +42,7 @@ static void apmu_ring_for_debt(struct apmu_stall_cpu *cpu, struct apmu_account *
 
 	/* Most system calls end before the second ring. Each ring adds to the debt. */
 	cpu->ip = instruction_pointer(regs);
-	if (cpu->rings == 1 || !apmu_start_hold(cpu, account))
+	if (cpu->rings == 1 || !apmu_start_hold(cpu, account, has_moved))
 		trace_apmu_throttle_defer(cpu->ip);
 	apmu_ring_again_in(cpu, apmu_deferral(terms, cpu->rings));
 }
