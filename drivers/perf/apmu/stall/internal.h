@@ -86,7 +86,9 @@ struct apmu_timer_span {
  * @muted: the doorbell will not ring again during this hold
  * @in_grace: the running task is left alone until @grace_end
  * @rings: how often @caller has been rung since it last waited
+ * @grace: how long the last grace was
  * @grace_end: see @in_grace
+ * @left_with: a digest of the user registers that the last grace began with
  * @waiter: the last task to wait here, while its wait lasts. Even after a switch it is not rung.
  * @caller: the task that was last rung, until it returns to user space; only compared
  * @first_rung: when its first ring was, in jiffies
@@ -115,7 +117,9 @@ struct apmu_stall_cpu {
 	bool muted;
 	bool in_grace;
 	u8 rings;
+	u32 grace;
 	u32 grace_end;
+	unsigned long left_with;
 	const struct task_struct *waiter;
 	const struct task_struct *caller;
 	unsigned long first_rung;

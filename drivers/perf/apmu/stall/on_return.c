@@ -244,6 +244,34 @@ static u32 apmu_wait(struct apmu_wait *wait, bool was_rung)
 	return 0;
 }
 
+static unsigned long apmu_digest(const struct pt_regs *regs)
+{
+	const unsigned long *words = (const unsigned long *)regs;
+	unsigned long digest = 0;
+
+	for (int i = 0; i < sizeof(struct user_regs_struct) / sizeof(*words); i++)
+		digest = rol64(digest, 7) ^ words[i];
+
+	return digest;
+}
+
+/*
+ * The way to user space can take a whole grace. The task is then interrupted with the registers
+ * that it left with, and gets twice as long. A loop of system calls can repeat them and get on.
+ */
+static u32 apmu_ensure_progress(struct apmu_stall_cpu *cpu, u32 grace)
+{
+	const struct pt_regs *regs = task_pt_regs(current);
+	unsigned long digest = apmu_digest(regs);
+
+	if (regs->cause & CAUSE_IRQ_FLAG && digest == cpu->left_with)
+		grace = clamp_t(u32, 2 * cpu->grace, grace, APMU_MOST_GRACE);
+	cpu->left_with = digest;
+	cpu->grace = grace;
+
+	return grace;
+}
+
 void apmu_wait_on_return(struct apmu_stall *stall)
 {
 	struct apmu_wait wait = { .stall = stall, .ip = task_pt_regs(current)->epc };
@@ -277,6 +305,7 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 	if (grace) {
 		/* Waking has marked the task again, which could cost it every turn that it gets. */
 		apmu_unmark_current(stall);
+		grace = apmu_ensure_progress(cpu, grace);
 		cpu->grace_end = apmu_timer_now(stall->apmu) + grace;
 	}
 	if (grace || cpu->muted)

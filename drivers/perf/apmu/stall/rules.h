@@ -136,7 +136,7 @@ u32 apmu_grace_after_sleep(const struct apmu_terms *terms);
  */
 u64 apmu_owed_after(u64 owed, u64 own, u64 system, u64 elapsed);
 
-/* A task runs for at least this long after any wait, so that it always gets on. */
+/* A task runs for at least this long after any wait. */
 #define APMU_LEAST_GRACE	8000
 #define APMU_MOST_GRACE		128000
 
