@@ -4,6 +4,9 @@
 #include "support/budget.h"
 #include "timed.h"
 
+#define IDLE_SLICES	10
+#define MOST_SLICES	400
+
 static const int latency_events[] = {
 	APMU_EVENT_LLC_READ + APMU_EVENT_RESPONSES,
 	APMU_EVENT_LLC_READ + APMU_EVENT_LATENCY,
@@ -27,7 +30,7 @@ TEST(holds_its_target_and_stalls_nobody_while_its_cpu_is_idle)
 	struct apmu_policy *policy;
 	double alone, crowded;
 	struct meter meter;
-	int idle_slices = 0;
+	int slice, idle_slices = 0;
 
 	supervise_from(0);
 	meter_open(&meter, latency_events, 2, 3, 1);
@@ -57,8 +60,8 @@ TEST(holds_its_target_and_stalls_nobody_while_its_cpu_is_idle)
 
 	hogs_pause(&victim, 1);
 	EXPECT_GT(throttle_interrupts(1), 0);
-	/* Now and then the kernel still has work for that CPU. */
-	for (int slice = 0; slice < 20; slice++) {
+	/* The kernel's threads prefer an idle CPU, and can keep it busy for many slices. */
+	for (slice = 0; slice < MOST_SLICES && idle_slices < IDLE_SLICES; slice++) {
 		double stalls;
 
 		meter_read(&meter);
@@ -71,9 +74,9 @@ TEST(holds_its_target_and_stalls_nobody_while_its_cpu_is_idle)
 			idle_slices++;
 		}
 	}
-	TH_LOG("idle in %d of 20 slices", idle_slices);
+	TH_LOG("idle in %d of %d slices", idle_slices, slice);
 	if (timed_or_skip(_metadata))
-		EXPECT_GE(idle_slices, 3);
+		EXPECT_EQ(idle_slices, IDLE_SLICES);
 }
 
 TEST_HARNESS_MAIN
