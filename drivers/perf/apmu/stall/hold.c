@@ -7,6 +7,7 @@
  * its turns. It gives way on its own, within microseconds: see outsiders.c.
  */
 #include <linux/device.h>
+#include <linux/kernel_stat.h>
 #include <linux/sched/stat.h>
 #include <linux/smpboot.h>
 
@@ -54,6 +55,21 @@ static void apmu_set_real_time(bool real_time)
 	sched_set_normal(current, MIN_NICE);
 }
 
+/*
+ * No tracepoint tells when the scheduler ceases to throttle a task, but it does so in an interrupt.
+ * A search at every turn of the spin would not stay in the instruction cache.
+ */
+static bool apmu_outsider_was_unthrottled(struct apmu_stall_cpu *cpu, struct apmu_account *account)
+{
+	unsigned long irqs = kstat_cpu_irqs_sum(smp_processor_id());
+
+	if (!need_resched() || irqs == cpu->irqs_at_search)
+		return false;
+
+	cpu->irqs_at_search = irqs;
+	return apmu_outsider_is_runnable(cpu, account);
+}
+
 static bool apmu_hold_must_end(struct apmu_wait *wait)
 {
 	struct apmu_stall_cpu *cpu = this_cpu_ptr(wait->stall->cpus);
@@ -63,8 +79,7 @@ static bool apmu_hold_must_end(struct apmu_wait *wait)
 		wait->end = APMU_STALL_BOOSTED;
 	else if (READ_ONCE(cpu->wanted) || !apmu_hold_has_use(wait->account) ||
 		 apmu_must_hush(wait->account, &quiet) ||
-		 /* No tracepoint tells when the scheduler ceases to throttle a task. */
-		 (need_resched() && apmu_outsider_is_runnable(cpu, wait->account)))
+		 apmu_outsider_was_unthrottled(cpu, wait->account))
 		wait->end = APMU_STALL_INTERRUPTED;
 	else
 		apmu_set_real_time(jiffies % HZ >= APMU_ORDINARY_JIFFIES);

@@ -92,6 +92,7 @@ struct apmu_timer_span {
  * @waiter: the last task to wait here, while its wait lasts. Even after a switch it is not rung.
  * @caller: the task that was last rung, until it returns to user space; only compared
  * @first_rung: when its first ring was, in jiffies
+ * @irqs_at_search: how many interrupts the CPU had taken when a hold last looked for outsiders
  * @ip: where its last was
  * @held: the account for whose debt the hold thread is due, or NULL; read from any CPU
  * @repays: @held, while the thread spins for that budget; likewise
@@ -123,6 +124,7 @@ struct apmu_stall_cpu {
 	const struct task_struct *waiter;
 	const struct task_struct *caller;
 	unsigned long first_rung;
+	unsigned long irqs_at_search;
 	unsigned long ip;
 	struct apmu_account *held;
 	struct apmu_account *repays;
