@@ -61,24 +61,25 @@ static bool is_prompt(struct __test_metadata *_metadata, uint64_t since)
 	       !timed_or_skip(_metadata);
 }
 
+/* The signal ends the wait at once. Freeing the task's memory then keeps to the budget. */
 TEST_F(held, dies_of_a_signal)
 {
-	struct program *twin = program_start(run_dram_hog, 2, NULL);
-	uint64_t exit_ns = workload_now_ns();
+	struct trace deliveries;
+	uint64_t delivered;
 	int status;
 
-	/* Freeing its memory takes any such process a while, and at 50 MHz a long one. */
-	kill(twin->pid, SIGTERM);
-	ASSERT_GT(waitpid(twin->pid, NULL, 0), 0);
-	exit_ns = workload_now_ns() - exit_ns;
-
+	trace_start(&deliveries, "signal/signal_deliver", NULL, 1);
 	await_hold(self->hog);
 	self->since = workload_now_ns();
 	kill(self->hog->pid, SIGTERM);
 	ASSERT_GT(waitpid(self->hog->pid, &status, 0), 0);
-	EXPECT_BELOW((double)(workload_now_ns() - self->since) / MS,
-		     timing_is_checked() ? 1.5 * exit_ns / MS + 2 : 1000);
+	EXPECT_BELOW((double)(workload_now_ns() - self->since) / MS, 1000);
 	EXPECT_EQ(WTERMSIG(status), SIGTERM);
+
+	trace_stop(&deliveries);
+	ASSERT_NE(trace_next(&deliveries, &delivered), NULL);
+	EXPECT_TRUE(is_below("ms", (double)(delivered - self->since) / MS, PROMPT_MS) ||
+		    !timed_or_skip(_metadata));
 }
 
 TEST_F(held, stops_and_is_still_held_when_it_continues)
