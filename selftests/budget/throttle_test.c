@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Where tasks wait, and for whom. */
+#include <math.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "kselftest_harness.h"
 #include "support/budget.h"
@@ -130,6 +132,53 @@ TEST_F(throttle, a_wait_that_is_preempted_is_not_held_on_top)
 	EXPECT_GT(waits, 0);
 	/* A hold that was due already can come just after a wait has begun. */
 	EXPECT_LT(held_on_top, VISITS / 8);
+}
+
+#define RT_RUNTIME	"/proc/sys/kernel/sched_rt_runtime_us"
+/* No multiple of a tick. The jobs span seconds, as the hold thread's policy changes in each. */
+#define PERIOD_NS	(9 * MS)
+#define JOBS		350
+
+/* Admission control would refuse a task that is pinned. */
+static bool take_deadline_policy(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags, nice_and_priority, runtime, deadline, period;
+	} attr = { sizeof(attr), SCHED_DEADLINE, 0, 0, PERIOD_NS / 2, PERIOD_NS, PERIOD_NS };
+	double runtime = get_number(RT_RUNTIME);
+	int failed;
+
+	put(RT_RUNTIME, "-1");
+	failed = syscall(SYS_sched_setattr, 0, &attr, 0);
+	put(RT_RUNTIME, "%.0f", runtime);
+	return !failed;
+}
+
+/* Such a task does not wake: the scheduler ceases to throttle it, perhaps from another CPU. */
+TEST_F(throttle, hold_gives_way_to_a_deadline_task_at_each_period)
+{
+	double earliest = INFINITY, latest = 0;
+
+	SKIP_ON_A_SLOW_KERNEL(return);
+	add_group("g", "", "MB:0=10");
+	/* Then each hold is longer than a period. */
+	put("g/burst_us", "20000");
+	program_start(run_dd, 1, "g");
+	supervise_from(1);
+	ASSERT_TRUE(take_deadline_policy());
+	for (int job = 0; job < JOBS; job++) {
+		double first_period;
+
+		sched_yield();
+		first_period = workload_now_ns() - job * PERIOD_NS;
+		earliest = fmin(earliest, first_period);
+		latest = fmax(latest, first_period);
+	}
+
+	EXPECT_GT(get_number("g/throttle_count"), 0);
+	/* Half a tick. */
+	EXPECT_BELOW((latest - earliest) / MS, 2);
 }
 
 #define ACCESSES_UNDER_LOCK	8192

@@ -7,7 +7,6 @@
  * its turns. It gives way on its own, within microseconds: see outsiders.c.
  */
 #include <linux/device.h>
-#include <linux/kernel_stat.h>
 #include <linux/sched/stat.h>
 #include <linux/smpboot.h>
 
@@ -56,17 +55,15 @@ static void apmu_set_real_time(bool real_time)
 }
 
 /*
- * No tracepoint tells when the scheduler ceases to throttle a task, but it does so in an interrupt.
- * A search at every turn of the spin would not stay in the instruction cache.
+ * No tracepoint tells when the scheduler ceases to throttle a task, but it then asks for the CPU.
+ * A search at every turn would not stay in the instruction cache, so each request gets one.
  */
 static bool apmu_outsider_was_unthrottled(struct apmu_stall_cpu *cpu, struct apmu_account *account)
 {
-	unsigned long irqs = kstat_cpu_irqs_sum(smp_processor_id());
-
-	if (!need_resched() || irqs == cpu->irqs_at_search)
+	if (!need_resched() || !test_and_clear_thread_flag(TIF_NEED_RESCHED))
 		return false;
 
-	cpu->irqs_at_search = irqs;
+	cpu->owes_resched = true;
 	return apmu_outsider_is_runnable(cpu, account);
 }
 
@@ -121,6 +118,9 @@ static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
 	apmu_wait_end(&wait);
 	apmu_set_real_time(true);
 	WRITE_ONCE(cpu->held, NULL);
+	if (cpu->owes_resched)
+		set_tsk_need_resched(current);
+	cpu->owes_resched = false;
 
 	/*
 	 * A task that has paid has its next ring deferred, as other holds that end can use up its

@@ -92,12 +92,12 @@ struct apmu_timer_span {
  * @waiter: the last task to wait here, while its wait lasts. Even after a switch it is not rung.
  * @caller: the task that was last rung, until it returns to user space; only compared
  * @first_rung: when its first ring was, in jiffies
- * @irqs_at_search: how many interrupts the CPU had taken when a hold last looked for outsiders
  * @ip: where its last was
  * @held: the account for whose debt the hold thread is due, or NULL; read from any CPU
  * @repays: @held, while the thread spins for that budget; likewise
  * @repays_since: when that began; likewise
  * @thread_is_due: the hold thread is woken or at work
+ * @owes_resched: the hold has cleared a request to reschedule, and must renew it at its end
  * @wanted: the hold must give way; set from any CPU
  * @has_real_time: a real-time task has wanted this CPU since its last hush; likewise
  * @opened: the &apmu_quiet.from of a hush in which a spared task needs this CPU; likewise
@@ -124,12 +124,12 @@ struct apmu_stall_cpu {
 	const struct task_struct *waiter;
 	const struct task_struct *caller;
 	unsigned long first_rung;
-	unsigned long irqs_at_search;
 	unsigned long ip;
 	struct apmu_account *held;
 	struct apmu_account *repays;
 	u32 repays_since;
 	bool thread_is_due;
+	bool owes_resched;
 	bool wanted;
 	bool has_real_time;
 	u32 opened;
