@@ -124,6 +124,7 @@ static void time_device(struct samples *samples, int cpu, unsigned int ms)
 	uint32_t *regs = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, uio, 0);
 	uint64_t job_ns = JOB_WORDS * CYCLES_PER_WORD * 1e9 / pe_info().clock_hz;
 	uint64_t raised[MAX_SAMPLES], handled, end = workload_now_ns() + ms * MS;
+	bool is_exact[MAX_SAMPLES];
 	struct trace trace;
 
 	if (regs == MAP_FAILED)
@@ -141,17 +142,24 @@ static void time_device(struct samples *samples, int cpu, unsigned int ms)
 		    (read(uio, &word, sizeof(word)) < 0 || write(uio, &word, sizeof(word)) < 0))
 			err(1, "cannot enable the accelerator's interrupt again");
 		compute_until_quiet(0);
-		raised[count++] = workload_now_ns() + job_ns;
+		raised[count] = workload_now_ns() + job_ns;
 		__atomic_store_n(&regs[CONTROL], START_AND_INTERRUPT, __ATOMIC_SEQ_CST);
+		/* An interrupt of the sender's can have put off the start. */
+		is_exact[count] = workload_now_ns() + job_ns - raised[count] < TICK_GAP_NS;
+		count++;
 		if (read(uio, &word, sizeof(word)) < 0)
 			err(1, "cannot wait for the accelerator");
 	}
 	trace_stop(&trace);
 	close(uio);
 
-	for (int i = 0; i < count && trace_next(&trace, &handled);)
-		if (handled >= raised[i])
-			add_sample(samples, raised[i++], handled);
+	for (int i = 0; i < count && trace_next(&trace, &handled);) {
+		if (handled < raised[i])
+			continue;
+		if (is_exact[i])
+			add_sample(samples, raised[i], handled);
+		i++;
+	}
 }
 
 FIXTURE(latency) {
