@@ -155,18 +155,43 @@ static bool take_deadline_policy(void)
 	return !failed;
 }
 
+#define VISIT_EVERY_MS	50
+#define PID_STRIDE	64
+
+/* Only a thread whose id would share a hash table's slot with the test's own stays. */
+static void *visit_if_alike(void *found)
+{
+	if ((gettid() - getpid()) % PID_STRIDE)
+		return NULL;
+
+	*(bool *)found = true;
+	workload_pin(1);
+	for (;;)
+		sleep_ms(VISIT_EVERY_MS);
+	return NULL;
+}
+
 /* Such a task does not wake: the scheduler ceases to throttle it, perhaps from another CPU. */
 TEST_F(throttle, hold_gives_way_to_a_deadline_task_at_each_period)
 {
 	double earliest = INFINITY, latest = 0;
+	static bool has_visitor;
+	pthread_t thread;
 
 	SKIP_ON_A_SLOW_KERNEL(return);
+	while (!has_visitor) {
+		ASSERT_EQ(pthread_create(&thread, NULL, visit_if_alike, &has_visitor), 0);
+		pthread_detach(thread);
+		sleep_ms(2);
+	}
 	add_group("g", "", "MB:0=10");
 	/* Then each hold is longer than a period. */
 	put("g/burst_us", "20000");
 	program_start(run_dd, 1, "g");
 	supervise_from(1);
 	ASSERT_TRUE(take_deadline_policy());
+	/* The first period may be over already. */
+	sched_yield();
 	for (int job = 0; job < JOBS; job++) {
 		double first_period;
 

@@ -36,6 +36,14 @@ void apmu_note_seen(struct apmu_stall *stall, const struct task_struct *task, un
 			  rcu_access_pointer(stall->accounts[side].limit);
 	pid_t *seen = per_cpu_ptr(stall->cpus, cpu)->seen + is_limited * APMU_NR_SEEN;
 
+	/* A task that is pushed out may stay runnable, and would never be noted again. */
+	for (unsigned int i = 0; i < APMU_NR_SEEN; i++) {
+		pid_t *slot = &seen[(task->pid + i) % APMU_NR_SEEN];
+		pid_t pid = READ_ONCE(*slot) ?: cmpxchg(slot, 0, task->pid);
+
+		if (!pid || pid == task->pid)
+			return;
+	}
 	WRITE_ONCE(seen[task->pid % APMU_NR_SEEN], task->pid);
 }
 
