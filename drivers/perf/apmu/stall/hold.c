@@ -54,6 +54,13 @@ static void apmu_set_real_time(bool real_time)
 	sched_set_normal(current, MIN_NICE);
 }
 
+/* In later kernels, set_tsk_need_resched() would link to a tracepoint of the scheduler. */
+static void apmu_ask_to_reschedule(void)
+{
+	set_thread_flag(TIF_NEED_RESCHED);
+	set_preempt_need_resched();
+}
+
 /*
  * No tracepoint tells when the scheduler ceases to throttle a task, but it then asks for the CPU.
  * A search at every turn would not stay in the instruction cache, so each request gets one.
@@ -111,6 +118,8 @@ static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
 	struct apmu_standing standing = { .is_held = true };
 
 	guard(preempt)();
+	/* Or a search's rcu_read_unlock() could ask to reschedule, and so for another search. */
+	guard(rcu)();
 	if (apmu_account_read(wait.account, &standing) && apmu_spin_time(&standing))
 		apmu_hold_for_budget(cpu, &wait, &standing);
 	else
@@ -119,7 +128,7 @@ static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
 	apmu_set_real_time(true);
 	WRITE_ONCE(cpu->held, NULL);
 	if (cpu->owes_resched)
-		set_tsk_need_resched(current);
+		apmu_ask_to_reschedule();
 	cpu->owes_resched = false;
 
 	/*
@@ -212,8 +221,7 @@ bool apmu_start_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account, b
 	if (apmu_outsider_is_runnable(cpu, account)) {
 		WRITE_ONCE(cpu->held, NULL);
 		/* Left to itself, the scheduler would let the task finish its slice first. */
-		set_tsk_need_resched(current);
-		set_preempt_need_resched();
+		apmu_ask_to_reschedule();
 		return false;
 	}
 

@@ -29,6 +29,13 @@ static u8 apmu_side_of(struct apmu_stall *stall, const struct task_struct *task,
 	return apmu_account_of(stall, task, cpu);
 }
 
+static struct task_struct *apmu_find_runnable(pid_t pid, unsigned int cpu)
+{
+	struct task_struct *task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
+
+	return task && task_cpu(task) == cpu && task_is_running(task) ? task : NULL;
+}
+
 void apmu_note_seen(struct apmu_stall *stall, const struct task_struct *task, unsigned int cpu)
 {
 	u8 side = apmu_side_of(stall, task, cpu);
@@ -36,12 +43,15 @@ void apmu_note_seen(struct apmu_stall *stall, const struct task_struct *task, un
 			  rcu_access_pointer(stall->accounts[side].limit);
 	pid_t *seen = per_cpu_ptr(stall->cpus, cpu)->seen + is_limited * APMU_NR_SEEN;
 
-	/* A task that is pushed out may stay runnable, and would never be noted again. */
+	guard(rcu)();
 	for (unsigned int i = 0; i < APMU_NR_SEEN; i++) {
 		pid_t *slot = &seen[(task->pid + i) % APMU_NR_SEEN];
-		pid_t pid = READ_ONCE(*slot) ?: cmpxchg(slot, 0, task->pid);
+		pid_t pid = READ_ONCE(*slot);
 
-		if (!pid || pid == task->pid)
+		if (pid == task->pid)
+			return;
+		/* A task that is pushed out while it is runnable would not be noted again. */
+		if ((!pid || !apmu_find_runnable(pid, cpu)) && cmpxchg(slot, pid, task->pid) == pid)
 			return;
 	}
 	WRITE_ONCE(seen[task->pid % APMU_NR_SEEN], task->pid);
@@ -123,8 +133,8 @@ bool apmu_outsider_is_runnable(struct apmu_stall_cpu *cpu, struct apmu_account *
 		if (!pid || pid == current->pid)
 			continue;
 
-		task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
-		if (!task || task_cpu(task) != nr || !task_is_running(task))
+		task = apmu_find_runnable(pid, nr);
+		if (!task)
 			cmpxchg(seen, pid, 0);
 		else if (apmu_side_of(account->stall, task, nr) != account->id &&
 			 !(task->policy == SCHED_DEADLINE && task->dl.dl_throttled))
@@ -138,12 +148,15 @@ static void apmu_on_arrival(void *data, struct task_struct *task, int nr)
 {
 	struct apmu_stall *stall = data;
 	struct apmu_stall_cpu *cpu = per_cpu_ptr(stall->cpus, nr);
-	struct apmu_account *held = READ_ONCE(cpu->held);
+	struct apmu_account *held;
 
 	if (!READ_ONCE(cpu->has_doorbell) || task == cpu->thread)
 		return;
 
 	apmu_note_seen(stall, task, nr);
+	/* Pairs with apmu_start_hold(). */
+	smp_mb();
+	held = READ_ONCE(cpu->held);
 	if (held && apmu_side_of(stall, task, nr) != held->id)
 		WRITE_ONCE(cpu->wanted, true);
 
