@@ -5,8 +5,8 @@
 #include "internal.h"
 #include "trace.h"
 
-/* What stands in for a budget's terms while only a policy holds the CPU. */
-static const struct apmu_terms apmu_policy_terms = { .speed = 1 };
+/* These give the shortest deferrals. They stand in while only a policy holds the CPU. */
+static const struct apmu_terms apmu_least_terms = { .speed = 1 };
 
 /* Long enough for a switch to end, and for the regulator to notice it. */
 #define APMU_AFTER_SWITCH	8000
@@ -21,12 +21,26 @@ static void apmu_ring_for_hush(struct apmu_stall_cpu *cpu, const struct apmu_qui
 		apmu_wake_thread(cpu);
 }
 
+/*
+ * On PREEMPT_RT a task can be held under a spinlock, which is an RCU read-side section. RCU then
+ * polls until the task has left that section, which can cost more than the hold earns.
+ */
+static bool apmu_was_preempted_as_rcu_reader(void)
+{
+#ifdef CONFIG_PREEMPT_RT
+	return READ_ONCE(current->rcu_blocked_node);
+#else
+	return false;
+#endif
+}
+
 static void apmu_ring_for_debt(struct apmu_stall_cpu *cpu, struct apmu_account *account,
 			       struct pt_regs *regs)
 {
 	const struct apmu_account_limit *limit = rcu_dereference_sched(account->limit);
-	const struct apmu_terms *terms = limit ? &limit->terms : &apmu_policy_terms;
+	const struct apmu_terms *terms = limit ? &limit->terms : &apmu_least_terms;
 	bool has_moved = cpu->ip != instruction_pointer(regs);
+	bool delays_rcu = apmu_was_preempted_as_rcu_reader();
 	bool marked = apmu_mark(cpu->stall, current);
 
 	if (cpu->caller != current) {
@@ -42,9 +56,9 @@ static void apmu_ring_for_debt(struct apmu_stall_cpu *cpu, struct apmu_account *
 
 	/* Most system calls end before the second ring. Each ring adds to the debt. */
 	cpu->ip = instruction_pointer(regs);
-	if (cpu->rings == 1 || !apmu_start_hold(cpu, account, has_moved))
+	if (cpu->rings == 1 || delays_rcu || !apmu_start_hold(cpu, account, has_moved))
 		trace_apmu_throttle_defer(cpu->ip);
-	apmu_ring_again_in(cpu, apmu_deferral(terms, cpu->rings));
+	apmu_ring_again_in(cpu, apmu_deferral(delays_rcu ? &apmu_least_terms : terms, cpu->rings));
 }
 
 /* In a hushed group, the budget for yielding stands in for the hush. Neither is for such a task. */
