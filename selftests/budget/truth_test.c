@@ -72,14 +72,21 @@ static void run_into_debt(FIXTURE_DATA(truth) * self, double ms, void (*meanwhil
 	}
 }
 
+/* News comes from a worker, so the first can be of a change that has been read already. */
 static bool becomes_enforced(void)
 {
-	int watch = watch_enforcement();
+	uint64_t end = workload_now_ns() + (uint64_t)PATIENCE_MS * MS;
+	bool is_enforced, has_news;
 
-	if (strcmp(get("info/enforcement"), "enforced"))
-		enforcement_changed(watch, PATIENCE_MS);
-	close(watch);
-	return !strcmp(get("info/enforcement"), "enforced");
+	do {
+		int watch = watch_enforcement();
+
+		is_enforced = !strcmp(get("info/enforcement"), "enforced");
+		has_news = !is_enforced && enforcement_changed(watch, PATIENCE_MS);
+		close(watch);
+	} while (has_news && workload_now_ns() < end);
+
+	return is_enforced;
 }
 
 /* Of ACT's events, in their order. */
