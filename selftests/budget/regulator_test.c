@@ -111,6 +111,25 @@ TEST_F(regulator, reclaim_gives_what_others_leave_of_the_global_limit)
 	EXPECT_ABOUT(bandwidth(&self->meter, 100).counts[0], 30, 5);
 }
 
+/* A wait that was planned for the group's own burst would leave it little but its own budget. */
+TEST_F(regulator, reclaim_is_the_same_with_a_long_burst)
+{
+	hogs_spawn(self->hogs, 1, run_dram_hog, 1);
+	meter_open(&self->meter, dram, 1, 1, 1);
+	put("info/global_limit", "ACT:0=max\nMB:0=100");
+	add_group("g", "1", "MB:0=30");
+	put("g/budget_mode", "reclaim");
+	put("g/burst_us", "20000");
+	sleep_ms(50);
+	EXPECT_ABOUT(bandwidth(&self->meter, 100).counts[0], 100, 10);
+
+	/* Tasks that share a CPU sleep, for which the driver chooses a long burst itself. */
+	hogs_spawn(&self->hogs[1], 1, run_dram_hog, 1);
+	put("g/burst_us", "auto");
+	sleep_ms(50);
+	EXPECT_ABOUT(bandwidth(&self->meter, 100).counts[0], 100, 20);
+}
+
 TEST_F(regulator, tightest_resource_binds_and_monitors_agree_with_perf)
 {
 	struct reading reading;

@@ -125,20 +125,20 @@ static s32 apmu_entry_ahead(const struct apmu_ledger_entry *entry)
 	return furthest;
 }
 
-static s32 apmu_regulator_debt(const struct apmu_account_limit *limit, u32 burst)
+static bool apmu_regulator_read_debt(const struct apmu_account_limit *limit,
+				     struct apmu_standing *standing)
 {
 	const struct apmu_ledger_entry *entry = container_of(limit, typeof(*entry), limit);
 	const struct apmu_ledger_entry *global = &entry->ledger->groups[APMU_GLOBAL_GROUP];
-	s32 debt;
 
 	if (READ_ONCE(entry->ledger->regulator->dead) || (entry->reclaims && !global->nr))
-		return APMU_NO_DEBT;
+		return false;
 
-	debt = apmu_entry_ahead(entry) - burst;
-	if (!entry->reclaims)
-		return debt;
+	standing->debt = apmu_entry_ahead(entry) - standing->terms.burst[standing->is_long];
+	if (entry->reclaims)
+		apmu_reclaim(standing, apmu_entry_ahead(global), global->limit.terms.burst[false]);
 
-	return min_t(s32, debt, apmu_entry_ahead(global) - global->limit.terms.burst[false]);
+	return true;
 }
 
 static void apmu_harvest_overruns(struct apmu_ledger *ledger, unsigned int i)
@@ -236,7 +236,7 @@ static void apmu_ledger_index(struct apmu_ledger *ledger)
 			entry->first = i;
 		entry->reclaims = limit->mode == APMU_MODE_RECLAIM;
 		entry->limit.yields = limit->mode == APMU_MODE_YIELD;
-		entry->limit.debt = apmu_regulator_debt;
+		entry->limit.read_debt = apmu_regulator_read_debt;
 		entry->limit.set_long = apmu_regulator_set_long;
 		if (limit->terms.sleep > entry->limit.terms.sleep)
 			entry->limit.terms = limit->terms;

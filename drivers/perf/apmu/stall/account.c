@@ -21,8 +21,7 @@ bool apmu_account_read(struct apmu_account *account, struct apmu_standing *stand
 	standing->terms = limit->terms;
 	standing->is_long = READ_ONCE(account->is_long);
 	burst = limit->terms.burst[standing->is_long];
-	standing->debt = limit->debt(limit, burst);
-	if (standing->debt == APMU_NO_DEBT)
+	if (!limit->read_debt(limit, standing))
 		return false;
 
 	standing->debt = max_t(s32, standing->debt, READ_ONCE(account->repaid_at) - burst -

@@ -62,6 +62,22 @@ u32 apmu_allowance(const struct apmu_terms *terms)
 		     max_t(u32, APMU_MOST_ALLOWANCE, terms->burst[false] / 2));
 }
 
+/*
+ * Either bucket's credit will do. The global one would overflow during a wait for a longer
+ * burst, so its own is the measure, unless others keep it more than a burst deeper in debt.
+ */
+void apmu_reclaim(struct apmu_standing *standing, s32 ahead, u32 burst)
+{
+	u32 *bursts = standing->terms.burst;
+	s32 debt = ahead - burst;
+
+	if (debt - standing->debt < (s32)burst) {
+		bursts[false] = min(bursts[false], burst);
+		bursts[true] = min(bursts[true], burst);
+	}
+	standing->debt = min(standing->debt, debt);
+}
+
 /* Nearly all of the burst, but not so nearly that it overflows before the task runs again. */
 static s32 apmu_spin_refill(const struct apmu_standing *standing)
 {

@@ -37,17 +37,15 @@ enum apmu_stall_end {
 #define APMU_NR_ACCOUNTS	17
 #define APMU_NR_TAGS		64
 
-#define APMU_NO_DEBT		(S32_MIN / 2)
-
 /**
  * struct apmu_account_limit - an account's limit. Its functions run with interrupts off.
- * @debt: returns the debt beyond @burst, as the PE has it; %APMU_NO_DEBT lifts the limit
+ * @read_debt: completes @standing with the debt as the PE has it; false lifts the limit
  * @set_long: tells the PE which burst is in force
  * @terms: of the budget
  * @yields: it applies only while &struct apmu_quiet says so
  */
 struct apmu_account_limit {
-	s32 (*debt)(const struct apmu_account_limit *limit, u32 burst);
+	bool (*read_debt)(const struct apmu_account_limit *limit, struct apmu_standing *standing);
 	void (*set_long)(const struct apmu_account_limit *limit, bool is_long);
 	struct apmu_terms terms;
 	bool yields;
