@@ -64,14 +64,14 @@ u32 apmu_allowance(const struct apmu_terms *terms)
 
 /*
  * Either bucket's credit will do. The global one would overflow during a wait for a longer
- * burst, so its own is the measure, unless others keep it more than a burst deeper in debt.
+ * burst, so its own is the measure. Once it is a burst in debt, it may never fill.
  */
 void apmu_reclaim(struct apmu_standing *standing, s32 ahead, u32 burst)
 {
 	u32 *bursts = standing->terms.burst;
 	s32 debt = ahead - burst;
 
-	if (debt - standing->debt < (s32)burst) {
+	if (debt < (s32)burst) {
 		bursts[false] = min(bursts[false], burst);
 		bursts[true] = min(bursts[true], burst);
 	}
