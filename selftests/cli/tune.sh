@@ -43,11 +43,11 @@ mistakes_are_named() {
 	expect_setup_as_before
 }
 
-# Six runs of the victim, start-up included, as tune times them. Without -C, perf would also
-# time its own visits to the busy CPUs.
+# Runs of the victim, start-up included, as tune times them. They are many, because perf's own
+# start is timed too and suffers more. Without -C, so would be its visits to the busy CPUs.
 runs_ns() {
 	taskset -c "$last_cpu" perf stat -C "$last_cpu" -x , -e duration_time \
-		sh -c "for run in 1 2 3 4 5 6; do $victim; done" 2>&1 | cut -d , -f 1
+		sh -c "for run in $(seq -s ' ' 30); do $victim; done" 2>&1 | cut -d , -f 1
 }
 
 the_result_holds_beside_programs_that_it_never_ran() {

@@ -72,7 +72,8 @@ TEST_F(cached_walk, counts_for_its_cpu_and_stays_out_of_memory)
 {
 	/* The L1D picks victims at random, so e^-n of a walk through n times its size hits. */
 	double hits = variant->id == LOAD ? 0 : exp(-32.0 / get_nprocs_conf());
-	const int accesses = 5 * LINES;
+	/* Enough that the worker's wake-up and a stray tick are a small part of the tolerance. */
+	const int accesses = 20 * LINES;
 	double rise[NR_TEST_CPUS + 2];
 
 	measure(&self->worker, 1, accesses, self->events, rise, NR_TEST_CPUS + 2);
