@@ -92,6 +92,7 @@ a_target_out_of_reach_gives_what_is_reachable() {
 }
 
 a_slowdown_goes_by_the_jobs() {
+	! kernel_is_slow || skip "this kernel is too slow to compare the two clocks"
 	apmu tune -s 1000 -b LLCrw -r 1 -o "$scratch/tuned" -j \
 		sh -c "exec apmu-load -j --jobs 12 $loop >>$scratch/own" >"$scratch/out"
 	# By the loop's own clock. The second run was alone, and the last one is the result.
