@@ -130,6 +130,21 @@ TEST_F(regulator, reclaim_is_the_same_with_a_long_burst)
 	EXPECT_ABOUT(bandwidth(&self->meter, 100).counts[0], 100, 20);
 }
 
+/* The hog that is left never has credit to spare, which the end of a long burst takes. */
+TEST_F(regulator, a_long_burst_lasts_while_a_cpu_is_shared)
+{
+	hogs_spawn(&self->hogs[0], 1, run_dram_hog, 1);
+	hogs_spawn(&self->hogs[1], 1, run_dram_hog, 1);
+	add_group("g", "1", "MB:0=30");
+	sleep_ms(200);
+	EXPECT_GE(get_number("g/burst_us"), 16000);
+
+	hogs_pause(&self->hogs[1], 1);
+	sleep_ms(400);
+	EXPECT_EQ(get_number("g/burst_us"), 2000);
+	EXPECT_EQ(get_number("g/overrun_count"), 0);
+}
+
 TEST_F(regulator, tightest_resource_binds_and_monitors_agree_with_perf)
 {
 	struct reading reading;

@@ -44,6 +44,7 @@ static struct world {
 	unsigned int refills;
 	bool is_long, timer_fired, pe_overran, is_over, must_report, may_report;
 	s64 timer_at, spin_failed_at, repaid_at, outsider_at, outsider_waited, stretch_at;
+	s64 half_way;
 	s64 pe_ahead, owed, unbooked[2];
 } w;
 
@@ -354,7 +355,8 @@ static s64 run_task(struct task *task)
 		return spend(task->work ? &task->work : &task->call);
 
 	task->in_stretch = false;
-	if (load->is_pipeline && !pass_piece(task)) {
+	if ((load->is_pipeline && !pass_piece(task)) ||
+	    (load->has_brief_tasks && task >= w.tasks + load->nr_cpus && now >= w.half_way)) {
 		task->resumes_at = NEVER;
 		set_state(task, PAUSED);
 		return 0;
@@ -509,7 +511,9 @@ struct outcome simulate(const struct setting *setting)
 
 	set = *setting;
 	out = (struct outcome){};
-	w = (struct world){ .stretch_at = start + between(0, SECOND / 2) };
+	w = (struct world){
+		.stretch_at = start + between(0, SECOND / 2), .half_way = start + set.duration / 2,
+	};
 	for (int i = 0; i < MOST_CPUS; i++)
 		w.cpus[i].tick_at = start + between(0, set.terms.tick_period);
 	for (int i = 0; i < set.load->nr_tasks; i++)
@@ -541,5 +545,6 @@ struct outcome simulate(const struct setting *setting)
 	for (struct task *task = w.tasks; task < w.tasks + set.load->nr_tasks; task++)
 		if (task->state != PAUSED)
 			out.longest_wait = max(out.longest_wait, now - task->ran_at);
+	out.last_burst = set.terms.burst[w.is_long];
 	return out;
 }

@@ -27,6 +27,7 @@ struct load {
 	bool has_one_caller;	/* only the first task makes calls */
 	bool has_stretch;	/* the first task makes one call that cannot be preempted */
 	bool has_outsider;	/* a task of no group wakes on the first CPU */
+	bool has_brief_tasks;	/* those that share a CPU with an earlier one end half way */
 	int system_percent;	/* of the budget, which no wait can stop */
 };
 
@@ -41,7 +42,7 @@ struct setting {
 
 /* By the exact count. To be ahead by x is to have spent rate * T + x in some window T. */
 struct outcome {
-	s64 most_ahead, last_ahead, longest_burst;
+	s64 most_ahead, last_ahead, longest_burst, last_burst;
 	s64 stretch;		/* what it cost, with its interrupts */
 	s64 unused;		/* the time for which the bucket was full */
 	s64 longest_wait;	/* of a task that had work to do */

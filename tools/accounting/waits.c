@@ -21,6 +21,9 @@ static const struct load loads[] = {
 	{ "some system traffic", 2, 2, .work = 100000, .system_percent = 20 },
 	{ "calls in a flood", 3, 3, .work = 100000, .call = 100000, .system_percent = 120 },
 	{ "hogs in a flood", 3, 3, .work = 100000, .system_percent = 120 },
+	{ "hogs that share CPUs at first", 4, 2, .work = 100000, .has_brief_tasks = true },
+	{ "mild hogs that share a CPU at first", 2, 1, .work = 8000, .pause = 3 * MS / 2,
+	  .has_brief_tasks = true },
 };
 
 static const struct board {
@@ -78,6 +81,9 @@ static void judge(const struct setting *set, const struct outcome *out)
 		expect_at_most("the excess at the end", out->last_ahead, promised);
 	expect_at_most("the excess in the fullest window", out->most_ahead, promised + stretch);
 	expect_at_most("the longest wait", out->longest_wait, 2 * stretch + SECOND);
+
+	if (load->has_brief_tasks)
+		expect_at_most("the burst at the end", out->last_burst, set->terms.burst[false]);
 
 	/* No sleeper passes a hold, so it pays for no more than the group can be ahead. */
 	if (load->has_one_caller)

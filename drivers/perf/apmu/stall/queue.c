@@ -90,7 +90,11 @@ static enum hrtimer_restart apmu_release_in_turn(struct hrtimer *timer)
 	if (!first)
 		return HRTIMER_NORESTART;
 
-	standing.debt -= first->is_boosted ? apmu_boost_credit(account->stall) : 0;
+	if (first->is_boosted) {
+		standing.debt -= apmu_boost_credit(account->stall);
+		/* It must not wait for a long burst to end. */
+		standing.terms.burst[false] = standing.terms.burst[standing.is_long];
+	}
 	release = apmu_plan_release(&standing, &account->queue_state,
 				    apmu_timer_now(account->stall->apmu));
 	if (!first->is_boosted)

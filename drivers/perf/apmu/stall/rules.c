@@ -120,6 +120,9 @@ enum apmu_verdict apmu_choose_wait(const struct apmu_standing *standing,
 		return APMU_SLEEP;
 	if (arrival->yields_briefly)
 		return APMU_SPIN;
+	/* No spin lasts long enough to end a long burst. */
+	if (standing->terms.burst[standing->is_long] > standing->terms.burst[false])
+		return APMU_SLEEP;
 
 	return !arrival->spin_has_failed && apmu_spin_is_cheap(standing) ? APMU_SPIN : APMU_SLEEP;
 }
@@ -189,17 +192,28 @@ u32 apmu_sleep_time_after_hold(const struct apmu_standing *standing)
 	return max(apmu_sleep_time(standing), apmu_turn_time(&standing->terms, 1));
 }
 
+/* A long burst may end only by credit that is there, or its end would be an overrun. */
+static bool apmu_needs_long_burst(const struct apmu_standing *standing)
+{
+	const u32 *bursts = standing->terms.burst;
+
+	return standing->is_long && standing->debt > (s32)(bursts[false] - bursts[true]);
+}
+
 static bool apmu_wants_long_burst(const struct apmu_standing *standing,
 				  struct apmu_queue_state *queue, u32 now)
 {
 	bool wants = queue->shared_sleeps >= (standing->is_long ? 1 : APMU_SHARED_SLEEPS);
+	bool needs = apmu_needs_long_burst(standing);
 
 	if (now - queue->counted_since < standing->terms.burst[true])
-		return wants || standing->is_long;
+		return wants || (standing->is_long && !queue->is_ending);
 
 	queue->counted_since = now;
 	queue->shared_sleeps = 0;
-	return wants;
+	/* The sleepers wait for that credit, but not twice running: others may be spending it. */
+	queue->is_ending = needs && !wants && !queue->is_ending;
+	return wants || (needs && !queue->is_ending);
 }
 
 /* System traffic alone can use up a budget. The tasks must then still get a turn. */
@@ -225,23 +239,23 @@ struct apmu_release apmu_plan_release(const struct apmu_standing *standing,
 				      struct apmu_queue_state *queue, u32 now)
 {
 	const struct apmu_terms *terms = &standing->terms;
-	s32 sleep = max_t(s32, terms->sleep, 1), debt = standing->debt;
+	s32 sleep = max_t(s32, terms->sleep, 1);
 	s32 overdraft = max(sleep / 2 - apmu_spin_refill(standing), 0);
-	s32 shortening = terms->burst[standing->is_long] - terms->burst[false];
-	struct apmu_release release = { .is_long = apmu_wants_long_burst(standing, queue, now) };
+	struct apmu_standing wanted = *standing;
+	struct apmu_release release = {};
 
-	/* The burst may shrink only by credit that is there. */
-	if (!release.is_long && debt > -shortening)
-		release.is_long = standing->is_long;
-	debt -= terms->burst[release.is_long] - terms->burst[standing->is_long];
+	wanted.is_long = apmu_wants_long_burst(standing, queue, now);
+	wanted.debt -= terms->burst[wanted.is_long] - terms->burst[standing->is_long];
+	release.is_long = wanted.is_long || apmu_needs_long_burst(standing);
 
-	if (debt > overdraft && !apmu_wait_is_futile(standing, queue, now)) {
-		release.delay = min_t(u32, apmu_sleep_time(standing), APMU_LONGEST_FUTILE_WAIT);
+	if (wanted.debt > overdraft && !apmu_wait_is_futile(standing, queue, now)) {
+		release.delay = min_t(u32, apmu_sleep_time(&wanted), APMU_LONGEST_FUTILE_WAIT);
 		return release;
 	}
 
 	queue->lowest_debt = S32_MAX;
-	release.tasks = clamp_t(s32, -debt / sleep / APMU_SLEEPS_PER_TURN, 1, terms->nr_cpus);
+	release.tasks = clamp_t(s32, -wanted.debt / sleep / APMU_SLEEPS_PER_TURN, 1,
+				terms->nr_cpus);
 	release.delay = apmu_turn_time(terms, release.tasks);
 	return release;
 }

@@ -80,12 +80,14 @@ enum apmu_verdict { APMU_RUN, APMU_SPIN, APMU_SLEEP };
  * @shared_sleeps: how many tasks have slept because they shared a CPU
  * @progress_at: when a sleeper was last released, or the debt last reached a new low
  * @lowest_debt: since the last release
+ * @is_ending: until the next count, sleepers wait for the credit that ends the long burst
  */
 struct apmu_queue_state {
 	u32 counted_since;
 	u32 shared_sleeps;
 	u32 progress_at;
 	s32 lowest_debt;
+	bool is_ending;
 };
 
 /**
