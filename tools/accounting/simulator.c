@@ -42,7 +42,8 @@ static struct world {
 	struct apmu_queue_state queue_state;
 	int nr_queued;
 	unsigned int refills;
-	bool is_long, timer_fired, pe_overran, is_over, must_report, may_report;
+	bool is_long, timer_fired, pe_overran, overran, is_over, must_report, may_report;
+	bool debt_is_counted;
 	s64 timer_at, spin_failed_at, repaid_at, outsider_at, outsider_waited, stretch_at;
 	s64 half_way;
 	s64 pe_ahead, owed, unbooked[2];
@@ -471,8 +472,9 @@ static void count(s64 spent, s64 allowance)
 	out.most_ahead = max(out.most_ahead, ahead);
 	out.longest_burst = max(out.longest_burst, burst);
 
+	w.debt_is_counted &= ahead > burst + allowance / 2;
 	/* Whatever the allowance, 2% of 200 ms is no overrun, and 10% or half a burst is one. */
-	w.may_report |= ahead > burst + max(allowance, 4 * MS);
+	w.may_report |= ahead > burst + max(allowance, 4 * MS) / (w.overran ? 2 : 1);
 	allowance = min(allowance, max(20 * MS, burst / 2));
 	/* An overrun must be known once it has lasted from a sweep on. */
 	w.is_over = ahead > burst + allowance && (w.is_over || now % SWEEP < STEP);
@@ -481,12 +483,13 @@ static void count(s64 spent, s64 allowance)
 }
 
 /* budget/state.c, and apmu_account_set_owed() */
-static void sample(s64 allowance)
+static void sample(void)
 {
-	bool overran;
+	bool overran_before = w.overran;
 
 	w.owed = apmu_owed_after(w.owed, w.unbooked[false], w.unbooked[true], set.sample_period);
-	overran = w.pe_overran || w.owed > set.terms.burst[w.is_long] + allowance;
+	w.overran = w.pe_overran ||
+		    apmu_is_overrun(&set.terms, w.owed - set.terms.burst[w.is_long], w.overran);
 	w.owed = max(w.owed, w.pe_ahead);
 	w.repaid_at = now + min(w.owed, 1 << 30);
 	if (w.is_long && !w.nr_queued) {
@@ -495,8 +498,12 @@ static void sample(s64 allowance)
 		w.is_long = apmu_plan_release(&standing, &w.queue_state, now).is_long;
 	}
 
-	out.missed_overruns += (w.must_report || w.is_over) && !overran;
-	out.false_overruns += overran && !w.may_report;
+	out.missed_overruns += (w.must_report || w.is_over) && !w.overran;
+	out.false_overruns += w.overran && !w.may_report;
+	if (w.overran && !overran_before) {
+		out.repeated_overruns += w.debt_is_counted;
+		w.debt_is_counted = true;
+	}
 	w.pe_overran = false;
 	w.must_report = false;
 	w.may_report = false;
@@ -538,7 +545,7 @@ struct outcome simulate(const struct setting *setting)
 		count(spent[false] + spent[true], allowance);
 		if (now >= sample_at) {
 			sample_at += set.sample_period;
-			sample(allowance);
+			sample();
 		}
 	}
 

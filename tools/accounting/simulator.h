@@ -49,6 +49,7 @@ struct outcome {
 	s64 longest_hold;
 	s64 outsider_wait;	/* the longest behind a spin or a hold */
 	int missed_overruns, false_overruns;	/* samples of the status */
+	int repeated_overruns;	/* counted again, though the debt had hardly sunk */
 };
 
 struct outcome simulate(const struct setting *setting);

@@ -67,6 +67,7 @@ static void judge(const struct setting *set, const struct outcome *out)
 	expect_at_most("an outsider's wait", out->outsider_wait, MS / 10);
 	expect_at_most("overruns that the status missed", out->missed_overruns, 0);
 	expect_at_most("overruns that the status made up", out->false_overruns, 0);
+	expect_at_most("overruns that were counted again", out->repeated_overruns, 0);
 	expect_at_most("the unused time", out->unused, set->duration / 100);
 	/* The tasks must still get turns, though no budget is left for them. */
 	if (load->system_percent > 100) {

@@ -83,6 +83,7 @@ static bool apmu_judge_group(struct apmu_budgets *budgets, int id)
 		const struct apmu_limits *limits = &budgets->regime->limits;
 		u8 overruns = 0;
 
+		before = debts->overruns;
 		for (const struct apmu_limit *limit = limits->limit;
 		     limit < limits->limit + limits->nr; limit++) {
 			u64 *owed = &debts->owed[limit->resource];
@@ -90,7 +91,8 @@ static bool apmu_judge_group(struct apmu_budgets *budgets, int id)
 			if (limit->group != id)
 				continue;
 			if (report.overruns & BIT(limit->resource) ||
-			    *owed > burst + apmu_allowance(&limit->terms))
+			    apmu_is_overrun(&limit->terms, *owed - burst,
+					    before & BIT(limit->resource)))
 				overruns |= BIT(limit->resource);
 			/* The PE knows when the bucket was full, which samples cannot show. */
 			if (apmu_is_always_paid(limit) && !budgets->is_changing)
@@ -98,7 +100,6 @@ static bool apmu_judge_group(struct apmu_budgets *budgets, int id)
 			deepest = max(deepest, *owed);
 		}
 
-		before = debts->overruns;
 		if (overruns && !before) {
 			debts->nr_overruns++;
 			debts->blames_system = test_bit(__ffs(overruns), &debts->by_system);

@@ -63,6 +63,15 @@ u32 apmu_allowance(const struct apmu_terms *terms)
 }
 
 /*
+ * It lasts until half of the allowance is free, or a debt that sinks unevenly would count several
+ * times. To ask for all of it would be too much: a group with many sleepers is seldom out of debt.
+ */
+bool apmu_is_overrun(const struct apmu_terms *terms, s64 debt, bool was_overrun)
+{
+	return debt > apmu_allowance(terms) / (was_overrun ? 2 : 1);
+}
+
+/*
  * Either bucket's credit will do. The global one would overflow during a wait for a longer
  * burst, so its own is the measure. Once it is a burst in debt, it may never fill.
  */

@@ -106,6 +106,7 @@ struct apmu_release {
 void apmu_choose_bursts(struct apmu_terms *terms, u32 burst, bool is_set);
 /* A debt deeper than this is an overrun. */
 u32 apmu_allowance(const struct apmu_terms *terms);
+bool apmu_is_overrun(const struct apmu_terms *terms, s64 debt, bool was_overrun);
 /* Let a group also draw on the global limit, which all traffic has put @ahead of its rate. */
 void apmu_reclaim(struct apmu_standing *standing, s32 ahead, u32 burst);
 
