@@ -26,7 +26,7 @@ static bool apmu_is_always_paid(const struct apmu_limit *limit)
 void apmu_state_advance(struct apmu_budgets *budgets)
 {
 	const struct apmu_limits *limits = &budgets->regime->limits;
-	u64 now = apmu_timer_read(budgets->apmu);
+	u64 now = apmu_timer_read(budgets->apmu), elapsed = now - budgets->booked_at;
 	unsigned long limited = budgets->regime->limited;
 	unsigned int id;
 
@@ -42,9 +42,11 @@ void apmu_state_advance(struct apmu_budgets *budgets)
 		owed = &debts->owed[limit->resource];
 		own = apmu_limit_cycles(limit, debts->unbooked[false]);
 		system = apmu_limit_cycles(limit, debts->unbooked[true]);
-		assign_bit(limit->resource, &debts->by_system, system > own);
+		/* An overrun can become known a sample late, when its cause has gone quiet. */
+		if (own + system > min_t(u64, elapsed, apmu_allowance(&limit->terms)))
+			assign_bit(limit->resource, &debts->by_system, system > own);
 		if (apmu_is_always_paid(limit))
-			*owed = apmu_owed_after(*owed, own, system, now - budgets->booked_at);
+			*owed = apmu_owed_after(*owed, own, system, elapsed);
 	}
 	for_each_set_bit(id, &limited, APMU_NR_CONTROL_IDS)
 		memset(budgets->debts[id].unbooked, 0, sizeof(budgets->debts[id].unbooked));
