@@ -41,10 +41,16 @@ FIXTURE_TEARDOWN(counter)
 static void expect_exact(struct __test_metadata *_metadata, struct perf_evsel *event,
 			 const uint32_t *count)
 {
-	uint64_t before = event_count(event);
-	uint64_t hardware = (load_word(count) + 1000) % WRAP;
-	uint64_t after = event_count(event);
-	struct perf_counts_values values = event_read(event);
+	uint64_t before, hardware, after;
+	struct perf_counts_values values;
+
+	/* The worker has emptied the LLC, so the first round's own misses fall between the two. */
+	for (int round = 0; round < 2; round++) {
+		before = event_count(event);
+		hardware = (load_word(count) + 1000) % WRAP;
+	}
+	after = event_count(event);
+	values = event_read(event);
 
 	EXPECT_NEAR(before, hardware, TOLERANCE(0.05));
 	EXPECT_LE(before, hardware);
