@@ -156,9 +156,10 @@ static void sleep_for_budget(struct cpu *cpu, const struct apmu_standing *standi
 static void release_in_turn(void)
 {
 	struct apmu_standing standing = read_account();
-	struct apmu_release release = apmu_plan_release(&standing, &w.queue_state, now);
+	struct apmu_release release;
 
-	w.is_long = release.is_long;
+	w.is_long = apmu_review_burst(&standing, &w.queue_state, now);
+	release = apmu_plan_release(&standing, &w.queue_state, now);
 	while (release.tasks-- && sleeper_is_next()) {
 		set_state(w.queue[0], RUNNABLE);
 		memmove(w.queue, w.queue + 1, --w.nr_queued * sizeof(*w.queue));
@@ -394,7 +395,8 @@ static void raise_interrupts(struct cpu *cpu)
 	if (now >= cpu->tick_at) {
 		cpu->tick_at += set.terms.tick_period;
 		cpu->overhead += cpu->task ? set.tick : 0;
-		cpu->must_switch = true;
+		/* As in Linux, a tick ends a turn only if another task wants the CPU by then. */
+		cpu->must_switch |= !is_alone(cpu);
 		w.timer_fired |= has_timer;
 	} else if (has_timer && !set.terms.timer_resolution) {
 		cpu->overhead += set.ring;
@@ -495,7 +497,7 @@ static void sample(void)
 	if (w.is_long && !w.nr_queued) {
 		struct apmu_standing standing = read_account();
 
-		w.is_long = apmu_plan_release(&standing, &w.queue_state, now).is_long;
+		w.is_long = apmu_review_burst(&standing, &w.queue_state, now);
 	}
 
 	out.missed_overruns += (w.must_report || w.is_over) && !w.overran;

@@ -55,8 +55,7 @@ void apmu_account_set_owed(struct apmu *apmu, unsigned int id, u64 cycles)
 	guard(raw_spinlock_irqsave)(&account->queue.lock);
 	if (list_empty(&account->queue.sleepers))
 		apmu_account_set_long(account, apmu_account_read(account, &standing) &&
-				      apmu_plan_release(&standing, &account->queue_state,
-							now).is_long);
+				      apmu_review_burst(&standing, &account->queue_state, now));
 }
 
 u32 apmu_account_burst(struct apmu *apmu, unsigned int id)

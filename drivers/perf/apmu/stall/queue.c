@@ -79,6 +79,7 @@ static enum hrtimer_restart apmu_release_in_turn(struct hrtimer *timer)
 	struct apmu_standing standing;
 	struct apmu_release release;
 	struct apmu_sleeper *first;
+	u32 now;
 
 	if (!apmu_account_read(account, &standing)) {
 		apmu_release_all(&account->queue);
@@ -90,15 +91,13 @@ static enum hrtimer_restart apmu_release_in_turn(struct hrtimer *timer)
 	if (!first)
 		return HRTIMER_NORESTART;
 
-	if (first->is_boosted) {
+	now = apmu_timer_now(account->stall->apmu);
+	if (first->is_boosted)
 		standing.debt -= apmu_boost_credit(account->stall);
-		/* It must not wait for a long burst to end. */
-		standing.terms.burst[false] = standing.terms.burst[standing.is_long];
-	}
-	release = apmu_plan_release(&standing, &account->queue_state,
-				    apmu_timer_now(account->stall->apmu));
-	if (!first->is_boosted)
-		apmu_account_set_long(account, release.is_long);
+	else
+		apmu_account_set_long(account,
+				      apmu_review_burst(&standing, &account->queue_state, now));
+	release = apmu_plan_release(&standing, &account->queue_state, now);
 	while (release.tasks-- && apmu_next_sleeper(account))
 		apmu_release_first(&account->queue);
 	if (apmu_next_sleeper(account))

@@ -201,28 +201,26 @@ u32 apmu_sleep_time_after_hold(const struct apmu_standing *standing)
 	return max(apmu_sleep_time(standing), apmu_turn_time(&standing->terms, 1));
 }
 
-/* A long burst may end only by credit that is there, or its end would be an overrun. */
-static bool apmu_needs_long_burst(const struct apmu_standing *standing)
+bool apmu_review_burst(struct apmu_standing *standing, struct apmu_queue_state *queue, u32 now)
 {
 	const u32 *bursts = standing->terms.burst;
+	bool was_long = standing->is_long;
+	bool wants = queue->shared_sleeps >= (was_long ? 1 : APMU_SHARED_SLEEPS);
+	/* A long burst may end only by credit that is there, or its end would be an overrun. */
+	bool needs = was_long && standing->debt > (s32)(bursts[false] - bursts[true]);
+	bool keeps = was_long;
 
-	return standing->is_long && standing->debt > (s32)(bursts[false] - bursts[true]);
-}
+	if (now - queue->counted_since >= bursts[true]) {
+		queue->counted_since = now;
+		queue->shared_sleeps = 0;
+		/* Sleepers wait for that credit, but not twice running: others may spend it. */
+		queue->is_ending = needs && !wants && !queue->is_ending;
+		keeps = needs;
+	}
 
-static bool apmu_wants_long_burst(const struct apmu_standing *standing,
-				  struct apmu_queue_state *queue, u32 now)
-{
-	bool wants = queue->shared_sleeps >= (standing->is_long ? 1 : APMU_SHARED_SLEEPS);
-	bool needs = apmu_needs_long_burst(standing);
-
-	if (now - queue->counted_since < standing->terms.burst[true])
-		return wants || (standing->is_long && !queue->is_ending);
-
-	queue->counted_since = now;
-	queue->shared_sleeps = 0;
-	/* The sleepers wait for that credit, but not twice running: others may be spending it. */
-	queue->is_ending = needs && !wants && !queue->is_ending;
-	return wants || (needs && !queue->is_ending);
+	standing->is_long = wants || (keeps && !queue->is_ending);
+	standing->debt -= bursts[standing->is_long] - bursts[was_long];
+	return standing->is_long || needs;
 }
 
 /* System traffic alone can use up a budget. The tasks must then still get a turn. */
@@ -250,20 +248,15 @@ struct apmu_release apmu_plan_release(const struct apmu_standing *standing,
 	const struct apmu_terms *terms = &standing->terms;
 	s32 sleep = max_t(s32, terms->sleep, 1);
 	s32 overdraft = max(sleep / 2 - apmu_spin_refill(standing), 0);
-	struct apmu_standing wanted = *standing;
 	struct apmu_release release = {};
 
-	wanted.is_long = apmu_wants_long_burst(standing, queue, now);
-	wanted.debt -= terms->burst[wanted.is_long] - terms->burst[standing->is_long];
-	release.is_long = wanted.is_long || apmu_needs_long_burst(standing);
-
-	if (wanted.debt > overdraft && !apmu_wait_is_futile(standing, queue, now)) {
-		release.delay = min_t(u32, apmu_sleep_time(&wanted), APMU_LONGEST_FUTILE_WAIT);
+	if (standing->debt > overdraft && !apmu_wait_is_futile(standing, queue, now)) {
+		release.delay = min_t(u32, apmu_sleep_time(standing), APMU_LONGEST_FUTILE_WAIT);
 		return release;
 	}
 
 	queue->lowest_debt = S32_MAX;
-	release.tasks = clamp_t(s32, -wanted.debt / sleep / APMU_SLEEPS_PER_TURN, 1,
+	release.tasks = clamp_t(s32, -standing->debt / sleep / APMU_SLEEPS_PER_TURN, 1,
 				terms->nr_cpus);
 	release.delay = apmu_turn_time(terms, release.tasks);
 	return release;

@@ -13,7 +13,8 @@
  * Waiting causes traffic too. A spin is nearly silent, but its CPU goes on ticking. A sleep
  * stops the tick and frees the CPU, but going to sleep and waking up cost several ticks'
  * worth. So a task spins if it is alone on its CPU and the budget can afford the ticks.
- * Otherwise it sleeps, and its group gets a long burst, unless the user has set one.
+ * Otherwise it sleeps, and its group gets a long burst, unless the user has set one. Only a
+ * sleep can earn the end of a long burst, so while one is in force a lone task sleeps too.
  *
  * All times are in APMU cycles. This file and rules.c build on the host too.
  */
@@ -94,18 +95,17 @@ struct apmu_queue_state {
  * struct apmu_release - what the queue's timer is to do
  * @tasks: how many sleepers to release
  * @delay: when to look again
- * @is_long: which burst is in force from now on
  */
 struct apmu_release {
 	unsigned int tasks;
 	u32 delay;
-	bool is_long;
 };
 
 /* Fill in @terms->burst, once the rest is known. @is_set says that the user chose @burst. */
 void apmu_choose_bursts(struct apmu_terms *terms, u32 burst, bool is_set);
-/* A debt deeper than this is an overrun. */
+/* A debt deeper than this begins an overrun. */
 u32 apmu_allowance(const struct apmu_terms *terms);
+/* Whether an overrun begins at @debt, or one that @was_overrun goes on. */
 bool apmu_is_overrun(const struct apmu_terms *terms, s64 debt, bool was_overrun);
 /* Let a group also draw on the global limit, which all traffic has put @ahead of its rate. */
 void apmu_reclaim(struct apmu_standing *standing, s32 ahead, u32 burst);
@@ -129,6 +129,11 @@ bool apmu_hold_is_older(u32 hold_began, u32 wait_began);
 /* When the queue's timer should first fire. */
 u32 apmu_sleep_time(const struct apmu_standing *standing);
 u32 apmu_sleep_time_after_hold(const struct apmu_standing *standing);
+/*
+ * Whether the long burst is in force from now on. @standing is restated in the burst that sleepers
+ * are to wait by, which is already the short one while they earn the long one's end.
+ */
+bool apmu_review_burst(struct apmu_standing *standing, struct apmu_queue_state *queue, u32 now);
 struct apmu_release apmu_plan_release(const struct apmu_standing *standing,
 				      struct apmu_queue_state *queue, u32 now);
 /* For how long a task is left alone after a sleep. */
