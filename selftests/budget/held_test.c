@@ -190,4 +190,45 @@ TEST_F(turns, a_sleeper_gets_its_own_beside_a_hog)
 		    !timed_or_skip(_metadata));
 }
 
+FIXTURE(sharing) {
+	struct program *hogs[4];
+};
+
+FIXTURE_VARIANT(sharing) {
+	int burst_us;
+};
+
+FIXTURE_VARIANT_ADD(sharing, burst_2_ms) { 2000 };
+FIXTURE_VARIANT_ADD(sharing, burst_10_ms) { 10000 };
+
+FIXTURE_SETUP(sharing)
+{
+	supervise_from(0);
+	hogs_spawn(self->hogs, 2, run_hog, 1);
+	hogs_spawn(self->hogs + 2, 2, run_hog, 1);
+	add_group("g", "1-2", NULL);
+	put("g/burst_us", "%d", variant->burst_us);
+	put("g/schemata", "ACT:0=40");
+}
+
+FIXTURE_TEARDOWN_PARENT(sharing)
+{
+	remove_budgets();
+}
+
+/* To the scheduler, a hog that spins has had its turn, and one that sleeps has not. */
+TEST_F(sharing, no_hog_starves)
+{
+	uint64_t before[4], all = hogs_accesses(self->hogs, 4);
+
+	for (int i = 0; i < 4; i++)
+		before[i] = program_progress(self->hogs[i]);
+	sleep_ms(1000);
+	all = hogs_accesses(self->hogs, 4) - all;
+	for (int i = 0; i < 4; i++)
+		EXPECT_TRUE(is_below("a third of an even share", all / 12.0,
+				     program_progress(self->hogs[i]) - before[i]) ||
+			    !timed_or_skip(_metadata));
+}
+
 TEST_HARNESS_MAIN

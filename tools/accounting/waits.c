@@ -33,6 +33,8 @@ static const struct board {
 } boards[] = {
 	{ "default", 250000000, 1000000, 850, 5, true },
 	{ "lab", 50000000, 500000, 500, 15, false },
+	/* Its ticks are so far apart that a task could spin through a long burst. */
+	{ "100 Hz", 250000000, 2500000, 850, 5, true },
 };
 
 /* As budget/regime.c does. The driver knows only the least costs. */
@@ -96,9 +98,8 @@ static void judge(const struct setting *set, const struct outcome *out)
 			       2 * (stretch + load->nr_tasks * turn));
 }
 
-static void test_load(const struct load *load)
+static void test_load(const struct load *load, const struct board *board)
 {
-	const struct board *board = &boards[ONE_OF(0, 0, 1)];
 	s64 act = max(ONE_OF(5, 10, 15, 25, 40), board->least_act);
 	u32 burst = ONE_OF(0, 0, 2 * MS, 20 * MS);
 	struct setting set = {
@@ -132,6 +133,8 @@ void test_waits(void)
 	/* A seed for each, so that a change to the rules leaves the cases as they were. */
 	for (size_t i = 0; i < ARRAY_SIZE(loads); i++) {
 		srandom(seed + i);
-		test_load(&loads[i]);
+		test_load(&loads[i], &boards[ONE_OF(0, 0, 1)]);
+		if (loads[i].has_brief_tasks)
+			test_load(&loads[i], &boards[2]);
 	}
 }
