@@ -97,7 +97,8 @@ an_empty_band_stays_empty() {
 }
 
 chosen_edges_get_those_that_the_counters_need_between_them() {
-	apmu hist -e llc_read/source=0/ --edges ' 1024, 24,24 ,' -t 1ms --json >"$scratch/out"
+	hog 1 LLCr
+	apmu hist -e llc_read/source=1/ --edges ' 1024, 24,24 ,' -t 1ms --json >"$scratch/out"
 	expect_consistent
 	# From 24 = 3 * 8, a counter reaches 16 * 8 at most.
 	holds '[.bands[].from] == [0, 24, 128, 1024] and .fewer_edges == null' "$scratch/out"
