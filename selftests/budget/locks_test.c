@@ -77,14 +77,16 @@ FIXTURE_VARIANT(locks) {
 	int policy;
 	/* The mean response may be @factor times that without a budget. */
 	double act, factor;
+	int rounds;
 };
 
-FIXTURE_VARIANT_ADD(locks, mmap_lock) { map_pages, SCHED_FIFO, 15, 1 };
-FIXTURE_VARIANT_ADD(locks, directory) { make_file, SCHED_FIFO, 15, 1 };
-FIXTURE_VARIANT_ADD(locks, file) { write_file, SCHED_FIFO, 15, 1 };
-FIXTURE_VARIANT_ADD(locks, reader) { read_written_file, SCHED_OTHER, 5, 2 };
-FIXTURE_VARIANT_ADD(locks, real_time_reader) { read_written_file, SCHED_FIFO, 5, 2 };
-FIXTURE_VARIANT_ADD(locks, sqpoll) { register_with_ring, SCHED_OTHER, 5, 2 };
+FIXTURE_VARIANT_ADD(locks, mmap_lock) { map_pages, SCHED_FIFO, 15, 1, ROUNDS };
+FIXTURE_VARIANT_ADD(locks, directory) { make_file, SCHED_FIFO, 15, 1, ROUNDS };
+FIXTURE_VARIANT_ADD(locks, file) { write_file, SCHED_FIFO, 15, 1, ROUNDS };
+FIXTURE_VARIANT_ADD(locks, reader) { read_written_file, SCHED_OTHER, 5, 2, ROUNDS };
+FIXTURE_VARIANT_ADD(locks, real_time_reader) { read_written_file, SCHED_FIFO, 5, 2, ROUNDS };
+/* Its worst case, two calls of the polling thread, is so rare that one series could lack it. */
+FIXTURE_VARIANT_ADD(locks, sqpoll) { register_with_ring, SCHED_OTHER, 5, 2, 3 * ROUNDS };
 
 static void (*call)(int cpu);
 
@@ -123,11 +125,11 @@ struct responses {
 	double mean, worst;
 };
 
-static struct responses time_calls(void)
+static struct responses time_calls(int rounds)
 {
 	struct responses responses = {};
 
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; round < rounds; round++) {
 		uint64_t start;
 		double ms;
 
@@ -136,7 +138,7 @@ static struct responses time_calls(void)
 		start = workload_now_ns();
 		call(0);
 		ms = (double)(workload_now_ns() - start) / MS;
-		responses.mean += ms / ROUNDS;
+		responses.mean += ms / rounds;
 		responses.worst = fmax(responses.worst, ms);
 	}
 	return responses;
@@ -148,10 +150,10 @@ TEST_F_TIMEOUT(locks, budget_does_not_keep_an_outsider_waiting, 300)
 	double floors = variant->factor > 1 ? 1 : 2;
 	/* With PREEMPT_RT it waits for one call anyway, which the interrupts lengthen. */
 	double factor = fmax(variant->factor, kernel_is_preempt_rt() ? 1.5 : 1);
-	struct responses free = time_calls(), limited;
+	struct responses free = time_calls(variant->rounds), limited;
 
 	put("g/schemata", "ACT:0=%g", fmax(variant->act, floors * at_least_floor("g", "ACT", 0)));
-	limited = time_calls();
+	limited = time_calls(variant->rounds);
 
 	/* On the debug kernel, some of these calls cause no traffic. */
 	if (!kernel_is_slow())
