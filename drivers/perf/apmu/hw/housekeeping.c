@@ -143,7 +143,8 @@ void apmu_chore_schedule(struct apmu_chore *chore, u64 delay_ns)
 		due = div_u64(due, APMU_QUIET_CHORE_NS) * APMU_QUIET_CHORE_NS;
 		slack = APMU_QUIET_SLACK_NS;
 	}
-	if (list_empty(&chore->node) || due < chore->due) {
+	if (list_empty(&chore->node) ||
+	    ktime_add_ns(due, slack) < ktime_add_ns(chore->due, chore->slack)) {
 		list_move_tail(&chore->node, &housekeeping->chores);
 		chore->due = due;
 		chore->slack = slack;

@@ -199,7 +199,7 @@ void apmu_chore_init(struct apmu *apmu, struct apmu_chore *chore,
 		     void (*run)(struct apmu_chore *chore));
 /*
  * Run @chore after @delay_ns and up to a quarter more, or at the next tick after
- * that without high-resolution timers. If it is already due sooner, it stays so.
+ * that without high-resolution timers. If it must run sooner anyway, it stays so.
  * Any context short of NMI will do, but this may start a timer or send an IPI.
  */
 void apmu_chore_schedule(struct apmu_chore *chore, u64 delay_ns);

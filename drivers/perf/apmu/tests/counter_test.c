@@ -93,6 +93,23 @@ static void timer_polls_only_while_a_counter_is_shared(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, hrtimer_active(&apmu->housekeeping->timer));
 }
 
+static void a_sum_does_not_wait_for_a_slow_poll_with_slack(struct kunit *test)
+{
+	struct apmu *apmu = test->priv;
+	struct apmu_chore *poll = &apmu->counters->poll;
+	struct apmu_selector sum = nth_selector(0);
+
+	/* The slow poll is due in half a fast interval, but may come 250 ms after that. */
+	take(test, nth_selector(1), 0);
+	scoped_guard(raw_spinlock_irq, &apmu->housekeeping->lock)
+		poll->due = ktime_add_ms(ktime_get(), APMU_POLL_MS / 2);
+
+	sum.info = APMU_INFO_MODE;
+	take(test, sum, 0);
+	KUNIT_EXPECT_LE(test, ktime_add_ns(poll->due, poll->slack),
+			ktime_add_ms(ktime_get(), APMU_POLL_MS * 5 / 4));
+}
+
 static void equal_selectors_share_until_the_last_put(struct kunit *test)
 {
 	struct apmu_claim *first = take(test, nth_selector(2), 0), *second;
@@ -328,6 +345,7 @@ static void alarms_are_shared_out_and_give_way(struct kunit *test)
 static struct kunit_case counter_cases[] = {
 	KUNIT_CASE(total_is_exact_over_several_wraps),
 	KUNIT_CASE(timer_polls_only_while_a_counter_is_shared),
+	KUNIT_CASE(a_sum_does_not_wait_for_a_slow_poll_with_slack),
 	KUNIT_CASE(equal_selectors_share_until_the_last_put),
 	KUNIT_CASE(maxima_are_private_and_start_at_zero),
 	KUNIT_CASE(interrupts_come_from_counters_4_to_31),
