@@ -7,7 +7,7 @@
 #include "timed.h"
 
 #define PAGES		64
-/* Pages fall unevenly on the LLC's sets, so it takes this much, twice, to fill them all. */
+/* Pages fall unevenly on the LLC's sets, so it takes this much to fill them all. */
 #define SCRUB_BYTES	(16 << 20)
 
 static struct perf_evsel *master_open(int id, int master)
@@ -26,7 +26,7 @@ TEST(a_masters_count_is_exact_and_no_cpu_is_charged)
 	ASSERT_EQ(workload_pin(1), 0);
 	dma_open(&dma, PAGES);
 	ASSERT_EQ(workload_init(&scrubber, WORKLOAD_MMR, SCRUB_BYTES), 0);
-	workload_step(&scrubber, 2 * SCRUB_BYTES / WORKLOAD_LINE_BYTES);
+	workload_step(&scrubber, SCRUB_BYTES / WORKLOAD_LINE_BYTES);
 	reads = master_open(APMU_EVENT_LLC_READ, DMA_MASTER);
 	writes = master_open(APMU_EVENT_LLC_WRITE, DMA_MASTER);
 	lines = master_open(APMU_EVENT_MEM_READ, DMA_MASTER);
