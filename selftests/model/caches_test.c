@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <kselftest_harness.h>
 
@@ -101,6 +102,46 @@ TEST_F(caches, code_that_outgrows_the_l1i_is_fetched_again)
 		run_64_kib();
 	toggle(self);
 	EXPECT_ABOUT(self->read_count, laps * bytes / L1_LINE, 5);
+}
+
+static __attribute__((noinline))
+double reads_to_call(FIXTURE_DATA(caches) * const self, void *first, void *second)
+{
+	const int laps = 20000;
+
+	self->read_count = 0;
+	toggle(self);
+	for (int lap = 0; lap < laps; lap++) {
+		asm volatile("fence.i" ::: "memory");
+		((void (*)(void))first)();
+		((void (*)(void))second)();
+	}
+	toggle(self);
+	return (double)self->read_count / laps;
+}
+
+/* One page is mapped twice, so what follows it in memory is not what follows it in DRAM. */
+TEST_F(caches, an_instruction_across_two_pages_is_fetched_from_both)
+{
+	const uint16_t ret_low = 0x8067, ret_high = 0x0000, short_ret = 0x8082;
+	int page = getpagesize(), file = memfd_create("code", 0);
+	char *code = allocate(2 * page);
+	uint16_t *second_page = (uint16_t *)(code + page);
+	double alone, with_next;
+
+	ASSERT_EQ(ftruncate(file, page), 0);
+	for (int i = 0; i < 2; i++)
+		ASSERT_NE(mmap(code + i * page, page, PROT_READ | PROT_WRITE | PROT_EXEC,
+			       MAP_SHARED | MAP_FIXED | MAP_POPULATE, file, 0), MAP_FAILED);
+	second_page[-1] = ret_low;
+	second_page[0] = ret_high;
+	second_page[1] = short_ret;
+
+	alone = reads_to_call(self, &second_page[-1], &second_page[-1]);
+	with_next = reads_to_call(self, &second_page[-1], &second_page[1]);
+	/* The next instruction's line is there already. */
+	if (timed_or_skip(_metadata))
+		EXPECT_BELOW(with_next - alone, 0.5);
 }
 
 TEST_F(caches, an_atomic_is_a_write)

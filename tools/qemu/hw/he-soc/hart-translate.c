@@ -12,6 +12,7 @@
 #include "qemu/main-loop.h"
 #include "hart.h"
 #include "accel/tcg/cpu-ops.h"
+#include "exec/exec-all.h"
 #include "exec/translation-block.h"
 #include "exec/translator.h"
 #include "tcg/tcg-op.h"
@@ -157,6 +158,15 @@ static TCGv_i64 gen_lines_held(const uint8_t *directory, unsigned count)
     return held;
 }
 
+static uint32_t lines_to_fetch(HeSocHart *hart, uint64_t offset, uint32_t size)
+{
+    if (offset >= HE_SOC_DRAM_SIZE ||
+        hart->ideal_modes & BIT(cpu_mmu_index(CPU(hart), true))) {
+        return 0;
+    }
+    return DIV_ROUND_UP(offset % L1_LINE_SIZE + size, L1_LINE_SIZE);
+}
+
 static void gen_block_start(HeSocHart *hart, const TranslationBlock *tb,
                             uint64_t offset)
 {
@@ -164,13 +174,9 @@ static void gen_block_start(HeSocHart *hart, const TranslationBlock *tb,
     TCGv_i64 limit = tcg_temp_new_i64(), zero = tcg_constant_i64(0);
     TCGv_i64 page = tcg_temp_new_i64(), code_page = tcg_temp_new_i64();
     TCGLabel *ready = gen_new_label();
-    uint32_t line = 0, count = 0;
-
-    if (offset <= HE_SOC_DRAM_SIZE - tb->size &&
-        !(hart->ideal_modes & BIT(cpu_mmu_index(CPU(hart), true)))) {
-        line = offset / L1_LINE_SIZE;
-        count = DIV_ROUND_UP(offset + tb->size, L1_LINE_SIZE) - line;
-    }
+    uint32_t in_page = MIN(tb->size, -(offset | TARGET_PAGE_MASK));
+    uint32_t line = offset / L1_LINE_SIZE;
+    uint32_t count = lines_to_fetch(hart, offset, in_page);
 
     tcg_gen_ld_i64(start, tcg_env, HART_OFFSET(time.clock));
     tcg_gen_addi_i64(end, start, tb->icount);
@@ -190,6 +196,15 @@ static void gen_block_start(HeSocHart *hart, const TranslationBlock *tb,
     gen_helper_he_soc_fetch(tcg_env, tcg_constant_i32(line),
                             tcg_constant_i32(count));
     gen_set_label(ready);
+
+    /* An instruction can end in the next page, which is anywhere in DRAM. */
+    if (in_page < tb->size) {
+        offset += tb_page_addr1(tb) - tb_page_addr0(tb);
+        count = lines_to_fetch(hart, offset, tb->size - in_page);
+        gen_helper_he_soc_fetch(tcg_env,
+                                tcg_constant_i32(offset / L1_LINE_SIZE),
+                                tcg_constant_i32(count));
+    }
 }
 
 static void translate_code(CPUState *cpu, TranslationBlock *tb, int *max_insns,
