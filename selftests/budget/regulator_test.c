@@ -211,19 +211,25 @@ TEST_F(regulator, least_budgets_hold_for_one_cpu_which_still_gets_on)
 		EXPECT_NEAR(resource_used(ACT, r), resource_rate(ACT, act) * r.ns, 2.5);
 }
 
+/*
+ * The hog also loses the way into and out of each wait, and a wait is added only at its end.
+ * So the waits are long beside an interrupt, and short beside the run.
+ */
 TEST_F(regulator, throttle_time_is_what_the_hog_lost)
 {
-	double free, stalled, rate;
+	double free, stalled, lost;
 
 	hogs_spawn(self->hogs, 1, run_dram_hog, 1);
 	free = hogs_rate(self->hogs, 1, 20);
 	add_group("g", "1", "MB:0=60");
-	sleep_ms(10);
+	put("g/burst_us", "4000");
+	sleep_ms(20);
 	stalled = get_number("g/throttle_time_us");
-	rate = hogs_rate(self->hogs, 1, 100);
+	lost = 400000 * (1 - hogs_rate(self->hogs, 1, 400) / free);
 	stalled = get_number("g/throttle_time_us") - stalled;
 
-	EXPECT_ABOUT(stalled, 100000 * (1 - rate / free), 10);
+	TH_LOG("throttled for %.0f us of the %.0f that it lost", stalled, lost);
+	EXPECT_ABOUT(stalled, lost, 10);
 }
 
 TEST_F(regulator, frequent_writes_give_no_extra_bursts)
