@@ -44,11 +44,6 @@ static void access_device(HeSocHart *hart, bool write, uint32_t index)
     CPU(hart)->neg.can_do_io = true;
 }
 
-static bool is_ideal(HeSocHart *hart, int mmu_idx)
-{
-    return hart->ideal_modes & BIT(mmu_idx);
-}
-
 static uint64_t page_number(vaddr address)
 {
     return address >> TARGET_PAGE_BITS & TLB_KEY_PAGE;
@@ -62,7 +57,7 @@ translate_slowly(HeSocHart *hart, Tlb *tlb, uint64_t key, int mmu_idx,
         evu_signal(&hart->evu,
                    BIT(tlb == &hart->itlb ? EVU_ITLB_MISS : EVU_DTLB_MISS),
                    hart_cycle(hart, index));
-        hart_walk_pages(hart, tlb, key, !is_ideal(hart, mmu_idx), index);
+        hart_walk_pages(hart, tlb, key, !hart_is_ideal(hart, mmu_idx), index);
     }
 }
 
@@ -116,7 +111,7 @@ static inline uint64_t locate(HeSocHart *hart, vaddr address,
 
 static inline bool may_miss(HeSocHart *hart, uint64_t offset, int mmu_idx)
 {
-    return offset < HE_SOC_DRAM_SIZE && !is_ideal(hart, mmu_idx);
+    return offset < HE_SOC_DRAM_SIZE && !hart_is_ideal(hart, mmu_idx);
 }
 
 void HELPER(he_soc_load)(CPURISCVState *env, target_ulong address,
@@ -185,7 +180,7 @@ void HELPER(he_soc_flush_caches)(CPURISCVState *env, uint32_t index)
     HeSocHart *hart = env_hart(env);
 
     l1_flush_code(&hart->l1);
-    if (!is_ideal(hart, env->priv)) {
+    if (!hart_is_ideal(hart, env->priv)) {
         l1_flush_data(&hart->l1, hart_cycle(hart, index));
     }
 }

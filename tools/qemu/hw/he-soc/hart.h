@@ -44,6 +44,11 @@ static inline HeSocHart *env_hart(CPURISCVState *env)
     return container_of(env, HeSocHart, cpu.env);
 }
 
+static inline bool hart_is_ideal(const HeSocHart *hart, int mmu_idx)
+{
+    return hart->ideal_modes & BIT(mmu_idx);
+}
+
 /* When the instruction at @index in the current block runs */
 static inline uint64_t hart_cycle(const HeSocHart *hart, uint32_t index)
 {
