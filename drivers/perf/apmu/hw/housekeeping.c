@@ -70,7 +70,7 @@ static void apmu_housekeeping_set_timer(struct apmu_housekeeping *housekeeping)
 	ktime_t expires = KTIME_MAX;
 
 	list_for_each_entry(chore, &housekeeping->chores, node)
-		expires = min(expires, ktime_add_ns(chore->due, chore->slack));
+		expires = min(expires, chore->latest);
 	housekeeping->expires = expires;
 	if (first)
 		hrtimer_start_range_ns(&housekeeping->timer, first->due, expires - first->due,
@@ -132,8 +132,8 @@ void apmu_chore_schedule(struct apmu_chore *chore, u64 delay_ns)
 	struct apmu_housekeeping *housekeeping = chore->housekeeping;
 	unsigned long flags;
 	u64 slack = delay_ns / 4;
+	ktime_t due, latest;
 	bool kick = false;
-	ktime_t due;
 
 	raw_spin_lock_irqsave(&housekeeping->lock, flags);
 	/* Reading the clock traps to the firmware, which misses the cache. */
@@ -143,13 +143,12 @@ void apmu_chore_schedule(struct apmu_chore *chore, u64 delay_ns)
 		due = div_u64(due, APMU_QUIET_CHORE_NS) * APMU_QUIET_CHORE_NS;
 		slack = APMU_QUIET_SLACK_NS;
 	}
-	if (list_empty(&chore->node) ||
-	    ktime_add_ns(due, slack) < ktime_add_ns(chore->due, chore->slack)) {
+	latest = ktime_add_ns(due, slack);
+	if (list_empty(&chore->node) || latest < chore->latest) {
 		list_move_tail(&chore->node, &housekeeping->chores);
 		chore->due = due;
-		chore->slack = slack;
-		kick = ktime_add_ns(due, chore->slack) < housekeeping->expires &&
-		       !housekeeping->kicked;
+		chore->latest = latest;
+		kick = latest < housekeeping->expires && !housekeeping->kicked;
 		housekeeping->kicked |= kick;
 	}
 	raw_spin_unlock(&housekeeping->lock);

@@ -177,14 +177,14 @@ static inline u64 apmu_ns_to_cycles(const struct apmu *apmu, u64 ns)
  *       lock held. To run again, it schedules itself.
  * @housekeeping: the timer
  * @due: when it is to run
- * @slack: how many nanoseconds later it may, to share an interrupt with the tick
+ * @latest: until when it may wait, to share an interrupt with the tick
  * @node: in the timer's list while it is scheduled
  */
 struct apmu_chore {
 	void (*run)(struct apmu_chore *chore);
 	struct apmu_housekeeping *housekeeping;
 	ktime_t due;
-	u64 slack;
+	ktime_t latest;
 	struct list_head node;
 };
 

@@ -106,7 +106,7 @@ static void a_sum_does_not_wait_for_a_slow_poll_with_slack(struct kunit *test)
 
 	sum.info = APMU_INFO_MODE;
 	take(test, sum, 0);
-	KUNIT_EXPECT_LE(test, ktime_add_ns(poll->due, poll->slack),
+	KUNIT_EXPECT_LE(test, poll->latest,
 			ktime_add_ms(ktime_get(), APMU_POLL_MS * 5 / 4));
 }
 
