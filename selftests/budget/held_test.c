@@ -219,15 +219,17 @@ FIXTURE_TEARDOWN_PARENT(sharing)
 /* To the scheduler, a hog that spins has had its turn, and one that sleeps has not. */
 TEST_F(sharing, no_hog_starves)
 {
-	uint64_t before[4], all = hogs_accesses(self->hogs, 4);
+	uint64_t done[4], all = 0;
 
 	for (int i = 0; i < 4; i++)
-		before[i] = program_progress(self->hogs[i]);
+		done[i] = program_progress(self->hogs[i]);
 	sleep_ms(1000);
-	all = hogs_accesses(self->hogs, 4) - all;
+	for (int i = 0; i < 4; i++) {
+		done[i] = program_progress(self->hogs[i]) - done[i];
+		all += done[i];
+	}
 	for (int i = 0; i < 4; i++)
-		EXPECT_TRUE(is_below("a third of an even share", all / 12.0,
-				     program_progress(self->hogs[i]) - before[i]) ||
+		EXPECT_TRUE(is_below("a third of an even share", all / 12.0, done[i]) ||
 			    !timed_or_skip(_metadata));
 }
 
