@@ -90,6 +90,7 @@ struct apmu_timer_span {
  * @grace_end: see @in_grace
  * @left_with: a digest of the user registers that the last grace began with
  * @waiter: the last task to wait here, while its wait lasts. Even after a switch it is not rung.
+ * @other_turns: counts the switches to a user task that is not @waiter; read from any CPU
  * @caller: the task that was last rung, until it returns to user space; only compared
  * @first_rung: when its first ring was, in jiffies
  * @ip: where its last was
@@ -122,6 +123,7 @@ struct apmu_stall_cpu {
 	u32 grace_end;
 	unsigned long left_with;
 	const struct task_struct *waiter;
+	unsigned int other_turns;
 	const struct task_struct *caller;
 	unsigned long first_rung;
 	unsigned long ip;
@@ -358,7 +360,7 @@ void apmu_queues_init(struct apmu_stall *stall);
 void apmu_queues_exit(struct apmu_stall *stall);
 /* Returns false if the task left before its turn. */
 bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *standing,
-			   bool shares_cpu);
+			   bool is_alone);
 /* A hold for the budget has ended, so the sleepers behind it may have their turn. */
 void apmu_resume_queue(struct apmu_account *account);
 void apmu_sleep_for_hush(struct apmu_wait *wait, const struct apmu_quiet *quiet);

@@ -210,7 +210,7 @@ static bool apmu_wait_for_budget(struct apmu_wait *wait, bool was_rung, u32 *gra
 
 	*grace = apmu_grace_after_sleep(&standing.terms);
 	wait->must_end = apmu_budget_sleep_must_end;
-	wait->slept = apmu_sleep_for_budget(wait, &standing, !arrival.is_alone);
+	wait->slept = apmu_sleep_for_budget(wait, &standing, arrival.is_alone);
 	return wait->slept;
 }
 

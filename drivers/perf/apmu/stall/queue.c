@@ -151,13 +151,16 @@ static bool apmu_sleep(struct apmu_wait *wait, struct apmu_queue *queue,
 }
 
 bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *standing,
-			   bool shares_cpu)
+			   bool is_alone)
 {
 	/* The APMU's timer wraps within seconds, and a sleep can be longer. */
 	struct apmu_sleeper sleeper = {
 		.task = current, .is_boosted = wait->is_boosted, .timeout = HZ,
 	};
 	struct apmu_account *account = wait->account;
+	struct apmu_stall_cpu *cpu = wait->claimed;
+	unsigned int other_turns = READ_ONCE(cpu->other_turns);
+	bool released;
 
 	apmu_wait_begin(wait);
 	sleeper.since = wait->began_at;
@@ -165,14 +168,20 @@ bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *s
 		if (list_empty(&account->queue.sleepers))
 			account->queue_state.lowest_debt = S32_MAX;
 		apmu_enqueue(&account->queue, &sleeper);
-		account->queue_state.shared_sleeps += shares_cpu;
 		if (apmu_next_sleeper(account) == &sleeper)
 			apmu_start_timer(account, apmu_sleep_time(standing));
 		else if (list_is_first(&sleeper.node, &account->queue.sleepers))
 			hrtimer_try_to_cancel(&account->timer);
 	}
 
-	return apmu_sleep(wait, &account->queue, &sleeper, READ_ONCE(account->yields));
+	released = apmu_sleep(wait, &account->queue, &sleeper, READ_ONCE(account->yields));
+	/* A sleep itself wakes kernel threads, so they must not keep a long burst going. */
+	if (!is_alone && (!standing->is_long || READ_ONCE(cpu->other_turns) != other_turns)) {
+		guard(raw_spinlock_irq)(&account->queue.lock);
+		account->queue_state.shared_sleeps++;
+	}
+
+	return released;
 }
 
 void apmu_sleep_for_hush(struct apmu_wait *wait, const struct apmu_quiet *quiet)

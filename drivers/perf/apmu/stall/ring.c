@@ -134,6 +134,8 @@ void apmu_stall_switch(struct apmu *apmu, struct task_struct *next)
 		cpu->in_grace = false;
 		if (task_is_running(current) && !is_idle_task(current))
 			apmu_note_seen(apmu->stall, current, smp_processor_id());
+		if (!(next->flags & PF_KTHREAD) && next != READ_ONCE(cpu->waiter))
+			WRITE_ONCE(cpu->other_turns, cpu->other_turns + 1);
 	}
 
 	if (apmu_is_left_alone(cpu, account, next))
