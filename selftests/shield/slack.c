@@ -29,19 +29,19 @@ FIXTURE_TEARDOWN_PARENT(slack)
 
 /*
  * A job loses less than the time that passes, so the hogs run for longer than the job is delayed.
- * They keep at least what they would without slack.
+ * They keep more than they do without slack.
  */
 TEST_F(slack, is_spent_on_the_others_and_no_more)
 {
 	uint64_t slack_ns = self->periodic.loop.period_ns / 5;
-	struct outcome outcome;
+	struct outcome without = periodic_run(&self->periodic, JOBS, neighbours), outcome;
 
 	periodic_set("slack_us", slack_ns / 1000);
 	outcome = periodic_run(&self->periodic, JOBS, neighbours);
 	EXPECT_BELOW(outcome.mean_ns, self->alone.mean_ns + 1.1 * slack_ns);
 	EXPECT_BELOW(self->alone.mean_ns + slack_ns / 20, outcome.mean_ns);
 	EXPECT_BELOW(outcome.jobs.p99_ns, 1.2 * self->alone.jobs.p99_ns + slack_ns);
-	EXPECT_BELOW(0.45, outcome.work / self->unprotected.work);
+	EXPECT_BELOW(1, outcome.work / without.work);
 	EXPECT_BELOW(periodic_stat("over_slack"), JOBS / 5);
 	/* On revision c the hogs cost less than the slack, so they need never be hushed. */
 	if (self->unprotected.mean_ns < self->alone.mean_ns + slack_ns)
