@@ -134,6 +134,28 @@ TEST_F(throttle, a_wait_that_is_preempted_is_not_held_on_top)
 	EXPECT_LT(held_on_top, VISITS / 8);
 }
 
+/* It is preempted once for each hold, and each hold lasts for several visits. */
+TEST_F(throttle, a_real_time_visitor_gives_a_held_task_no_turn)
+{
+	struct program *dd;
+	long turns;
+
+	SKIP_ON_A_SLOW_KERNEL(return);
+	add_group("g", "", "MB:0=5");
+	put("g/burst_us", "%d", 10 * VISIT_GAP_MS * 1000);
+	dd = program_start(run_dd, 1, "g");
+	sleep_ms(100);
+	turns = hog_preemptions(dd);
+	supervise_from(1);
+	for (int visit = 0; visit < VISITS; visit++)
+		sleep_ms(VISIT_GAP_MS);
+	supervise_from(0);
+	turns = hog_preemptions(dd) - turns;
+
+	EXPECT_GT(turns, 0);
+	EXPECT_BELOW(turns, VISITS / 2);
+}
+
 #define RT_RUNTIME	"/proc/sys/kernel/sched_rt_runtime_us"
 /* No multiple of a tick. The jobs span seconds, as the hold thread's policy changes in each. */
 #define PERIOD_NS	(9 * MS)

@@ -109,24 +109,26 @@ static void apmu_hold_for_budget(struct apmu_stall_cpu *cpu, struct apmu_wait *w
 	apmu_resume_queue(wait->account);
 }
 
-static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
+/* Returns whether the task still has a debt, and the hold ended only as another wants the CPU. */
+static bool apmu_hold_once(struct apmu_stall_cpu *cpu)
 {
 	struct apmu_wait wait = {
 		.stall = cpu->stall, .account = cpu->held, .ip = cpu->ip,
 		.must_end = apmu_hold_must_end, .has_turn = apmu_is_oldest_hold,
 	};
 	struct apmu_standing standing = { .is_held = true };
+	bool has_debt;
 
 	guard(preempt)();
 	/* Or a search's rcu_read_unlock() could ask to reschedule, and so for another search. */
 	guard(rcu)();
-	if (apmu_account_read(wait.account, &standing) && apmu_spin_time(&standing))
+	has_debt = apmu_account_read(wait.account, &standing) && apmu_spin_time(&standing);
+	if (has_debt)
 		apmu_hold_for_budget(cpu, &wait, &standing);
 	else
 		apmu_spin_for_policy(&wait);
 	apmu_wait_end(&wait);
 	apmu_set_real_time(true);
-	WRITE_ONCE(cpu->held, NULL);
 	if (cpu->owes_resched)
 		apmu_ask_to_reschedule();
 	cpu->owes_resched = false;
@@ -138,6 +140,35 @@ static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
 	 */
 	if (wait.begun && wait.end != APMU_STALL_BOOSTED)
 		WRITE_ONCE(cpu->rings, wait.end == APMU_STALL_INTERRUPTED ? 1 : 0);
+
+	return has_debt && wait.end == APMU_STALL_INTERRUPTED && READ_ONCE(cpu->wanted);
+}
+
+/*
+ * The thread is the least urgent real-time task, so all others run when it yields. Were it to
+ * sleep, each would be followed by a turn of the held task, a ring and another switch.
+ * Returns whether the held task is then alone with the thread again, and may still be held.
+ */
+static bool apmu_let_real_time_pass(struct apmu_stall_cpu *cpu)
+{
+	/* Pairs with apmu_on_arrival(), as in apmu_start_hold(). */
+	smp_store_mb(cpu->wanted, false);
+	yield();
+
+	guard(irq)();
+	return !cpu->caller_delays_rcu && !apmu_outsider_is_runnable(cpu, cpu->held);
+}
+
+static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
+{
+	struct apmu *apmu = cpu->stall->apmu;
+	u32 began = apmu_timer_now(apmu);
+
+	/* The visitors alone can use up the budget. The task must then still get a turn. */
+	while (apmu_hold_once(cpu) && apmu_let_real_time_pass(cpu) &&
+	       apmu_timer_now(apmu) - began < APMU_LONGEST_FUTILE_WAIT)
+		;
+	WRITE_ONCE(cpu->held, NULL);
 }
 
 static void apmu_hold_for_hush(struct apmu_stall_cpu *cpu)

@@ -92,6 +92,7 @@ struct apmu_timer_span {
  * @waiter: the last task to wait here, while its wait lasts. Even after a switch it is not rung.
  * @other_turns: counts the switches to a user task that is not @waiter; read from any CPU
  * @caller: the task that was last rung, until it returns to user space; only compared
+ * @caller_delays_rcu: it last left the CPU inside an RCU read-side section
  * @first_rung: when its first ring was, in jiffies
  * @ip: where its last was
  * @held: the account for whose debt the hold thread is due, or NULL; read from any CPU
@@ -118,6 +119,7 @@ struct apmu_stall_cpu {
 	bool has_doorbell;
 	bool muted;
 	bool in_grace;
+	bool caller_delays_rcu;
 	u8 rings;
 	u32 grace;
 	u32 grace_end;
