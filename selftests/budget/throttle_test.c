@@ -3,6 +3,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -134,26 +135,39 @@ TEST_F(throttle, a_wait_that_is_preempted_is_not_held_on_top)
 	EXPECT_LT(held_on_top, VISITS / 8);
 }
 
-/* It is preempted once for each hold, and each hold lasts for several visits. */
-TEST_F(throttle, a_real_time_visitor_gives_a_held_task_no_turn)
+static int count_entries(struct trace *trace)
 {
-	struct program *dd;
-	long turns;
+	int count = 0;
+	uint64_t ns;
 
-	SKIP_ON_A_SLOW_KERNEL(return);
+	trace_stop(trace);
+	while (trace_next(trace, &ns))
+		count++;
+	return count;
+}
+
+/* A grace period brings RCU's real-time thread to each CPU that is not idle. */
+TEST_F(throttle, a_kernel_threads_visit_gives_a_held_task_no_turn)
+{
+	struct trace visits, turns;
+	char to_dd[64];
+
+	if (!kernel_is_preempt_rt())
+		SKIP(return, "this kernel has no real-time thread for RCU");
+
 	add_group("g", "", "MB:0=5");
-	put("g/burst_us", "%d", 10 * VISIT_GAP_MS * 1000);
-	dd = program_start(run_dd, 1, "g");
-	sleep_ms(100);
-	turns = hog_preemptions(dd);
-	supervise_from(1);
-	for (int visit = 0; visit < VISITS; visit++)
-		sleep_ms(VISIT_GAP_MS);
-	supervise_from(0);
-	turns = hog_preemptions(dd) - turns;
+	snprintf(to_dd, sizeof(to_dd), "prev_comm ~ \"rcuc*\" && next_pid == %d",
+		 program_start(run_dd, 1, "g")->pid);
+	put("g/burst_us", "50000");
+	trace_start(&visits, "sched/sched_switch", "prev_comm ~ \"rcuc*\"", 1);
+	trace_start(&turns, "sched/sched_switch", to_dd, 1);
+	for (int visit = 0; visit < VISITS; visit++) {
+		/* RCU frees its inode. */
+		close(memfd_create("freed", 0));
+		sleep_ms(4 * VISIT_GAP_MS);
+	}
 
-	EXPECT_GT(turns, 0);
-	EXPECT_BELOW(turns, VISITS / 2);
+	EXPECT_BELOW(count_entries(&turns), count_entries(&visits) / 2);
 }
 
 #define RT_RUNTIME	"/proc/sys/kernel/sched_rt_runtime_us"

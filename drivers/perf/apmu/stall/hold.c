@@ -81,8 +81,8 @@ static bool apmu_hold_must_end(struct apmu_wait *wait)
 
 	if (apmu_outsider_is_blocked(wait->account, cpu->first_rung))
 		wait->end = APMU_STALL_BOOSTED;
-	else if (READ_ONCE(cpu->wanted) || !apmu_hold_has_use(wait->account) ||
-		 apmu_must_hush(wait->account, &quiet) ||
+	else if (READ_ONCE(cpu->wanted) || READ_ONCE(cpu->visited) ||
+		 !apmu_hold_has_use(wait->account) || apmu_must_hush(wait->account, &quiet) ||
 		 apmu_outsider_was_unthrottled(cpu, wait->account))
 		wait->end = APMU_STALL_INTERRUPTED;
 	else
@@ -109,7 +109,7 @@ static void apmu_hold_for_budget(struct apmu_stall_cpu *cpu, struct apmu_wait *w
 	apmu_resume_queue(wait->account);
 }
 
-/* Returns whether the task still has a debt, and the hold ended only as another wants the CPU. */
+/* Returns whether the task still has a debt, and the hold ended only for a visit. */
 static bool apmu_hold_once(struct apmu_stall_cpu *cpu)
 {
 	struct apmu_wait wait = {
@@ -129,6 +129,7 @@ static bool apmu_hold_once(struct apmu_stall_cpu *cpu)
 		apmu_spin_for_policy(&wait);
 	apmu_wait_end(&wait);
 	apmu_set_real_time(true);
+	WRITE_ONCE(cpu->held, NULL);
 	if (cpu->owes_resched)
 		apmu_ask_to_reschedule();
 	cpu->owes_resched = false;
@@ -141,34 +142,55 @@ static bool apmu_hold_once(struct apmu_stall_cpu *cpu)
 	if (wait.begun && wait.end != APMU_STALL_BOOSTED)
 		WRITE_ONCE(cpu->rings, wait.end == APMU_STALL_INTERRUPTED ? 1 : 0);
 
-	return has_debt && wait.end == APMU_STALL_INTERRUPTED && READ_ONCE(cpu->wanted);
+	return has_debt && wait.end == APMU_STALL_INTERRUPTED && READ_ONCE(cpu->visited) &&
+	       !READ_ONCE(cpu->wanted);
+}
+
+/* Fails if an outsider wants the CPU. */
+static bool apmu_reserve_for_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account)
+{
+	WRITE_ONCE(cpu->wanted, false);
+	WRITE_ONCE(cpu->visited, false);
+	/* Pairs with apmu_on_arrival(): a task that wakes here is found below, or sets a flag. */
+	smp_store_mb(cpu->held, account);
+	if (!apmu_outsider_is_runnable(cpu, account))
+		return true;
+
+	WRITE_ONCE(cpu->held, NULL);
+	return false;
 }
 
 /*
  * The thread is the least urgent real-time task, so all others run when it yields. Were it to
- * sleep, each would be followed by a turn of the held task, a ring and another switch.
- * Returns whether the held task is then alone with the thread again, and may still be held.
+ * sleep, the held task would get a turn after each, with a ring and another switch.
  */
-static bool apmu_let_real_time_pass(struct apmu_stall_cpu *cpu)
+static bool apmu_hold_on_after_visit(struct apmu_stall_cpu *cpu, struct apmu_account *account)
 {
-	/* Pairs with apmu_on_arrival(), as in apmu_start_hold(). */
-	smp_store_mb(cpu->wanted, false);
+	unsigned int other_turns = READ_ONCE(cpu->other_turns);
+
 	yield();
 
 	guard(irq)();
-	return !cpu->caller_delays_rcu && !apmu_outsider_is_runnable(cpu, cpu->held);
+	/* After a user task, the CPU can be another group's, and @caller another task. */
+	return cpu->other_turns == other_turns && READ_ONCE(cpu->account) == account &&
+	       !cpu->caller_delays_rcu && apmu_reserve_for_hold(cpu, account);
 }
 
 static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
 {
+	struct apmu_account *account = cpu->held;
 	struct apmu *apmu = cpu->stall->apmu;
 	u32 began = apmu_timer_now(apmu);
 
-	/* The visitors alone can use up the budget. The task must then still get a turn. */
-	while (apmu_hold_once(cpu) && apmu_let_real_time_pass(cpu) &&
-	       apmu_timer_now(apmu) - began < APMU_LONGEST_FUTILE_WAIT)
-		;
-	WRITE_ONCE(cpu->held, NULL);
+	while (apmu_hold_once(cpu)) {
+		/* The visitors alone can use up the budget. The task must still get a turn. */
+		if (apmu_timer_now(apmu) - began >= APMU_LONGEST_FUTILE_WAIT) {
+			WRITE_ONCE(cpu->rings, 0);
+			return;
+		}
+		if (!apmu_hold_on_after_visit(cpu, account))
+			return;
+	}
 }
 
 static void apmu_hold_for_hush(struct apmu_stall_cpu *cpu)
@@ -246,11 +268,7 @@ bool apmu_start_hold(struct apmu_stall_cpu *cpu, struct apmu_account *account, b
 		return false;
 	}
 
-	WRITE_ONCE(cpu->wanted, false);
-	/* Pairs with apmu_on_arrival(): a task that wakes here is found below, or sets @wanted. */
-	smp_store_mb(cpu->held, account);
-	if (apmu_outsider_is_runnable(cpu, account)) {
-		WRITE_ONCE(cpu->held, NULL);
+	if (!apmu_reserve_for_hold(cpu, account)) {
 		/* Left to itself, the scheduler would let the task finish its slice first. */
 		apmu_ask_to_reschedule();
 		return false;

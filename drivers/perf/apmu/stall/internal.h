@@ -101,6 +101,7 @@ struct apmu_timer_span {
  * @thread_is_due: the hold thread is woken or at work
  * @owes_resched: the hold has cleared a request to reschedule, and must renew it at its end
  * @wanted: the hold must give way; set from any CPU
+ * @visited: it must do so for a real-time kernel thread, and may then go on; likewise
  * @has_real_time: a real-time task has wanted this CPU since its last hush; likewise
  * @opened: the &apmu_quiet.from of a hush in which a spared task needs this CPU; likewise
  * @is_silent: it spins for a hush; read from any CPU
@@ -135,6 +136,7 @@ struct apmu_stall_cpu {
 	bool thread_is_due;
 	bool owes_resched;
 	bool wanted;
+	bool visited;
 	bool has_real_time;
 	u32 opened;
 	bool is_silent;

@@ -154,10 +154,12 @@ static void apmu_on_arrival(void *data, struct task_struct *task, int nr)
 		return;
 
 	apmu_note_seen(stall, task, nr);
-	/* Pairs with apmu_start_hold(). */
+	/* Pairs with apmu_reserve_for_hold(). */
 	smp_mb();
 	held = READ_ONCE(cpu->held);
-	if (held && apmu_side_of(stall, task, nr) != held->id)
+	if (held && task->flags & PF_KTHREAD && apmu_is_real_time(task))
+		WRITE_ONCE(cpu->visited, true);
+	else if (held && apmu_side_of(stall, task, nr) != held->id)
 		WRITE_ONCE(cpu->wanted, true);
 
 	if (apmu_is_real_time(task))

@@ -178,7 +178,7 @@ bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *s
 	/* A sleep itself wakes kernel threads, so they must not keep a long burst going. */
 	if (!is_alone && (!standing->is_long || READ_ONCE(cpu->other_turns) != other_turns)) {
 		guard(raw_spinlock_irq)(&account->queue.lock);
-		account->queue_state.shared_sleeps++;
+		account->queue_state.shared_sleeps += !!rcu_access_pointer(account->limit);
 	}
 
 	return released;
