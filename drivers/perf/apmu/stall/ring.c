@@ -58,7 +58,13 @@ static void apmu_ring_for_debt(struct apmu_stall_cpu *cpu, struct apmu_account *
 	cpu->ip = instruction_pointer(regs);
 	if (cpu->rings == 1 || delays_rcu || !apmu_start_hold(cpu, account, has_moved))
 		trace_apmu_throttle_defer(cpu->ip);
-	apmu_ring_again_in(cpu, apmu_deferral(delays_rcu ? &apmu_least_terms : terms, cpu->rings));
+
+	/* No hold can preempt it, so rings would only delay whoever has lent it the priority. */
+	if (marked && apmu_is_real_time(current))
+		apmu_doorbell_mute(cpu);
+	else
+		apmu_ring_again_in(cpu, apmu_deferral(delays_rcu ? &apmu_least_terms : terms,
+						      cpu->rings));
 }
 
 /* In a hushed group, the budget for yielding stands in for the hush. Neither is for such a task. */
