@@ -173,7 +173,7 @@ static bool apmu_hold_on_after_visit(struct apmu_stall_cpu *cpu, struct apmu_acc
 	guard(irq)();
 	/* After a user task, the CPU can be another group's, and @caller another task. */
 	return cpu->other_turns == other_turns && READ_ONCE(cpu->account) == account &&
-	       !cpu->caller_delays_rcu && apmu_reserve_for_hold(cpu, account);
+	       apmu_reserve_for_hold(cpu, account);
 }
 
 static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
@@ -182,7 +182,7 @@ static void apmu_hold_for_debt(struct apmu_stall_cpu *cpu)
 	struct apmu *apmu = cpu->stall->apmu;
 	u32 began = apmu_timer_now(apmu);
 
-	while (apmu_hold_once(cpu)) {
+	while (apmu_hold_once(cpu) && !READ_ONCE(cpu->caller_delays_rcu)) {
 		/* The visitors alone can use up the budget. The task must still get a turn. */
 		if (apmu_timer_now(apmu) - began >= APMU_LONGEST_FUTILE_WAIT) {
 			WRITE_ONCE(cpu->rings, 0);

@@ -141,7 +141,7 @@ void apmu_stall_switch(struct apmu *apmu, struct task_struct *next)
 		if (task_is_running(current) && !is_idle_task(current))
 			apmu_note_seen(apmu->stall, current, smp_processor_id());
 		if (current == cpu->caller)
-			cpu->caller_delays_rcu = apmu_was_preempted_as_rcu_reader();
+			WRITE_ONCE(cpu->caller_delays_rcu, apmu_was_preempted_as_rcu_reader());
 		if (!(next->flags & PF_KTHREAD) && next != READ_ONCE(cpu->waiter))
 			WRITE_ONCE(cpu->other_turns, cpu->other_turns + 1);
 	}
