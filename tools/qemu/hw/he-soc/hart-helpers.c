@@ -109,18 +109,14 @@ static inline uint64_t locate(HeSocHart *hart, vaddr address,
     return locate_slowly(hart, address, type, mmu_idx, index);
 }
 
-static inline bool may_miss(HeSocHart *hart, uint64_t offset, int mmu_idx)
-{
-    return offset < HE_SOC_DRAM_SIZE && !hart_is_ideal(hart, mmu_idx);
-}
-
 void HELPER(he_soc_load)(CPURISCVState *env, target_ulong address,
                          uint32_t mmu_idx, uint32_t index)
 {
     HeSocHart *hart = env_hart(env);
     uint64_t offset = locate(hart, address, MMU_DATA_LOAD, mmu_idx, index);
 
-    if (may_miss(hart, offset, mmu_idx) && !l1_load_hits(&hart->l1, offset)) {
+    if (hart_may_miss(hart, offset, mmu_idx) &&
+        !l1_load_hits(&hart->l1, offset)) {
         l1_load_miss(&hart->l1, offset, hart_cycle(hart, index));
     }
 }
@@ -131,7 +127,8 @@ void HELPER(he_soc_store)(CPURISCVState *env, target_ulong address,
     HeSocHart *hart = env_hart(env);
     uint64_t offset = locate(hart, address, MMU_DATA_STORE, mmu_idx, index);
 
-    if (may_miss(hart, offset, mmu_idx) && !l1_store_hits(&hart->l1, offset)) {
+    if (hart_may_miss(hart, offset, mmu_idx) &&
+        !l1_store_hits(&hart->l1, offset)) {
         l1_store_miss(&hart->l1, offset, hart_cycle(hart, index));
     }
 }
@@ -142,7 +139,7 @@ void HELPER(he_soc_atomic)(CPURISCVState *env, target_ulong address,
     HeSocHart *hart = env_hart(env);
     uint64_t offset = locate(hart, address, MMU_DATA_STORE, mmu_idx, index);
 
-    if (may_miss(hart, offset, mmu_idx)) {
+    if (hart_may_miss(hart, offset, mmu_idx)) {
         l1_atomic(&hart->l1, TRANSFER_ATOMIC, offset, size,
                   hart_cycle(hart, index));
     }
@@ -154,7 +151,7 @@ void HELPER(he_soc_reserve)(CPURISCVState *env, target_ulong address,
     HeSocHart *hart = env_hart(env);
     uint64_t offset = locate(hart, address, MMU_DATA_LOAD, mmu_idx, index);
 
-    if (may_miss(hart, offset, mmu_idx)) {
+    if (hart_may_miss(hart, offset, mmu_idx)) {
         l1_atomic(&hart->l1, TRANSFER_LOAD_RESERVED, offset, size,
                   hart_cycle(hart, index));
     }

@@ -160,8 +160,7 @@ static TCGv_i64 gen_lines_held(const uint8_t *directory, unsigned count)
 
 static uint32_t lines_to_fetch(HeSocHart *hart, uint64_t offset, uint32_t size)
 {
-    if (offset >= HE_SOC_DRAM_SIZE ||
-        hart_is_ideal(hart, cpu_mmu_index(CPU(hart), true))) {
+    if (!hart_may_miss(hart, offset, cpu_mmu_index(CPU(hart), true))) {
         return 0;
     }
     return DIV_ROUND_UP(offset % L1_LINE_SIZE + size, L1_LINE_SIZE);

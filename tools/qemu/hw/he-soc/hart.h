@@ -8,6 +8,7 @@
 #define HW_HE_SOC_HART_H
 
 #include "target/riscv/cpu.h"
+#include "he-soc.h"
 #include "l1.h"
 #include "tlb.h"
 
@@ -47,6 +48,12 @@ static inline HeSocHart *env_hart(CPURISCVState *env)
 static inline bool hart_is_ideal(const HeSocHart *hart, int mmu_idx)
 {
     return hart->ideal_modes & BIT(mmu_idx);
+}
+
+static inline bool hart_may_miss(const HeSocHart *hart, uint64_t offset,
+                                 int mmu_idx)
+{
+    return offset < HE_SOC_DRAM_SIZE && !hart_is_ideal(hart, mmu_idx);
 }
 
 /* When the instruction at @index in the current block runs */
