@@ -14,7 +14,7 @@ struct task {
 	enum { RUNNABLE, PAUSED, QUEUED } state;
 	s64 work, call, resumes_at, ran_at, queued_at, grace;
 	int pieces;
-	bool in_stretch, marked, in_wait, was_rung, has_slept, was_woken, keeps_long;
+	bool in_stretch, marked, in_wait, was_rung, has_slept, was_woken, counts_later;
 };
 
 struct cpu {
@@ -141,8 +141,7 @@ static void start_timer(struct cpu *cpu, s64 delay)
 
 static void sleep_for_budget(struct cpu *cpu, const struct apmu_standing *standing, bool shares)
 {
-	w.queue_state.shared_sleeps += shares && !standing->is_long;
-	cpu->task->keeps_long = shares && standing->is_long;
+	cpu->task->counts_later = apmu_count_sleep(standing, &w.queue_state, !shares);
 	cpu->task->queued_at = now;
 	w.queue[w.nr_queued++] = cpu->task;
 	if (w.nr_queued == 1) {
@@ -222,8 +221,9 @@ static void wait_on_return(struct cpu *cpu, struct task *task)
 	struct apmu_standing standing = read_account();
 	enum apmu_verdict verdict = APMU_RUN;
 
-	w.queue_state.shared_sleeps += task->keeps_long && w.is_long;
-	task->keeps_long = false;
+	if (task->counts_later)
+		apmu_count_sleep_later(&w.queue_state, w.is_long);
+	task->counts_later = false;
 	if (cpu->spin.is_on && alone) {
 		verdict = review_spin(cpu, 0);
 		if (verdict == APMU_SLEEP && standing.debt > cpu->spin.first_debt)

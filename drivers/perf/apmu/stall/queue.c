@@ -160,7 +160,7 @@ bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *s
 	struct apmu_account *account = wait->account;
 	struct apmu_stall_cpu *cpu = wait->claimed;
 	unsigned int other_turns = READ_ONCE(cpu->other_turns);
-	bool released;
+	bool counts_later, released;
 
 	apmu_wait_begin(wait);
 	sleeper.since = wait->began_at;
@@ -168,7 +168,7 @@ bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *s
 		if (list_empty(&account->queue.sleepers))
 			account->queue_state.lowest_debt = S32_MAX;
 		apmu_enqueue(&account->queue, &sleeper);
-		account->queue_state.shared_sleeps += !is_alone && !standing->is_long;
+		counts_later = apmu_count_sleep(standing, &account->queue_state, is_alone);
 		if (apmu_next_sleeper(account) == &sleeper)
 			apmu_start_timer(account, apmu_sleep_time(standing));
 		else if (list_is_first(&sleeper.node, &account->queue.sleepers))
@@ -176,10 +176,9 @@ bool apmu_sleep_for_budget(struct apmu_wait *wait, const struct apmu_standing *s
 	}
 
 	released = apmu_sleep(wait, &account->queue, &sleeper, READ_ONCE(account->yields));
-	/* A sleep itself wakes kernel threads, so they must not keep a long burst going. */
-	if (!is_alone && standing->is_long && READ_ONCE(cpu->other_turns) != other_turns) {
+	if (counts_later && READ_ONCE(cpu->other_turns) != other_turns) {
 		guard(raw_spinlock_irq)(&account->queue.lock);
-		account->queue_state.shared_sleeps += account->is_long;
+		apmu_count_sleep_later(&account->queue_state, account->is_long);
 	}
 
 	return released;

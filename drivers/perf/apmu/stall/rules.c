@@ -201,6 +201,20 @@ u32 apmu_sleep_time_after_hold(const struct apmu_standing *standing)
 	return max(apmu_sleep_time(standing), apmu_turn_time(&standing->terms, 1));
 }
 
+/* A sleep itself wakes kernel threads, so they must not keep a long burst going. */
+bool apmu_count_sleep(const struct apmu_standing *standing, struct apmu_queue_state *queue,
+		      bool is_alone)
+{
+	queue->shared_sleeps += !is_alone && !standing->is_long;
+	return !is_alone && standing->is_long;
+}
+
+/* It must not count towards the next long burst, if this one has ended meanwhile. */
+void apmu_count_sleep_later(struct apmu_queue_state *queue, bool is_long)
+{
+	queue->shared_sleeps += is_long;
+}
+
 bool apmu_review_burst(struct apmu_standing *standing, struct apmu_queue_state *queue, u32 now)
 {
 	const u32 *bursts = standing->terms.burst;

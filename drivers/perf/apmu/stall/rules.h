@@ -129,6 +129,10 @@ bool apmu_hold_is_older(u32 hold_began, u32 wait_began);
 /* When the queue's timer should first fire. */
 u32 apmu_sleep_time(const struct apmu_standing *standing);
 u32 apmu_sleep_time_after_hold(const struct apmu_standing *standing);
+/* Count a sleep as it begins. With true, it counts later, if another user task has had its CPU. */
+bool apmu_count_sleep(const struct apmu_standing *standing, struct apmu_queue_state *queue,
+		      bool is_alone);
+void apmu_count_sleep_later(struct apmu_queue_state *queue, bool is_long);
 /*
  * Whether the long burst is in force from now on. @standing is restated in the burst that sleepers
  * are to wait by, which is already the short one while they earn the long one's end.
