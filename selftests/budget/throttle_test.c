@@ -355,6 +355,41 @@ TEST_F(throttle, cpu_that_is_held_for_ever_still_gets_on)
 	EXPECT_TRUE(held < 0.03 * free);
 }
 
+#define RESPITE_CYCLES	128000
+#define RESPITES	10
+
+/* Holds @run for as long as RESPITES take. Counts the turns that last one before it is @stopped. */
+static int count_whole_respites(void (*run)(struct program *program), const char *stopped)
+{
+	uint64_t respite_ns = RESPITE_CYCLES * 1e9 / pe_info().clock_hz, ended, next = 0;
+	struct program *program = program_start(run, 1, NULL);
+	struct apmu_policy *policy = start_holding(0x2, 0x2);
+	struct trace stops, ends;
+	int whole = 0;
+
+	trace_start(&stops, stopped, NULL, 1);
+	trace_start(&ends, "apmu/apmu_throttle_end", NULL, 1);
+	sleep_ms(RESPITES * 50);
+	trace_stop(&stops);
+	trace_stop(&ends);
+	apmu_policy_close(policy);
+	program_kill(program);
+
+	while (trace_next(&ends, &ended)) {
+		while (next < ended && trace_next(&stops, &next))
+			;
+		whole += next >= ended + respite_ns;
+	}
+	return whole;
+}
+
+/* A kernel thread that wakes can cut one short. */
+TEST_F(throttle, respite_is_whole_in_user_space_and_in_a_long_call)
+{
+	EXPECT_BELOW(RESPITES / 2, count_whole_respites(run_hog, "apmu/apmu_throttle_begin"));
+	EXPECT_BELOW(RESPITES / 2, count_whole_respites(run_dd, "apmu/apmu_throttle_defer"));
+}
+
 /* At half of a reader's rate, the way into an interrupt takes long enough to pay its debt. */
 TEST_F(throttle, each_interrupt_is_followed_by_a_wait)
 {

@@ -109,6 +109,16 @@ static void apmu_hold_for_budget(struct apmu_stall_cpu *cpu, struct apmu_wait *w
 	apmu_resume_queue(wait->account);
 }
 
+/* A hold that makes way gives the task no turn, so such holds add up to the respite. */
+static void apmu_hold_for_policy(struct apmu_stall_cpu *cpu, struct apmu_wait *wait)
+{
+	if (apmu_spin_for_policy(wait, cpu->policy_held) && wait->end == APMU_STALL_INTERRUPTED)
+		cpu->policy_held += apmu_timer_now(cpu->stall->apmu) - wait->began_at;
+	else
+		cpu->policy_held = 0;
+	WRITE_ONCE(cpu->owes_respite, wait->end == APMU_STALL_RESPITE);
+}
+
 /* Returns whether the task still has a debt, and the hold ended only for a visit. */
 static bool apmu_hold_once(struct apmu_stall_cpu *cpu)
 {
@@ -126,7 +136,7 @@ static bool apmu_hold_once(struct apmu_stall_cpu *cpu)
 	if (has_debt)
 		apmu_hold_for_budget(cpu, &wait, &standing);
 	else
-		apmu_spin_for_policy(&wait);
+		apmu_hold_for_policy(cpu, &wait);
 	apmu_wait_end(&wait);
 	apmu_set_real_time(true);
 	WRITE_ONCE(cpu->held, NULL);

@@ -85,6 +85,7 @@ struct apmu_timer_span {
  * @has_doorbell: @doorbell may be used
  * @muted: the doorbell will not ring again during this hold
  * @in_grace: the running task is left alone until @grace_end
+ * @owes_respite: policies have held a task in the kernel for too long; the next to run gets a grace
  * @rings: how often @caller has been rung since it last waited
  * @grace: how long the last grace was
  * @grace_end: see @in_grace
@@ -98,6 +99,7 @@ struct apmu_timer_span {
  * @held: the account for whose debt the hold thread is due, or NULL; read from any CPU
  * @repays: @held, while the thread spins for that budget; likewise
  * @repays_since: when that began; likewise
+ * @policy_held: for how long policies have held the task, in holds that were cut short
  * @thread_is_due: the hold thread is woken or at work
  * @owes_resched: the hold has cleared a request to reschedule, and must renew it at its end
  * @wanted: the hold must give way; set from any CPU
@@ -120,6 +122,7 @@ struct apmu_stall_cpu {
 	bool has_doorbell;
 	bool muted;
 	bool in_grace;
+	bool owes_respite;
 	bool caller_delays_rcu;
 	u8 rings;
 	u32 grace;
@@ -133,6 +136,7 @@ struct apmu_stall_cpu {
 	struct apmu_account *held;
 	struct apmu_account *repays;
 	u32 repays_since;
+	u32 policy_held;
 	bool thread_is_due;
 	bool owes_resched;
 	bool wanted;
@@ -373,8 +377,8 @@ void apmu_sleep_for_hush(struct apmu_wait *wait, const struct apmu_quiet *quiet)
 /* Returns the verdict that ended it. That is %APMU_SPIN if &apmu_wait.must_end did. */
 enum apmu_verdict apmu_spin_for_budget(struct apmu_wait *wait, struct apmu_standing *standing,
 				       u32 unreviewed);
-/* Returns whether a user's policy was holding the CPU. */
-bool apmu_spin_for_policy(struct apmu_wait *wait);
+/* Returns whether a user's policy was holding the CPU. @held counts towards the respite. */
+bool apmu_spin_for_policy(struct apmu_wait *wait, u32 held);
 /* Spins until the hush ends, or another task wants the CPU. Returns false if that is reserved. */
 bool apmu_spin_for_hush(struct apmu_wait *wait, const struct apmu_quiet *quiet);
 void apmu_note_silence(struct apmu_stall *stall, const struct apmu_quiet *quiet);

@@ -233,7 +233,7 @@ static u32 apmu_wait(struct apmu_wait *wait, bool was_rung)
 			/* After a sleep the doorbell may hold for the budget again. */
 			was_rung = false;
 			wait->must_end = apmu_policy_spin_must_end;
-			if (apmu_spin_for_policy(wait))
+			if (apmu_spin_for_policy(wait, 0))
 				grace = wait->end == APMU_STALL_RELEASED ? APMU_LEAST_GRACE :
 									   APMU_MOST_GRACE;
 		} else {

@@ -131,21 +131,32 @@ static bool apmu_may_meet_hush(struct apmu_account *account, struct task_struct 
 	       quiet.cpus;
 }
 
+static void apmu_note_switch(struct apmu_stall_cpu *cpu, struct task_struct *next)
+{
+	cpu->in_grace = false;
+	if (task_is_running(current) && !is_idle_task(current))
+		apmu_note_seen(cpu->stall, current, smp_processor_id());
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && current == cpu->caller)
+		WRITE_ONCE(cpu->caller_delays_rcu, apmu_was_preempted_as_rcu_reader());
+	if (next->flags & PF_KTHREAD || next == READ_ONCE(cpu->waiter))
+		return;
+
+	WRITE_ONCE(cpu->other_turns, cpu->other_turns + 1);
+	/* It begins only now, or the kernel threads that the hold kept waiting would use it up. */
+	if (cpu->owes_respite) {
+		cpu->owes_respite = false;
+		cpu->in_grace = true;
+		cpu->grace_end = apmu_timer_now(cpu->stall->apmu) + APMU_MOST_GRACE;
+	}
+}
+
 void apmu_stall_switch(struct apmu *apmu, struct task_struct *next)
 {
 	struct apmu_stall_cpu *cpu = this_cpu_ptr(apmu->stall->cpus);
 	struct apmu_account *account = READ_ONCE(cpu->account);
 
-	if (next != current) {
-		cpu->in_grace = false;
-		if (task_is_running(current) && !is_idle_task(current))
-			apmu_note_seen(apmu->stall, current, smp_processor_id());
-		if (current == cpu->caller)
-			WRITE_ONCE(cpu->caller_delays_rcu, apmu_was_preempted_as_rcu_reader());
-		if (!(next->flags & PF_KTHREAD) && next != READ_ONCE(cpu->waiter))
-			WRITE_ONCE(cpu->other_turns, cpu->other_turns + 1);
-	}
-
+	if (next != current)
+		apmu_note_switch(cpu, next);
 	if (apmu_is_left_alone(cpu, account, next))
 		return;
 
@@ -153,5 +164,5 @@ void apmu_stall_switch(struct apmu *apmu, struct task_struct *next)
 	if (!list_empty_careful(&account->queue.sleepers) || apmu_may_meet_hush(account, next))
 		apmu_mark(apmu->stall, next);
 	if (cpu->muted && next != cpu->thread && next != READ_ONCE(cpu->waiter))
-		apmu_ring_again_in(cpu, APMU_AFTER_SWITCH);
+		apmu_ring_again_in(cpu, apmu_grace_left(cpu) ?: APMU_AFTER_SWITCH);
 }

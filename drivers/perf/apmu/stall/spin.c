@@ -110,14 +110,16 @@ static u32 apmu_read_policy_hold(struct apmu_stall *stall)
 	return value;
 }
 
-bool apmu_spin_for_policy(struct apmu_wait *wait)
+bool apmu_spin_for_policy(struct apmu_wait *wait, u32 held)
 {
 	u32 heard, last = 0, value = apmu_read_policy_hold(wait->stall);
 	struct apmu *apmu = wait->stall->apmu;
+	u32 longest;
 
 	if (!(value & APMU_DOORBELL_HOLD))
 		return false;
 
+	longest = apmu_ns_to_cycles(apmu, APMU_LONGEST_POLICY_NS);
 	apmu_wait_begin(wait);
 	for (heard = wait->began_at; value & APMU_DOORBELL_HOLD && !wait->must_end(wait);
 	     last = value, value = apmu_read_policy_hold(wait->stall)) {
@@ -127,7 +129,7 @@ bool apmu_spin_for_policy(struct apmu_wait *wait)
 			heard = now;
 		if (now - heard > APMU_SILENCE_CYCLES)
 			wait->end = APMU_STALL_ABANDONED;
-		else if (apmu_cycles_to_ns(apmu, now - wait->began_at) > APMU_LONGEST_POLICY_NS)
+		else if (held + (now - wait->began_at) > longest)
 			wait->end = APMU_STALL_RESPITE;
 		if (wait->end != APMU_STALL_RELEASED)
 			break;
