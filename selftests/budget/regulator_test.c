@@ -228,7 +228,6 @@ TEST_F(regulator, throttle_time_is_what_the_hog_lost)
 	lost = 400000 * (1 - hogs_rate(self->hogs, 1, 400) / free);
 	stalled = get_number("g/throttle_time_us") - stalled;
 
-	TH_LOG("throttled for %.0f us of the %.0f that it lost", stalled, lost);
 	EXPECT_ABOUT(stalled, lost, 10);
 }
 
