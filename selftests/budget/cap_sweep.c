@@ -20,7 +20,6 @@
 #define WAIT_TOKENS		700
 /* Without a tick, the kernel reads the clock on each way in and out, and each read traps. */
 #define TICKLESS_WAIT_TOKENS	1400
-#define TICK_NS			(4 * MS)
 /* A long system call waits once its debt is this deep. */
 #define DEEP_DEBT_NS		MS
 
@@ -213,7 +212,7 @@ static void check_window(struct __test_metadata *_metadata, struct sweep *sweep,
 		return;
 
 	/* The hogs get what ticks, waits and their page walks leave. Few of those reach DRAM. */
-	kernels = sweep->ticking * TICK_TOKENS * reading.ns / TICK_NS +
+	kernels = sweep->ticking * TICK_TOKENS * reading.ns / tick_ns() +
 		  waits * (sweep->ticking == sweep->count ? WAIT_TOKENS : TICKLESS_WAIT_TOKENS);
 	EXPECT_TRUE(own >= (sweep->is_act ? 0.95 * allowed - kernels : 0.9 * allowed));
 }

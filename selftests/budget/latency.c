@@ -14,9 +14,7 @@
 #include "timed.h"
 
 #define LIMIT_NS		100000
-#define TICK_NS			(4 * MS)
 #define TICK_GAP_NS		70000
-#define QUIET_NS		700000
 #define MAX_SAMPLES		2048
 #define ENTRY_HRTIMER		8
 #define ENTRY_HRTIMER_NOW	16
@@ -56,7 +54,7 @@ static uint64_t commonest(const uint64_t *values, int count)
 /* Most of a hog's timers are its tick, which is due a whole number of periods after the first. */
 static void time_ticks(struct samples *samples, int cpu, unsigned int ms)
 {
-	uint64_t timers[MAX_SAMPLES], times[MAX_SAMPLES], tick, ns;
+	uint64_t timers[MAX_SAMPLES], times[MAX_SAMPLES], period = tick_ns(), tick, ns;
 	static uint64_t first;
 	const uint8_t *entry;
 	struct trace trace;
@@ -77,18 +75,19 @@ static void time_ticks(struct samples *samples, int cpu, unsigned int ms)
 			continue;
 		ns = times[i];
 		first = first ?: ns;
-		add_sample(samples, first + (ns - first + TICK_NS / 2) / TICK_NS * TICK_NS, ns);
+		add_sample(samples, first + (ns - first + period / 2) / period * period, ns);
 	}
 }
 
 /*
- * Computes until @until, and on until all CPUs' ticks are far off: one would be most of a
- * sample. After a sleep, the sender's own cache misses would be. Ticks show as gaps in the time.
+ * Computes until @until, and on until all CPUs' ticks are far off: one, or a thread that it woke,
+ * would be most of a sample. After a sleep, the sender's own cache misses would be. Ticks show as
+ * gaps in the time.
  */
 static void compute_until_quiet(uint64_t until)
 {
 	static uint64_t tick;
-	uint64_t before, now = workload_now_ns();
+	uint64_t period = tick_ns(), before, now = workload_now_ns();
 	bool is_quiet;
 
 	do {
@@ -97,7 +96,7 @@ static void compute_until_quiet(uint64_t until)
 		now = workload_now_ns();
 		if (now - before > TICK_GAP_NS)
 			tick = before;
-		is_quiet = now - tick > QUIET_NS && now - tick < TICK_NS - QUIET_NS;
+		is_quiet = now - tick > period / 4 && now - tick < period - period / 4;
 	} while (now < until || (!is_quiet && timing_is_checked()));
 }
 

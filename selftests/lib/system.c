@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "system.h"
@@ -34,6 +35,14 @@ bool timing_is_checked(void)
 bool kernel_is_slow(void)
 {
 	return getenv("APMU_TEST_SLOW");
+}
+
+uint64_t tick_ns(void)
+{
+	struct timespec resolution;
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+	return resolution.tv_nsec;
 }
 
 bool kernel_is_preempt_rt(void)

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/sysinfo.h>
 
 /* Loads run on this many CPUs, which every chip has. get_nprocs_conf() gives the chip's own. */
@@ -25,6 +26,7 @@ bool timing_is_checked(void);
 /* With KASAN and lockdep, tests of races go at a pace that the kernel can follow. */
 bool kernel_is_slow(void);
 bool kernel_is_preempt_rt(void);
+uint64_t tick_ns(void);
 
 /* The path is printf()'s. Reading drops the last newline. */
 int read_text(char *text, size_t size, const char *path, ...) __attribute__((format(printf, 3, 4)));

@@ -26,14 +26,6 @@ FIXTURE_VARIANT(mid_job) {
 FIXTURE_VARIANT_ADD(mid_job, user) { WORKLOAD_COMPUTE };
 FIXTURE_VARIANT_ADD(mid_job, kernel) { WORKLOAD_COPY };
 
-static uint64_t tick_ns(void)
-{
-	struct timespec resolution;
-
-	clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
-	return resolution.tv_nsec;
-}
-
 static void count_timer_interrupts(long counts[NR_NEIGHBOURS])
 {
 	static char text[8192];
