@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Where tasks wait, and for whom. */
+#include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -86,9 +87,12 @@ TEST_F(throttle, short_calls_end_before_the_task_waits)
 	EXPECT_GT(places.in_user, places.in_kernel);
 }
 
+/* Reading /dev/zero exceeds this even on the debug kernel. */
+#define LONG_CALL_BUDGET	"MB:0=10"
+
 TEST_F(throttle, long_call_waits_inside_but_never_in_an_interrupt)
 {
-	struct places places = find_waits(run_dd, "MB:0=10");
+	struct places places = find_waits(run_dd, LONG_CALL_BUDGET);
 
 	EXPECT_GT(places.in_kernel, 0);
 	EXPECT_EQ(places.in_interrupt, 0);
@@ -307,6 +311,33 @@ TEST_F(throttle, holder_of_a_lock_runs_while_it_inherits_a_real_time_priority)
 	}
 }
 
+#define SELDOM_RING_CYCLES	512000
+
+/* No event on the task's own CPU tells of that. */
+TEST_F(throttle, task_is_held_soon_after_another_cpu_takes_its_real_time_priority)
+{
+	struct program *program = program_start(run_long_call_then_hog, 1, NULL);
+	uint64_t lowered, held;
+	const uint8_t *entry;
+	struct trace begins;
+
+	add_group("g", "1", LONG_CALL_BUDGET);
+	ASSERT_EQ(sched_setscheduler(program->pid, SCHED_FIFO, &(struct sched_param){ 2 }), 0);
+	trace_start(&begins, "apmu/apmu_throttle_begin", NULL, 1);
+	program_release(program);
+	sleep_ms(20);
+	ASSERT_EQ(sched_setscheduler(program->pid, SCHED_OTHER, &(struct sched_param){}), 0);
+	lowered = workload_now_ns();
+	sleep_ms(200);
+	trace_stop(&begins);
+
+	entry = trace_next(&begins, &held);
+	ASSERT_NE(entry, NULL);
+	EXPECT_TRUE(began_in_kernel(entry));
+	if (timed_or_skip(_metadata))
+		EXPECT_BELOW((double)held - lowered, 3e9 * SELDOM_RING_CYCLES / pe_info().clock_hz);
+}
+
 static struct apmu_policy *start_holding(uint32_t allowed, uint32_t cpus)
 {
 	struct apmu_load_options options = APMU_LOAD_OPTIONS(.throttle_cpus = allowed);
@@ -388,6 +419,24 @@ TEST_F(throttle, respite_is_whole_in_user_space_and_in_a_long_call)
 {
 	EXPECT_BELOW(RESPITES / 2, count_whole_respites(run_hog, "apmu/apmu_throttle_begin"));
 	EXPECT_BELOW(RESPITES / 2, count_whole_respites(run_dd, "apmu/apmu_throttle_defer"));
+}
+
+/* Each call is long enough to be held, and ends within the respite. */
+static void run_short_dd(struct program *program)
+{
+	static char block[16384];
+	int zero = open("/dev/zero", O_RDONLY);
+
+	while (read(zero, block, sizeof(block)) > 0)
+		program_advance(program);
+}
+
+TEST_F(throttle, respite_outlasts_the_call_on_a_cpu_that_also_has_a_budget)
+{
+	add_group("g", "1", "ACT:0=90");
+	/* Half of them begin in user space, and would be whole anyway. */
+	EXPECT_BELOW(0.7 * RESPITES,
+		     count_whole_respites(run_short_dd, "apmu/apmu_throttle_begin"));
 }
 
 /* At half of a reader's rate, the way into an interrupt takes long enough to pay its debt. */

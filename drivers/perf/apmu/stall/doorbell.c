@@ -47,6 +47,8 @@ static void apmu_doorbell_forget(void *data)
 
 	cpu->has_doorbell = false;
 	cpu->muted = false;
+	cpu->owes_respite = false;
+	cpu->policy_held = 0;
 }
 
 static void apmu_doorbell_release(struct apmu_stall *stall, unsigned int nr)

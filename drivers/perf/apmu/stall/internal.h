@@ -83,12 +83,12 @@ struct apmu_timer_span {
  * @stall: the whole
  * @account: of the running task; set from any CPU
  * @has_doorbell: @doorbell may be used
- * @muted: the doorbell will not ring again during this hold
- * @in_grace: the running task is left alone until @grace_end
+ * @muted: the doorbell will not ring again during this hold, or not soon enough for another task
  * @owes_respite: policies have held a task in the kernel for too long; the next to run gets a grace
  * @rings: how often @caller has been rung since it last waited
  * @grace: how long the last grace was
- * @grace_end: see @in_grace
+ * @grace_end: see @graced
+ * @graced: the running task, if it is left alone until @grace_end; only compared
  * @left_with: a digest of the user registers that the last grace began with
  * @waiter: the last task to wait here, while its wait lasts. Even after a switch it is not rung.
  * @other_turns: counts the switches to a user task that is not @waiter; read from any CPU
@@ -121,12 +121,12 @@ struct apmu_stall_cpu {
 	struct apmu_account *account;
 	bool has_doorbell;
 	bool muted;
-	bool in_grace;
 	bool owes_respite;
 	bool caller_delays_rcu;
 	u8 rings;
 	u32 grace;
 	u32 grace_end;
+	const struct task_struct *graced;
 	unsigned long left_with;
 	const struct task_struct *waiter;
 	unsigned int other_turns;
@@ -320,13 +320,23 @@ static inline void apmu_ring_again_in(struct apmu_stall_cpu *cpu, u32 cycles)
 								      APMU_DOORBELL_STEP_CYCLES)));
 }
 
+/* As apmu_doorbell_mute(), but the doorbell rings after @cycles if it gets no other answer. */
+static inline void apmu_doorbell_mute_for(struct apmu_stall_cpu *cpu, u32 cycles)
+{
+	apmu_ring_again_in(cpu, cycles);
+	cpu->muted = true;
+}
+
 /* The grace that is left, or 0 if too little to be worth another interrupt. */
 static inline u32 apmu_grace_left(struct apmu_stall_cpu *cpu)
 {
-	u32 left = cpu->in_grace ? cpu->grace_end - apmu_timer_now(cpu->stall->apmu) : 0;
+	u32 left = cpu->graced ? cpu->grace_end - apmu_timer_now(cpu->stall->apmu) : 0;
 
-	cpu->in_grace = left > APMU_LEAST_GRACE / 2 && left <= APMU_MOST_GRACE;
-	return cpu->in_grace ? left : 0;
+	if (left > APMU_LEAST_GRACE / 2 && left <= APMU_MOST_GRACE)
+		return left;
+
+	cpu->graced = NULL;
+	return 0;
 }
 
 /* Each file below calls only those above it. */

@@ -282,11 +282,12 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 
 	scoped_guard(irq) {
 		cpu = this_cpu_ptr(stall->cpus);
-		/* A mark that lay beneath another task work has outlived the last wait. */
+		was_rung = cpu->caller == current;
+		cpu->caller = NULL;
+		/* A mark can outlive a hold, or a wait if it lay beneath another task work. */
 		if (apmu_grace_left(cpu) && !apmu_must_hush(READ_ONCE(cpu->account), &quiet))
 			return;
 
-		was_rung = cpu->caller == current;
 		apmu_claim_cpu(&wait);
 		if (was_rung)
 			apmu_doorbell_mute(cpu);
@@ -301,7 +302,7 @@ void apmu_wait_on_return(struct apmu_stall *stall)
 	cpu = this_cpu_ptr(stall->cpus);
 	apmu_drop_claim(&wait);
 	cpu->caller = NULL;
-	cpu->in_grace = grace;
+	cpu->graced = grace ? current : NULL;
 	if (grace) {
 		/* Waking has marked the task again, which could cost it every turn that it gets. */
 		apmu_unmark_current(stall);

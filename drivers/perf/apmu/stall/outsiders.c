@@ -193,7 +193,7 @@ static void apmu_on_boost(void *data, struct task_struct *task, struct task_stru
 	struct apmu_stall_cpu *cpu = per_cpu_ptr(stall->cpus, task_cpu(task));
 
 	if (!donor || !apmu_is_real_time(donor)) {
-		/* It was not rung while it could not be held. */
+		/* It was seldom rung while it could not be held. */
 		if (task == current && task == cpu->caller && cpu->muted)
 			apmu_ring_again_in(cpu, APMU_LEAST_GRACE);
 		return;

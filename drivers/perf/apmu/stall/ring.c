@@ -59,12 +59,17 @@ static void apmu_ring_for_debt(struct apmu_stall_cpu *cpu, struct apmu_account *
 	if (cpu->rings == 1 || delays_rcu || !apmu_start_hold(cpu, account, has_moved))
 		trace_apmu_throttle_defer(cpu->ip);
 
-	/* No hold can preempt it, so rings would only delay whoever has lent it the priority. */
-	if (marked && apmu_is_real_time(current))
-		apmu_doorbell_mute(cpu);
-	else
-		apmu_ring_again_in(cpu, apmu_deferral(delays_rcu ? &apmu_least_terms : terms,
-						      cpu->rings));
+	/*
+	 * No hold can preempt it, so rings only delay whoever has lent it the priority. A few are
+	 * needed, as another CPU can take its priority or its mark away. They lengthen no deferral.
+	 */
+	if (marked && apmu_is_real_time(current)) {
+		cpu->rings = 1;
+		apmu_doorbell_mute_for(cpu, APMU_LONGEST_DEFERRAL);
+		return;
+	}
+
+	apmu_ring_again_in(cpu, apmu_deferral(delays_rcu ? &apmu_least_terms : terms, cpu->rings));
 }
 
 /* In a hushed group, the budget for yielding stands in for the hush. Neither is for such a task. */
@@ -131,9 +136,11 @@ static bool apmu_may_meet_hush(struct apmu_account *account, struct task_struct 
 	       quiet.cpus;
 }
 
+/* With both a budget and a user's policy, each switch comes here twice. */
 static void apmu_note_switch(struct apmu_stall_cpu *cpu, struct task_struct *next)
 {
-	cpu->in_grace = false;
+	if (cpu->graced != next)
+		cpu->graced = NULL;
 	if (task_is_running(current) && !is_idle_task(current))
 		apmu_note_seen(cpu->stall, current, smp_processor_id());
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) && current == cpu->caller)
@@ -145,7 +152,7 @@ static void apmu_note_switch(struct apmu_stall_cpu *cpu, struct task_struct *nex
 	/* It begins only now, or the kernel threads that the hold kept waiting would use it up. */
 	if (cpu->owes_respite) {
 		cpu->owes_respite = false;
-		cpu->in_grace = true;
+		cpu->graced = next;
 		cpu->grace_end = apmu_timer_now(cpu->stall->apmu) + APMU_MOST_GRACE;
 	}
 }

@@ -25,7 +25,6 @@
 /* A spin has failed if the debt grows by this much more than ticks explain. */
 #define APMU_SPIN_NOISE			250000
 
-#define APMU_LONGEST_DEFERRAL		512000
 /* How many times more a hold costs if the budget cannot afford its ticks. */
 #define APMU_DEAR_HOLD			4
 

@@ -118,6 +118,7 @@ u32 apmu_spin_time(const struct apmu_standing *standing);
 enum apmu_verdict apmu_review_spin(const struct apmu_standing *standing, s32 first_debt, u32 spun);
 /* For how long a task in the kernel runs on after its @rings-th ring, from 1 to the most. */
 #define APMU_MOST_RINGS		7
+#define APMU_LONGEST_DEFERRAL	512000
 u32 apmu_deferral(const struct apmu_terms *terms, unsigned int rings);
 /* Whether a hold would cost more than it earned. The rings of such a debt do not count. */
 bool apmu_debt_is_slight(const struct apmu_standing *standing);

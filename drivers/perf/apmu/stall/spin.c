@@ -102,10 +102,8 @@ static u32 apmu_read_policy_hold(struct apmu_stall *stall)
 	value = apmu_counter_read(&cpu->doorbell);
 	steps_left = apmu_doorbell_steps_left(value);
 	if (value & APMU_DOORBELL_HOLD &&
-	    (!cpu->muted || steps_left > APMU_LIFE_STEPS || steps_left < APMU_LIFE_STEPS / 2)) {
-		apmu_doorbell_answer(cpu, APMU_DOORBELL_AGAIN_IN(APMU_LIFE_STEPS));
-		cpu->muted = true;
-	}
+	    (!cpu->muted || steps_left > APMU_LIFE_STEPS || steps_left < APMU_LIFE_STEPS / 2))
+		apmu_doorbell_mute_for(cpu, APMU_LIFE_STEPS * APMU_DOORBELL_STEP_CYCLES);
 
 	return value;
 }
